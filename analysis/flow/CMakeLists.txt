@@ -1,0 +1,1 @@
+mpils_library(flow USES mpils_ir)

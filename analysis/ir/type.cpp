@@ -1,0 +1,69 @@
+#include "analysis/ir/type.h"
+
+#include <boost/container_hash/hash.hpp>
+#include <mutex>
+#include <unordered_set>
+
+namespace mpils::ir {
+namespace {
+
+struct TypeHash {
+  size_t operator()(const TypeInfo& info) const {
+    size_t hash = std::hash<Name>()(info.name);
+    boost::hash_combine(hash, info.kind);
+    boost::hash_combine(hash, info.size);
+    boost::hash_combine(hash, &*info.element);
+    return hash;
+  }
+};
+
+}  // namespace
+
+Type::Type(const TypeInfo& info) {
+  if (info == unknownTypeInfo) return;
+  static std::mutex mutex;
+  // Never destroyed: other threads may hold types while the process exits.
+  static auto& pool = *new std::unordered_set<TypeInfo, TypeHash>;
+  const std::scoped_lock lock(mutex);
+  info_ = &*pool.insert(info).first;
+}
+
+Type scalarType(TypeKind kind, int64_t size, std::string_view spelling) {
+  return Type({.kind = kind, .size = size, .name = Name(spelling)});
+}
+
+Type pointerTo(Type element) { return Type({.kind = TypeKind::Pointer, .size = 8, .element = element}); }
+
+Type handleType(mpi::HandleKind handle) { return Type({.kind = TypeKind::Handle, .size = 4, .handle = handle}); }
+
+bool isInteger(Type type) { return type->kind == TypeKind::Signed || type->kind == TypeKind::Unsigned; }
+
+Type innermostElement(Type type) {
+  while (type->kind == TypeKind::Array) type = type->element;
+  return type;
+}
+
+std::string describe(Type type) {
+  if (!type->name.empty()) return type->name.str();
+  const std::string bytes = std::to_string(type->size) + "-byte ";
+  switch (type->kind) {
+    case TypeKind::Void: return "void";
+    case TypeKind::Bool: return "logical";
+    case TypeKind::Character: return "character";
+    case TypeKind::Signed: return bytes + "integer";
+    case TypeKind::Unsigned: return bytes + "unsigned integer";
+    case TypeKind::Real: return bytes + "real";
+    case TypeKind::Complex: return bytes + "complex";
+    case TypeKind::Handle: return "MPI handle";
+    case TypeKind::Status: return "MPI_Status";
+    case TypeKind::Pointer: return "pointer to " + describe(type->element);
+    case TypeKind::Array: return "array of " + describe(type->element);
+    case TypeKind::Vector: return "vector of " + describe(type->element);
+    case TypeKind::Record: return "structure";
+    case TypeKind::Function: return "function";
+    case TypeKind::Unknown: break;
+  }
+  return "unknown type";
+}
+
+}  // namespace mpils::ir

@@ -1,0 +1,1 @@
+mpils_library(mpi USES mpils_source)

@@ -1,0 +1,14 @@
+// What the user may choose about rank runs.
+#pragma once
+
+#include <stop_token>
+#include <vector>
+
+namespace mpils::ranks {
+
+struct Options {
+  std::vector<int> rankCounts;  ///< Empty: 1, 2, 3, 4, 5, 8 and those that the program's constants single out.
+  std::stop_token stop;         ///< Once requested, runs end early and their report is to be discarded.
+};
+
+}  // namespace mpils::ranks

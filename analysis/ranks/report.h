@@ -1,0 +1,62 @@
+// What running a program rank by rank has shown, as rules, fixes and hovers see it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <vector>
+
+#include "analysis/ir/program.h"
+
+namespace mpils::ranks {
+
+/// Messages that went from one call to another. Ranks are those of MPI_COMM_WORLD.
+struct Transfer {
+  int rankCount = 0;
+  int from = 0;
+  int to = 0;
+  ir::Site send;
+  ir::Site receive;
+  std::optional<int64_t> tag;    ///< Of the first message.
+  std::optional<int64_t> count;  ///< Of the first message.
+  int times = 0;
+};
+
+/// One collective operation: the call that each rank made.
+struct Meeting {
+  int rankCount = 0;
+  std::vector<int> ranks;
+  std::vector<ir::Site> sites;  ///< Parallel to `ranks`.
+  std::optional<int> root;
+};
+
+/// One rank's part in a fault.
+struct Party {
+  int rank = 0;
+  ir::Site site;                  ///< Empty if the rank has left `main`.
+  std::vector<ir::Site> callers;  ///< The calls that led there, outermost first.
+  std::optional<int> peer;
+  std::optional<int64_t> tag;
+  std::string note;  ///< "rank 1 waits here"
+};
+
+/// A breach of the standard, with the scenario that shows it.
+struct Fault {
+  std::string_view rule;
+  bool isCertain = true;  ///< False if it depends on buffering, timing or an input.
+  int rankCount = 0;
+  std::string message;
+  std::vector<Party> parties;  ///< The first is to blame.
+};
+
+struct Report {
+  std::vector<Fault> faults;
+  std::vector<Transfer> transfers;              ///< Distinct in rank count, ranks and sites.
+  std::vector<Meeting> meetings;                ///< Distinct in rank count, ranks and sites.
+  std::unordered_set<const ir::Expr*> reached;  ///< The MPI calls that some run made.
+  std::vector<int> finishedRankCounts;          ///< Those at which a run came to its end.
+  std::vector<std::string> notes;               ///< Why the runs were partial; empty if they were complete.
+};
+
+}  // namespace mpils::ranks

@@ -1,0 +1,40 @@
+#include "analysis/rules/rule.h"
+
+#include <algorithm>
+
+namespace mpils::rules {
+namespace {
+
+template <class Entry>
+std::vector<Entry>& registry() {
+  static std::vector<Entry> entries;
+  return entries;
+}
+
+}  // namespace
+
+Registration::Registration(const Rule& rule) {
+  auto& rules = registry<Rule>();
+  rules.insert(std::ranges::upper_bound(rules, rule.name, {}, &Rule::name), rule);
+}
+
+Registration::Registration(const Fixer& fixer) { registry<Fixer>().push_back(fixer); }
+
+std::span<const Rule> allRules() { return registry<Rule>(); }
+
+const Rule* findRule(std::string_view name) {
+  const auto& rules = registry<Rule>();
+  const auto found = std::ranges::find(rules, name, &Rule::name);
+  return found == rules.end() ? nullptr : &*found;
+}
+
+std::vector<Fix> proposeFixes(const Context& context, const Detection& detection) {
+  std::vector<Fix> fixes;
+  for (const Fixer& fixer : registry<Fixer>()) {
+    if (fixer.rule != detection.finding.rule) continue;
+    std::ranges::move(fixer.propose(context, detection), std::back_inserter(fixes));
+  }
+  return fixes;
+}
+
+}  // namespace mpils::rules

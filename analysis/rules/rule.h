@@ -1,0 +1,66 @@
+// A rule is one file: its documentation and its check. It registers itself, so adding one touches nothing else.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "analysis/ir/program.h"
+#include "analysis/ranks/report.h"
+#include "analysis/rules/finding.h"
+
+namespace mpils::flow {
+class Facts;
+}
+namespace mpils::ranks {
+class Monitor;
+}
+
+namespace mpils::rules {
+
+struct Context {
+  const ir::Program& program;
+  const flow::Facts& facts;
+  const ranks::Report& runs;
+};
+
+/// A finding that still points into the IR, which its fixes need.
+struct Detection {
+  Finding finding;  ///< A check leaves `rule` and `family` empty, and `location` too if it is that of `site`.
+  ir::Site site;
+  std::vector<ir::Site> partners;
+  const ranks::Fault* fault = nullptr;  ///< Set if a rank run showed it.
+};
+
+struct Rule {
+  std::string_view name;
+  Family family;
+  std::string_view what;
+  std::string_view why;
+  std::string_view example;  ///< Statements that show the fault.
+  std::string_view remedy;   ///< How to mend it, and whether the fix is safe.
+  /// Finds it from flow facts and finished runs. What a run has reported at the same call is dropped.
+  void (*check)(const Context&, std::vector<Detection>&) = nullptr;
+  /// Finds it during a rank run.
+  std::unique_ptr<ranks::Monitor> (*monitor)() = nullptr;
+};
+
+/// Proposes fixes, best first. The driver verifies each before anyone sees it.
+struct Fixer {
+  std::string_view rule;
+  std::vector<Fix> (*propose)(const Context&, const Detection&);
+};
+
+/// `const Registration registration{Rule{...}};` at the end of a rule's file.
+struct Registration {
+  explicit Registration(const Rule& rule);
+  explicit Registration(const Fixer& fixer);
+};
+
+/// Sorted by name.
+std::span<const Rule> allRules();
+const Rule* findRule(std::string_view name);
+std::vector<Fix> proposeFixes(const Context& context, const Detection& detection);
+
+}  // namespace mpils::rules

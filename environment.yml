@@ -1,0 +1,26 @@
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cxx-compiler
+  - fortran-compiler
+  - cmake
+  - ninja
+  - ccache
+  - clangdev=22.1
+  - clang-tools=22.1
+  - llvmdev=22.1
+  - flang=22.1
+  - libtorch=2.14.*=cpu_mkl*
+  - libboost-devel
+  - nlohmann_json
+  - spdlog
+  - catch2
+  - mpich=5
+  - zlib
+  - libxml2-devel
+  - cli11
+  - tomlplusplus
+  - xxhash
+  - nvim
+  - shellcheck
+  - stylua
+  - selene
