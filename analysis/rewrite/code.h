@@ -1,0 +1,46 @@
+// New statements, before they are laid out. They say what to write; the file's style decides how.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/ir/code.h"
+
+namespace mpils::rewrite {
+
+struct Snippet {
+  enum class Kind : uint8_t {
+    Statement,  ///< `text`, on one line and without C's semicolon.
+    Copy,       ///< The source text of `original`, comments included, with `substitutions` made.
+    If,         ///< `body` under the condition `text`.
+    Loop,       ///< `body` under the opening line `text`.
+    Block,      ///< `body` in a scope of its own.
+  };
+  struct Substitution {
+    ir::Span span;
+    std::string text;
+  };
+
+  Kind kind = Kind::Statement;
+  std::string text;
+  const ir::Stmt* original = nullptr;
+  std::vector<Substitution> substitutions;
+  std::vector<Snippet> body;
+};
+
+using Code = std::vector<Snippet>;
+
+inline Snippet statement(std::string text) { return {.text = std::move(text)}; }
+
+inline Snippet copyOf(const ir::Stmt& stmt, std::vector<Snippet::Substitution> substitutions = {}) {
+  return {.kind = Snippet::Kind::Copy, .original = &stmt, .substitutions = std::move(substitutions)};
+}
+
+/// `guarded(editor.compare("rank", ir::Op::Equal, "0"), {call})`.
+inline Snippet guarded(std::string condition, Code body) {
+  return {.kind = Snippet::Kind::If, .text = std::move(condition), .body = std::move(body)};
+}
+
+inline Snippet scoped(Code body) { return {.kind = Snippet::Kind::Block, .body = std::move(body)}; }
+
+}  // namespace mpils::rewrite
