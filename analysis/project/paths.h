@@ -1,0 +1,32 @@
+// What a path says about a file, and which of several files is meant when nothing else tells.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "analysis/source/location.h"
+
+namespace mpils::project {
+
+/// Absolute, without `.` and `..`. Links are kept, so that editors recognise their own paths.
+Name normalisedPath(const std::filesystem::path& path);
+
+/// By extension. A C or C++ header has a language too, since it can be opened; `.h` counts as C.
+std::optional<Language> languageOf(std::string_view path);
+/// Whether it is compiled by itself.
+bool isSourceFile(std::string_view path);
+/// Whether it looks made to be included, or like the template (`config.h.in`) of such a file.
+bool isHeaderFile(std::string_view path);
+
+/// Smaller is nearer: first the folders to climb from `from`, then those to descend to `to`.
+int folderDistance(Name from, Name to);
+
+/// The file of `headers` nearest to `includer` whose path ends in `spelling`, else the nearest template of one.
+/// Empty if there is none.
+Name findHeader(std::span<const Name> headers, std::string_view spelling, Name includer);
+/// Whether a result of findHeader still holds the placeholders of a build system.
+bool isHeaderTemplate(std::string_view path);
+
+}  // namespace mpils::project

@@ -1,0 +1,57 @@
+// The files of a project and how each is compiled. Nothing here runs any of the project's code.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "analysis/frontend/request.h"
+
+namespace mpils::project {
+
+struct WorkspaceOptions {
+  /// Holds compile_commands.json. If empty, the root, its `build*` folders and the root's parents are tried.
+  std::filesystem::path buildFolder;
+  /// The user's own, from the command line or the settings. Paths count from the current folder.
+  std::vector<std::string> flags;
+  /// Asked of each file and folder. An excluded file is no source, but may still be included.
+  std::function<bool(const std::filesystem::path&)> isExcluded;
+};
+
+class Workspace {
+ public:
+  /// Scans `root`, leaving out hidden folders and links to folders.
+  explicit Workspace(const std::filesystem::path& root, const WorkspaceOptions& options = {});
+
+  Name root() const { return root_; }
+  /// Both are sorted.
+  const std::vector<Name>& sources() const { return sources_; }
+  const std::vector<Name>& headers() const { return headers_; }
+  /// What the user should hear of, such as a compile database that can't be read.
+  const std::vector<std::string>& problems() const { return problems_; }
+
+  /// For files that appear or vanish after the scan.
+  void add(Name path);
+  void remove(Name path);
+
+  bool isInDatabase(Name path) const { return database_.contains(path); }
+  /// Fills in all but `isOpen` and `unsaved`. A file that the database lacks borrows its nearest neighbour's flags.
+  frontend::ParseRequest requestFor(Name path, std::string text) const;
+
+ private:
+  void scan(const WorkspaceOptions& options);
+  void loadDatabase(const std::filesystem::path& buildFolder);
+  std::vector<std::string> databaseFlags(Name path) const;
+  Language languageFor(Name path, const std::vector<std::string>& flags) const;
+
+  Name root_;
+  std::vector<Name> sources_;
+  std::vector<Name> headers_;
+  std::vector<std::string> problems_;
+  std::vector<std::string> userFlags_;
+  std::unordered_map<Name, std::vector<std::string>> database_;
+};
+
+}  // namespace mpils::project
