@@ -1,0 +1,38 @@
+// One running worker. It ends with its owner, and leaves no zombie.
+#pragma once
+
+#include <sys/types.h>
+
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace mpils::worker {
+
+/// A worker could not be started, crashed, hung or refused. The text is for the user.
+class WorkerError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The path of `name` in the folder of the running executable. An absolute name stays as it is.
+std::string siblingPath(const std::string& name);
+
+class Process {
+ public:
+  /// Throws WorkerError.
+  Process(const std::string& path, const std::vector<std::string>& arguments);
+  Process(const Process&) = delete;
+  ~Process();
+
+  int socket() const { return socket_; }
+  size_t residentBytes() const;
+  /// Ends the process if it still runs, and says how it ended: "crashed (Segmentation fault)".
+  std::string finish();
+
+ private:
+  pid_t pid_ = 0;
+  int socket_ = -1;
+};
+
+}  // namespace mpils::worker
