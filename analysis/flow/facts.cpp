@@ -2,6 +2,9 @@
 
 namespace mpils::flow {
 
+struct Facts::Parts {};
+
 Facts::Facts(const ir::Program& program) : program_(program) {}
+Facts::~Facts() = default;
 
 }  // namespace mpils::flow
