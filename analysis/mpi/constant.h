@@ -73,13 +73,15 @@ struct Constant {
   std::string_view name;
   Meaning meaning = Meaning::Number;
   HandleKind handle = HandleKind::None;
-  /// Its value in the bindings that mpils supplies. Handles are distinct from each other and above 2^24. AnySource,
-  /// AnyTag, ProcNull, Root and Undefined are distinct and below -1000, so that no computed rank equals one.
+  /// Its value in the bindings that mpils supplies. Handles and addresses are above 2^24 and distinct, but for
+  /// synonyms such as MPI_LONG_LONG and MPI_LONG_LONG_INT. AnySource, AnyTag, ProcNull, Root and Undefined are distinct
+  /// and below -1000, so that no computed rank equals one.
   int64_t value = 0;
   ElementClass elementClass = ElementClass::None;
   Home home = Home::Any;
   uint8_t bytes = 0;  ///< A predefined datatype's extent on 64-bit Linux.
   Reduction reduction = Reduction::None;
+  bool onlyInFortran = false;  ///< MPI_STATUS_SIZE, the kinds, and the indices that are field names in C.
 };
 
 std::span<const Constant> constants();

@@ -1,6 +1,7 @@
 // The one table of MPI 4.1. Code asks it what a routine does and what each argument means, and never compares names.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -275,6 +276,7 @@ enum class Role : uint8_t {
   LockType,
   Assertion,
 };
+constexpr size_t roleCount = static_cast<size_t>(Role::Assertion) + 1;
 
 enum class Direction : uint8_t { In, Out, InOut };
 
@@ -328,9 +330,19 @@ struct Routine {
   bool needsInit = true;              ///< False if it may be called before Init and after Finalize.
   bool returnsErrorCode = true;       ///< If so, Fortran calls it as a subroutine with a last argument `ierror`.
   bool isLargeCount = false;          ///< A `_c` variant.
+  bool onlyInC = false;               ///< Handle conversions and the tool interface.
+  bool onlyInFortran = false;         ///< Sizeof and F_sync_reg.
+  bool isRemoved = false;             ///< No longer in the standard since MPI 3.0.
+  std::string_view successor;         ///< What replaces a removed or deprecated routine.
+  Parameter result;                   ///< The type of what it returns.
   std::vector<Parameter> parameters;  ///< In C's order, without `ierror`.
+  std::array<uint8_t, roleCount> positions{};  ///< By role, counted from 1; 0 where it has none.
+  std::array<RoutineId, 3> forms{};            ///< The ids of its siblings by Form, plus 1; 0 where it has none.
 
-  std::optional<size_t> indexOf(Role role) const;
+  std::optional<size_t> indexOf(Role role) const {
+    const uint8_t position = positions[static_cast<size_t>(role)];
+    return position ? std::optional<size_t>(position - 1) : std::nullopt;
+  }
   bool has(Role role) const { return indexOf(role).has_value(); }
   /// The same operation and send mode in another form, or null.
   const Routine* sibling(Form other) const;
