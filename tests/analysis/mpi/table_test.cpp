@@ -19,7 +19,9 @@ std::map<std::string, std::vector<std::string>> mpichPrototypes() {
   for (std::string line; std::getline(header, line);) {
     const size_t open = line.find('(');
     const size_t start = line.rfind(" MPI_", open);
-    if (open == std::string::npos || start == std::string::npos || line[0] == ' ' || line[0] == '#') continue;
+    if (open == std::string::npos || start == std::string::npos || line[0] == ' ' || line[0] == '#' ||
+        line.starts_with("typedef"))
+      continue;
     for (std::string more; line.find(')') == std::string::npos && std::getline(header, more);) line += more;
     auto& parameters = prototypes[line.substr(start + 1, open - start - 1)];
     parameters.clear();
