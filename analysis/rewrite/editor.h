@@ -28,9 +28,12 @@ struct Declaration {
   std::string name;  ///< A wish: it gets a suffix if it is taken.
   /// Arithmetic, Handle or Status; a handle or status is declared as the binding requires.
   ir::Type type;
-  std::string extent;  ///< Of an array; empty for a scalar.
+  std::string extent;  ///< Of an array; empty for a scalar, and `:` for a Fortran allocatable.
   bool isAsynchronous = false;
 };
+
+/// Fortran's `ierror`, or null.
+const ir::Expr* errorArgumentOf(const ir::Expr& call);
 
 class Editor {
  public:
@@ -73,6 +76,8 @@ class Editor {
   Snippet loopOver(const std::string& counter, int extent, Code body) const;
   /// Declares a variable that `user` and the statements after it can see, and returns its name.
   std::string declare(const Declaration& declaration, const ir::Stmt& user);
+  /// Adds a statement to the end of a Fortran specification part.
+  void specify(const std::string& specification);
   /// A name like `wish` that nothing in the file uses.
   std::string freshName(std::string_view wish);
   /// The variable that the function passes as `ierror`. One is declared if there is none.

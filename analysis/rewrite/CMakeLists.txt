@@ -1,0 +1,1 @@
+mpils_library(rewrite USES mpils_ir)

@@ -1,0 +1,262 @@
+// The text of expressions, calls and new statements.
+#include <algorithm>
+
+#include "analysis/ir/walk.h"
+#include "analysis/rewrite/datatype.h"
+#include "analysis/rewrite/state.h"
+
+namespace mpils::rewrite {
+namespace {
+
+using ir::ExprKind;
+using ir::Op;
+using mpi::Role;
+
+struct Comparison {
+  Op op;
+  std::string_view inC, inFortran, dotted;
+};
+
+constexpr Comparison comparisons[] = {
+    {Op::Equal, "==", "==", ".eq."},     {Op::NotEqual, "!=", "/=", ".ne."}, {Op::Less, "<", "<", ".lt."},
+    {Op::LessEqual, "<=", "<=", ".le."}, {Op::Greater, ">", ">", ".gt."},    {Op::GreaterEqual, ">=", ">=", ".ge."},
+    {Op::And, "&&", ".and.", ".and."},   {Op::Or, "||", ".or.", ".or."},
+};
+
+/// Whether `goal` lies under `exprs` and shares its text with nothing but conversions.
+bool ownsText(const std::vector<ir::Expr>& exprs, const ir::Expr& goal, ir::Span outer) {
+  for (const ir::Expr& expr : exprs) {
+    const bool wraps = expr.kind == ExprKind::Cast || expr.isImplicit;
+    if (&expr != &goal && !ownsText(expr.operands, goal, wraps ? outer : expr.span)) continue;
+    const auto sharesText = [&](const ir::Expr& other) { return &other != &expr && other.span == goal.span; };
+    return outer != goal.span && std::ranges::none_of(exprs, sharesText);
+  }
+  return false;
+}
+
+bool usesErrorArgument(const ir::Function& function) {
+  bool uses = function.binding != ir::Binding::UseMpiF08;
+  ir::forEachExpr(function.body, [&](const ir::Expr& expr) { uses |= errorArgumentOf(expr) != nullptr; });
+  return uses;
+}
+
+std::vector<std::string> inRoutineOrder(Editor& editor, const mpi::Routine& routine, const Arguments& arguments) {
+  std::vector<std::string> ordered;
+  for (const mpi::Parameter& parameter : routine.parameters) {
+    if (parameter.onlyInC) {
+      if (!editor.isFortran()) ordered.emplace_back("NULL");
+    } else if (const auto given = arguments.find(parameter.role); given != arguments.end()) {
+      ordered.push_back(given->second);
+    } else if (parameter.role == Role::Status || parameter.role == Role::Statuses) {
+      ordered.push_back(editor.constant(parameter.role == Role::Status ? "MPI_STATUS_IGNORE" : "MPI_STATUSES_IGNORE"));
+    } else if (parameter.role == Role::Info) {
+      ordered.push_back(editor.constant("MPI_INFO_NULL"));
+    } else {
+      editor.fail();
+    }
+  }
+  return ordered;
+}
+
+}  // namespace
+
+const ir::Expr* errorArgumentOf(const ir::Expr& call) {
+  const mpi::Routine* routine = ir::routineOf(call);
+  if (!routine || !routine->returnsErrorCode || call.operands.size() != routine->parameters.size() + 1) return nullptr;
+  return call.operands.back().kind == ExprKind::Absent ? nullptr : &call.operands.back();
+}
+
+bool Editor::State::isInText(ir::Span span) const {
+  return span.begin >= 0 && span.begin < span.end && endOf(span) <= scan.text().size();
+}
+
+bool Editor::State::isWritten(const ir::Expr& expr) const {
+  if (!isInText(expr.span) || expr.kind == ExprKind::Absent) return false;
+  if (!expr.fromMacro) return true;
+  const auto cursor = Cursor::of(ir::Site{&function, &expr});
+  return cursor && !cursor->stmt().fromMacro && expr.kind != ExprKind::MpiCall &&
+         ownsText(cursor->stmt().exprs, expr, cursor->stmt().span);
+}
+
+std::string Editor::State::keyword(std::string_view word) const { return inCase(word, style.keywords); }
+
+std::string Editor::State::endKeyword(std::string_view construct) const {
+  return style.joinedEnd ? keyword("end" + std::string(construct)) : keyword("end") + " " + keyword(construct);
+}
+
+std::string Editor::State::callText(const mpi::Routine& routine, const std::vector<std::string>& arguments) const {
+  std::string text =
+      style.routines == LetterCase::Mixed ? std::string(routine.name) : inCase(routine.name, style.routines);
+  const std::string padding = style.spaceInsideParentheses && !arguments.empty() ? " " : "";
+  text += (style.spaceBeforeArguments ? " (" : "(") + padding;
+  for (const std::string& argument : arguments) {
+    if (&argument != &arguments.front()) text += style.spaceAfterComma ? ", " : ",";
+    text += argument;
+  }
+  return text + padding + ")";
+}
+
+std::string Editor::State::renderCopy(const Snippet& copy, const std::string& indent) {
+  const size_t begin = beginOf(copy.original->span), end = endOf(*copy.original);
+  if (!isInText(copy.original->span) || scan.has(ByteClass::Directive, begin, end)) {
+    failed = true;
+    return {};
+  }
+  const bool isFixed = function.language == Language::FortranFixed;
+  const std::string oldIndent = indentation(begin);
+  std::string text = indent;
+  for (size_t at = begin; at < end;) {
+    const auto substitution =
+        std::ranges::find(copy.substitutions, at, [&](const auto& each) { return beginOf(each.span); });
+    if (substitution != copy.substitutions.end()) {
+      failed |= !isInText(substitution->span);
+      text += substitution->text;
+      at = std::max(at + 1, endOf(substitution->span));
+    } else if (isFixed && scan.at(at) == ByteClass::Margin && at >= scan.lineStart(at) + fixedFormWidth) {
+      ++at;
+    } else {
+      text += scan.text()[at++];
+      if (text.back() == '\n' && scan.at(at - 1) == ByteClass::Newline && scan.lineEnd(at) > at &&
+          scan.text().substr(at).starts_with(oldIndent)) {
+        text += indent;
+        at += oldIndent.size();
+      }
+    }
+  }
+  if (endsLine(end) && scan.has(ByteClass::Comment, end, scan.lineEnd(end)))
+    text += scan.text().substr(end, scan.lineEnd(end) - end);
+  return text + style.lineEnding;
+}
+
+std::string Editor::State::render(const Code& code, const std::string& indent) {
+  using Kind = Snippet::Kind;
+  const bool fortran = mpils::isFortran(function.language);
+  std::string text;
+  const auto line = [&](const std::string& content) { text += indent + content + style.lineEnding; };
+  for (const Snippet& snippet : code) {
+    if (snippet.kind == Kind::Statement) {
+      line(fortran ? snippet.text : snippet.text + ";");
+      continue;
+    }
+    if (snippet.kind == Kind::Copy) {
+      text += renderCopy(snippet, indent);
+      continue;
+    }
+    const std::string header = snippet.kind == Kind::If ? keyword("if") + " (" + snippet.text + ")" : snippet.text;
+    if (fortran) {
+      line(snippet.kind == Kind::If ? header + " " + keyword("then") : header.empty() ? keyword("block") : header);
+    } else if (style.braceOnOwnLine || header.empty()) {
+      if (!header.empty()) line(header);
+      line("{");
+    } else {
+      line(header + " {");
+    }
+    text += render(snippet.body, indent + style.indentUnit);
+    line(fortran ? endKeyword(snippet.kind == Kind::If ? "if" : snippet.kind == Kind::Loop ? "do" : "block") : "}");
+  }
+  return text;
+}
+
+std::string Editor::text(const ir::Expr& expr) {
+  const State& state = *state_;
+  if (state.isWritten(expr)) {
+    if (auto flat = state.scan.flatten(state.beginOf(expr.span), state.endOf(expr.span))) return *flat;
+  }
+  if (const mpi::Constant* named = ir::constantOf(expr)) return constant(named->name);
+  fail();
+  return {};
+}
+
+std::string Editor::operand(const ir::Expr& expr) {
+  const ir::Expr& bare = ir::withoutCasts(expr);
+  const bool isPrimary = ir::isPlace(bare) || bare.kind == ExprKind::Call || bare.kind == ExprKind::Builtin;
+  const std::string written = text(expr);
+  const bool isWord = std::ranges::all_of(written, isWordCharacter);
+  return isWord || (isPrimary && !written.starts_with('*') && !written.starts_with('(')) ? written
+                                                                                         : "(" + written + ")";
+}
+
+std::string Editor::addressOf(const std::string& name, ir::Type type) const {
+  if (isFortran() || type->kind == ir::TypeKind::Array || type->kind == ir::TypeKind::Pointer) return name;
+  if (type->kind == ir::TypeKind::Vector) return name.starts_with('*') ? "(" + name + ").data()" : name + ".data()";
+  return name.starts_with('*') ? name.substr(1) : "&" + name;
+}
+
+std::string Editor::addressOf(const ir::Expr& place) { return addressOf(text(place), place.type); }
+
+std::string Editor::element(const std::string& array, int index) const {
+  return isFortran() ? array + "(" + std::to_string(index + 1) + ")" : array + "[" + std::to_string(index) + "]";
+}
+
+std::string Editor::constant(std::string_view name) const {
+  return state_->style.constants == LetterCase::Lower ? lowerCase(name) : std::string(name);
+}
+
+std::string Editor::keyword(std::string_view word) const { return state_->keyword(word); }
+
+std::string Editor::compare(const std::string& left, Op op, const std::string& right) const {
+  const Comparison* found = std::ranges::find(comparisons, op, &Comparison::op);
+  if (found == std::end(comparisons)) {
+    state_->failed = true;
+    return {};
+  }
+  const std::string_view symbol = !isFortran()                      ? found->inC
+                                  : state_->style.dottedComparisons ? found->dotted
+                                                                    : found->inFortran;
+  return left + " " + keyword(symbol) + " " + right;
+}
+
+std::string Editor::datatypeFor(ir::Type type) {
+  if (const mpi::Constant* datatype = predefinedDatatypeFor(type, function().language)) return constant(datatype->name);
+  fail();
+  return {};
+}
+
+Arguments Editor::argumentsOf(const ir::Expr& call) {
+  Arguments arguments;
+  const mpi::Routine* routine = ir::routineOf(call);
+  if (!routine) {
+    fail();
+    return arguments;
+  }
+  for (const mpi::Parameter& parameter : routine->parameters) {
+    const ir::Expr* argument = parameter.role == Role::Other ? nullptr : ir::argumentOf(call, parameter.role);
+    if (argument) arguments[parameter.role] = text(*argument);
+  }
+  return arguments;
+}
+
+Snippet Editor::call(const mpi::Routine& routine, const Arguments& arguments) {
+  return callWith(routine, inRoutineOrder(*this, routine, arguments));
+}
+
+Snippet Editor::callWith(const mpi::Routine& routine, const std::vector<std::string>& arguments) {
+  if (!isFortran()) return statement(state_->callText(routine, arguments));
+  if (function().binding == ir::Binding::None) fail();
+  std::vector<std::string> all = arguments;
+  if (routine.returnsErrorCode && usesErrorArgument(function())) all.push_back(errorVariable());
+  return statement(keyword("call") + " " + state_->callText(routine, all));
+}
+
+Snippet Editor::loopOver(const std::string& counter, int extent, Code body) const {
+  const std::string last = std::to_string(extent);
+  std::string header = isFortran() ? keyword("do") + " " + counter + " = 1, " + last
+                                   : "for (" + counter + " = 0; " + counter + " < " + last + "; " + counter + "++)";
+  return {.kind = Snippet::Kind::Loop, .text = std::move(header), .body = std::move(body)};
+}
+
+void Editor::replaceCall(const ir::Expr& call, const mpi::Routine& routine, const Arguments& arguments) {
+  std::vector<std::string> ordered = inRoutineOrder(*this, routine, arguments);
+  if (const ir::Expr* error = errorArgumentOf(call)) ordered.push_back(text(*error));
+  if (!state_->isWritten(call)) return fail();
+  const size_t begin = state_->beginOf(call.span), end = state_->endOf(call.span);
+  if (state_->scan.has(ByteClass::Directive, begin, end)) return fail();
+  for (const std::string& comment : state_->scan.comments(begin, end)) {
+    const size_t line = state_->scan.lineStart(begin);
+    state_->change(line, line, State::Order::BeforeStatement,
+                   state_->indentation(begin) + comment + state_->style.lineEnding);
+  }
+  replaceSpan(call.span, state_->callText(routine, ordered));
+}
+
+}  // namespace mpils::rewrite
