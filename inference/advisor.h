@@ -1,0 +1,67 @@
+// The model as the rest of mpils sees it: a linked program in, suggestions and suspicions out. LibTorch stays in the
+// worker mpils-model, which starts with the first question. Answers are cached by each function's content.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "analysis/ir/program.h"
+#include "analysis/rules/finding.h"
+
+namespace mpils::inference {
+
+/// The weights are missing or damaged, or the worker failed. The text is for the user, who should hear it once.
+class ModelError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A call that the model would insert.
+struct Suggestion {
+  Location location;  ///< The statement beside which it goes.
+  uint32_t line = 0;  ///< The line of the input before which it goes.
+  std::string function;
+  std::vector<std::string> arguments;  ///< Without Fortran's `ierror`.
+  double confidence = 0;
+  bool isLikely = false;    ///< False for a guess that is listed only because little else is.
+  std::vector<Edit> edits;  ///< Insert this call alone. Empty if it can't be written safely.
+};
+
+struct Restoration {
+  std::vector<Suggestion> suggestions;  ///< Most confident first.
+  std::vector<Edit> edits;              ///< Insert all the likely ones together.
+};
+
+/// A whole call for the place where one is being typed.
+struct Completion {
+  std::string function;
+  std::string text;  ///< From the routine's name to the closing parenthesis.
+  double confidence = 0;
+};
+
+/// Safe to use from any thread. Each question is about the functions that `program.units` define in the file `path`,
+/// whose text `program.sources` must hold, and throws ModelError if the model can't be asked.
+class Advisor {
+ public:
+  /// By default $MPILS_WEIGHTS, or else the weights that were installed with mpils.
+  explicit Advisor(std::filesystem::path weights = {});
+  ~Advisor();
+
+  /// Only what the model is nearly sure of, in order of place. The checker has not yet verified the fixes.
+  std::vector<Finding> review(const ir::Program& program, Name path, const std::stop_token& abandon = {});
+  /// For a user who believes that calls are missing, up to all of them.
+  Restoration suggest(const ir::Program& program, Name path, const std::stop_token& abandon = {});
+  /// Most likely first. The half-typed statement at `offset` is ignored.
+  std::vector<Completion> complete(const ir::Program& program, Name path, uint32_t offset,
+                                   const std::stop_token& abandon = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace mpils::inference
