@@ -141,6 +141,7 @@ struct Expr {
   bool isImplicit : 1 = false;      ///< Has no text of its own: a decay, a use of a reference, an implicit conversion.
   bool isVirtual : 1 = false;       ///< A Call that Record::overriders of its first operand's dynamic type redirects.
   bool isConstAddress : 1 = false;  ///< An argument that the callee declares pointer to const or INTENT(IN).
+  bool isSystemCall : 1 = false;  ///< A Call into the language's or the system's own library, which never communicates.
   Span span;
   Type type;
   Name name;

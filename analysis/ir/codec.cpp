@@ -69,7 +69,8 @@ void Encoder::put(Type type) {
 
 void Encoder::put(const Expr& expr) {
   const bool hasReal = expr.kind == ExprKind::Real || expr.real != 0;
-  unsigned flags = pack({expr.fromMacro, expr.isImplicit, expr.isVirtual, expr.isConstAddress, hasReal});
+  unsigned flags =
+      pack({expr.fromMacro, expr.isImplicit, expr.isVirtual, expr.isConstAddress, hasReal, expr.isSystemCall});
   visitNode(expr, flags, [this](const auto&... fields) { (put(fields), ...); });
   if (hasReal) put(expr.real);
 }
@@ -152,6 +153,7 @@ void Decoder::get(Expr& expr) {
   expr.isImplicit = bit(flags, 1);
   expr.isVirtual = bit(flags, 2);
   expr.isConstAddress = bit(flags, 3);
+  expr.isSystemCall = bit(flags, 5);
   if (bit(flags, 4)) get(expr.real);
 }
 
