@@ -17,8 +17,8 @@ enum Reference : uint8_t { Empty, Fresh, FirstIndex };
 template <class Node, class Visit>
   requires std::is_same_v<std::remove_const_t<Node>, Expr>
 void visitNode(Node& expr, unsigned& flags, Visit&& visit) {
-  [[maybe_unused]] auto& [kind, op, builtin, flag0, flag1, flag2, flag3, span, type, name, integer, real, operands] =
-      expr;
+  [[maybe_unused]] auto& [kind, op, builtin, flag0, flag1, flag2, flag3, flag4, span, type, name, integer, real,
+                          operands] = expr;
   visit(flags, kind, op, builtin, span, type, name, integer, operands);
 }
 

@@ -1,14 +1,14 @@
 // One Fortran file as written, before any name has a meaning: what the Flang worker returns and the Resolver reads.
 // It depends on no module, so files are parsed in any order and one at a time.
 //
-// Names are lower case. Code is IR in which only literals have a type, and besides code.h's own forms:
+// Names are lower case. Code is IR in which only logical literals have a type, and besides code.h's own forms:
 //   Identifier              any name; Member{base} has only its `name`.
 //   Apply{f, arguments...}  a call, an array element or section, a substring or a structure constructor.
 //                           `integer` is callStatement for CALL.
 //   Integer, Real           may have one operand, the kind.
-//   Unary, Binary           with Op::None apply the defined operator `name`; a nameless Unary is parentheses.
+//   Unary, Binary           with Op::None apply the generic `name`, such as "operator(.dot.)".
 //   Assign                  named "=>" is a pointer assignment, followed by its Sections if it gives bounds.
-//   List                    an array constructor, named after its type if that is derived, or typed by a Keyword.
+//   List                    an array constructor.
 //   Sequence                an implied DO: {variable, first, last, step or Absent, items...}.
 //   Builtin                 a statement. Input, Output and FileControl hold a Keyword for each specifier, then their
 //                           items. AllocateArray holds an Apply{object, Sections...} for each object, and Keywords.
@@ -23,6 +23,7 @@
 namespace mpils::fortran {
 
 constexpr int64_t callStatement = 1;
+constexpr size_t impliedDoItems = 4;
 
 /// What `include 'mpif.h'` is recorded as a Use of.
 constexpr std::string_view mpifHeader = "mpif.h";

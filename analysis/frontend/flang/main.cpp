@@ -1,0 +1,46 @@
+// mpils-flang answers each ParseRequest with a fortran::ParsedFile.
+// `mpils-flang --dump PATH [FLAGS...]` prints the resolved IR of a file, or of a folder's Fortran files.
+#include <fstream>
+#include <iostream>
+#include <sstream>
+
+#include "analysis/frontend/flang/parse.h"
+#include "analysis/ir/dump.h"
+#include "analysis/project/fortran/resolver.h"
+#include "analysis/project/paths.h"
+#include "analysis/project/workspace.h"
+#include "analysis/worker/serve.h"
+
+namespace {
+
+using namespace mpils;
+
+int dump(const std::filesystem::path& path, std::vector<std::string> flags) {
+  const bool isFolder = std::filesystem::is_directory(path);
+  const project::Workspace workspace(isFolder ? path : path.parent_path(), {.flags = std::move(flags)});
+  std::vector<std::shared_ptr<const fortran::ParsedFile>> files;
+  for (const Name source : isFolder ? workspace.sources() : std::vector{Name(path.string())}) {
+    if (isFolder && !isFortran(project::languageOf(source.str()).value_or(Language::C))) continue;
+    const std::ifstream file(source.str(), std::ios::binary);
+    if (!file) {
+      std::cerr << "mpils-flang: can't read " << source.str() << '\n';
+      return 2;
+    }
+    std::ostringstream text;
+    text << file.rdbuf();
+    files.push_back(std::make_shared<fortran::ParsedFile>(flang::parse(workspace.requestFor(source, text.str()))));
+  }
+  for (const auto& unit : fortran::Resolver().resolve(files)) {
+    std::cout << "file " << unit->path.str() << '\n' << ir::dump(*unit);
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  if (argc >= 3 && std::string_view(argv[1]) == "--dump") {
+    return dump(project::normalisedPath(argv[2]).str(), {argv + 3, argv + argc});
+  }
+  return worker::serve<frontend::ParseRequest>(flang::parse);
+}

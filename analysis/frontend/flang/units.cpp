@@ -1,0 +1,235 @@
+#include <algorithm>
+
+#include "analysis/frontend/flang/reader.h"
+#include "analysis/frontend/flang/words.h"
+#include "analysis/ir/walk.h"
+
+namespace mpils::flang {
+namespace {
+
+using fortran::ScopeKind;
+
+void dropLabelsExcept(Body& body, const std::unordered_set<Name>& targets) {
+  std::erase_if(body, [&](const Stmt& stmt) { return stmt.kind == StmtKind::Label && !targets.contains(stmt.label); });
+  for (Stmt& stmt : body) {
+    dropLabelsExcept(stmt.body, targets);
+    dropLabelsExcept(stmt.otherwise, targets);
+  }
+}
+
+/// Most labels only end a DO or mark a FORMAT, and would make the code look unstructured.
+void dropUnusedLabels(Scope& scope) {
+  std::unordered_set<Name> targets;
+  ir::forEachStmt(scope.body, [&](const Stmt& stmt) {
+    if (stmt.kind == StmtKind::Goto) targets.insert(stmt.label);
+  });
+  dropLabelsExcept(scope.body, targets);
+  dropLabelsExcept(scope.statementFunctions, targets);
+}
+
+std::string_view nextLine(std::string_view cooked, const char* from) {
+  const size_t begin = std::min(cooked.find_first_not_of(" ;\n", from - cooked.data()), cooked.size());
+  return cooked.substr(begin, cooked.find('\n', begin) - begin);
+}
+
+}  // namespace
+
+ir::Span Reader::span(std::string_view text, bool* isForeign) const {
+  const auto extent = frame_.home ? origins_.extent(text, *frame_.home) : std::nullopt;
+  if (isForeign) *isForeign = !extent || extent->isForeign;
+  if (!extent) return {};
+  const auto base = static_cast<int32_t>(frame_.procedure->location.begin);
+  return {static_cast<int32_t>(extent->begin) - base, static_cast<int32_t>(extent->end) - base};
+}
+
+void Reader::passGaps(const char* at) {
+  if (gaps_.empty()) return;
+  for (const Trail here = origins_.trail(at); !gaps_.empty() && gaps_.front().trail.precedes(here); gaps_.pop_front()) {
+    const Gap& gap = gaps_.front();
+    if (!frame_.scope) {
+      lacksMacros_ |= !gap.isMpi;
+      continue;
+    }
+    if (gap.isMpi) {
+      frame_.scope->uses.push_back({.module = Name(fortran::mpifHeader)});
+    } else if (frame_.isExecuting && frame_.scope == frame_.procedure) {
+      frame_.procedure->hasErrors = true;
+    } else {
+      frame_.scope->lacksDeclarations = true;
+    }
+    const auto home = std::ranges::find(gap.trail.files, frame_.home);
+    if (home == gap.trail.files.end() || frame_.isExecuting) continue;
+    const SourceText& text = frame_.home->text();
+    const uint32_t line = text.lineOf(gap.trail.offsets[home - gap.trail.files.begin()]);
+    frame_.declarationsEnd = text.lineStart(line) + text.line(line).size() - frame_.procedure->location.begin;
+  }
+}
+
+/// Every statement goes through here, in order, which tells where include lines and lost statements are.
+Reader::Heading Reader::pass(fp::CharBlock source, std::optional<fp::Label> label) {
+  std::string_view text = view(source);
+  Heading heading;
+  if (text.find_first_not_of(" \n") == std::string_view::npos) {
+    const int32_t end = span({cursor_ - (cursor_ != origins_.cooked().data()), cursor_}).end;
+    return {.whole = {end, end}, .span = {end, end}, .isForeign = true};
+  }
+  text.remove_prefix(text.find_first_not_of(" \n"));
+  passGaps(text.data());
+  cursor_ = source.end();
+  heading.whole = heading.span = span(text, &heading.isForeign);
+  if (label) {
+    heading.label = labelName(*label);
+    heading.span = span(text.substr(std::min(text.find_first_not_of("0123456789 "), text.size())), &heading.isForeign);
+  }
+  return heading;
+}
+
+Stmt Reader::lostStatement() {
+  const std::string_view line = nextLine(origins_.cooked(), cursor_);
+  const Heading heading = pass(fp::CharBlock(line.data(), line.size()), {});
+  frame_.procedure->hasErrors = true;
+  Stmt lost = shell(StmtKind::Opaque, heading, heading);
+  for (const std::string_view word : wordsOf(line)) lost.exprs.push_back(fortran::identifier(word, span(word)));
+  return lost;
+}
+
+void Reader::open(Scope& scope, const char* first, std::string_view last) {
+  const std::string_view text(first, std::max(first, last.empty() ? first : last.data() + last.size()));
+  const Trail start = origins_.trail(first);
+  const Trail finish = origins_.trail(last.data());
+  const auto shared = std::ranges::mismatch(start.files, finish.files).in1;
+  frame_ = {.procedure = &scope, .scope = &scope, .home = shared == start.files.begin() ? &main_ : shared[-1]};
+  const Extent extent = origins_.extent(text, *frame_.home).value_or(Extent{});
+  scope.location = {frame_.home->path(), extent.begin, extent.end};
+  scope.lacksDeclarations = lacksMacros_;
+}
+
+void Reader::setIdentity(ScopeKind kind, const fp::Name& name) {
+  frame_.scope->kind = kind;
+  frame_.scope->name = nameOf(name);
+  frame_.scope->nameSpan = span(view(name.source));
+}
+
+void Reader::header(const fp::ProgramStmt& node) { setIdentity(ScopeKind::Program, node.v); }
+void Reader::header(const fp::ModuleStmt& node) { setIdentity(ScopeKind::Module, node.v); }
+void Reader::header(const fp::BlockDataStmt&) { frame_.scope->kind = ScopeKind::BlockData; }
+
+void Reader::header(const fp::SubmoduleStmt& node) {
+  const auto& [parent, name] = node.t;
+  const auto& [module, submodule] = parent.t;
+  setIdentity(ScopeKind::Submodule, name);
+  frame_.scope->name = Name(module.ToString() + ':' + name.ToString());
+  frame_.scope->parent = Name(module.ToString() + (submodule ? ':' + submodule->ToString() : ""));
+}
+
+void Reader::header(const fp::MpSubprogramStmt& node) {
+  setIdentity(ScopeKind::Subroutine, node.v);
+  frame_.scope->attributes |= fortran::Separate;
+  frame_.scope->inheritsDummies = true;
+}
+
+void Reader::prefixes(const std::list<fp::PrefixSpec>& specs) {
+  Scope& scope = *frame_.scope;
+  for (const fp::PrefixSpec& spec : specs) {
+    if (std::holds_alternative<fp::PrefixSpec::Elemental>(spec.u)) scope.attributes |= fortran::Elemental;
+    if (std::holds_alternative<fp::PrefixSpec::Module>(spec.u)) scope.attributes |= fortran::Separate;
+    if (const auto* type = std::get_if<fp::DeclarationTypeSpec>(&spec.u); type && !scope.result.empty()) {
+      scope.declarations.push_back({.name = scope.result, .span = scope.nameSpan, .type = declaredType(*type)});
+    }
+  }
+}
+
+void Reader::header(const fp::SubroutineStmt& node) {
+  const auto& [specs, name, dummies, binding] = node.t;
+  setIdentity(ScopeKind::Subroutine, name);
+  prefixes(specs);
+  for (const fp::DummyArg& dummy : dummies) {
+    if (const auto* named = std::get_if<fp::Name>(&dummy.u)) frame_.scope->dummies.push_back(add(*named, 0).name);
+  }
+  if (binding) frame_.scope->bindName = bindName(*binding, nameOf(name));
+}
+
+void Reader::header(const fp::FunctionStmt& node) {
+  const auto& [specs, name, dummies, suffix] = node.t;
+  setIdentity(ScopeKind::Function, name);
+  frame_.scope->result = add(suffix && suffix->resultName ? *suffix->resultName : name, 0).name;
+  prefixes(specs);
+  for (const fp::Name& dummy : dummies) frame_.scope->dummies.push_back(add(dummy, 0).name);
+  if (suffix && suffix->binding) frame_.scope->bindName = bindName(*suffix->binding, nameOf(name));
+}
+
+template <class T>
+void Reader::unitBody(const T& node, Scope& scope) {
+  constexpr size_t parts = std::tuple_size_v<decltype(node.t)>;
+  const auto& declarations = std::get<1>(node.t);
+  if constexpr (requires { declarations.value(); }) {
+    specification(declarations.value());
+  } else {
+    specification(declarations);
+  }
+  if constexpr (parts == 5) block(std::get<fp::ExecutionPart>(node.t).v, scope.body);
+
+  std::optional<Heading> closing;
+  if constexpr (parts > 3) {
+    if (const auto& contained = std::get<parts - 2>(node.t)) {
+      closing = pass(std::get<0>(contained->t));
+      for (const auto& procedure : std::get<1>(contained->t)) unit(procedure, scope.children);
+    }
+  }
+  const Heading end = pass(std::get<parts - 1>(node.t));
+  begin(end, scope.body);
+  scope.bodySpan = {frame_.declarationsEnd, std::max(frame_.declarationsEnd, closing.value_or(end).whole.begin)};
+}
+
+template <class T>
+void Reader::programUnit(const T& node, std::vector<Scope>& out) {
+  const auto& first = std::get<0>(node.t);
+  const auto& last = std::get<std::tuple_size_v<decltype(node.t)> - 1>(node.t);
+  const auto* heading = [&] {
+    if constexpr (OneOf<T, fp::MainProgram>) {
+      return first ? &*first : nullptr;
+    } else {
+      return &first;
+    }
+  }();
+  const char* start = nextLine(origins_.cooked(), heading ? heading->source.begin() : cursor_).data();
+  if (heading) passGaps(start);
+
+  Scope scope;
+  Frame outer = std::move(frame_);
+  open(scope, start, last.source.empty() ? origins_.cooked() : view(last.source));
+  if (heading) {
+    frame_.declarationsEnd = pass(*heading).span.end;
+    header(heading->statement);
+  }
+  unitBody(node, scope);
+  dropUnusedLabels(scope);
+  frame_ = std::move(outer);
+  out.push_back(std::move(scope));
+}
+
+template <class T>
+void Reader::unit(const T& node, std::vector<Scope>& out) {
+  if constexpr (Indirect<T>) {
+    unit(node.value(), out);
+  } else if constexpr (OneOf<T, fp::CompilerDirective, fp::OpenACCRoutineConstruct>) {
+    pass(node.source, {});
+  } else if constexpr (Choosing<T>) {
+    std::visit([&](const auto& choice) { unit(choice, out); }, node.u);
+  } else {
+    programUnit(node, out);
+  }
+}
+
+void Reader::interfaceBody(const fp::InterfaceBody& node) {
+  unit(node, frame_.scope->children);
+  frame_.scope->children.back().kind = ScopeKind::Interface;
+}
+
+std::vector<Scope> Reader::read(const fp::Program& program) {
+  std::vector<Scope> scopes;
+  for (const fp::ProgramUnit& node : program.v) unit(node, scopes);
+  return scopes;
+}
+
+}  // namespace mpils::flang

@@ -1,0 +1,291 @@
+#include "analysis/project/fortran/statements.h"
+
+#include <algorithm>
+
+#include "analysis/ir/walk.h"
+#include "analysis/project/fortran/build.h"
+#include "analysis/project/fortran/calls.h"
+#include "analysis/project/fortran/expressions.h"
+#include "analysis/project/fortran/fold.h"
+#include "analysis/project/fortran/io.h"
+#include "analysis/project/fortran/storage.h"
+
+namespace mpils::fortran {
+
+using ir::Builtin;
+using ir::Expr;
+using ir::ExprKind;
+using ir::Stmt;
+using ir::StmtKind;
+using ir::TypeKind;
+
+namespace {
+
+using Body = std::vector<Stmt>;
+
+/// A statement's own fields, without its expressions and bodies.
+Stmt frameOf(const Stmt& stmt) {
+  return {.kind = stmt.kind,
+          .fromMacro = stmt.fromMacro,
+          .isImplicit = stmt.isImplicit,
+          .bodyIsBare = stmt.bodyIsBare,
+          .otherwiseIsBare = stmt.otherwiseIsBare,
+          .span = stmt.span,
+          .bodySpan = stmt.bodySpan,
+          .otherwiseSpan = stmt.otherwiseSpan,
+          .label = stmt.label};
+}
+
+bool hasEffects(const Expr& expr) {
+  bool found = false;
+  ir::forEachExpr(expr, [&](const Expr& part) {
+    found |= part.kind == ExprKind::Call || part.kind == ExprKind::IndirectCall || part.kind == ExprKind::MpiCall ||
+             part.kind == ExprKind::Unknown || (part.kind == ExprKind::Builtin && part.builtin != Builtin::Pure);
+  });
+  return found;
+}
+
+Expr nullFor(const Expr& pointer) {
+  Expr null = integer(0, pointer.type);
+  null.span = pointer.span;
+  null.isImplicit = true;
+  return null;
+}
+
+Expr setToNull(const Expr& pointer) { return assign(pointer, nullFor(pointer)); }
+
+Expr inquiry(std::string_view name, const Expr& array, std::optional<size_t> dimension) {
+  Expr result = builtin(Builtin::Pure, name, {array}, integerType());
+  if (dimension) result.operands.push_back(integer(*dimension + 1, integerType()));
+  result.span = array.span;
+  result.isImplicit = true;
+  return result;
+}
+
+/// The Sections that give an array the shape of `model`. None if that is unknown.
+std::vector<Expr> shapeLike(const Expr& model) {
+  std::vector<Expr> sections;
+  const ir::Type type = model.type;
+  for (const ir::Bound& bound : type->bounds) {
+    sections.push_back(
+        section(integer(bound.lower, integerType()), integer(bound.lower + bound.extent - 1, integerType())));
+  }
+  if (!sections.empty() || hasEffects(model)) return sections;
+  const bool keepsBounds = model.kind != ExprKind::Index && ir::isPlace(model);
+  for (size_t i = 0; i < type->rank; ++i) {
+    sections.push_back(keepsBounds ? section(inquiry("lbound", model, i), inquiry("ubound", model, i))
+                                   : section(integer(1, integerType()), inquiry("size", model, i)));
+  }
+  return sections;
+}
+
+Expr allocation(const Expr& place, std::vector<Expr> sections) {
+  Expr pointer = pointerOf(place);
+  const ir::Type type = pointer.type;
+  sections.insert(sections.begin(), std::move(pointer));
+  Expr result = builtin(Builtin::AllocateArray, "allocate", std::move(sections), type);
+  result.span = place.span;
+  return result;
+}
+
+void lowerStatus(Environment& environment, const Expr& statement, Body& out) {
+  const Expr* status = specifier(statement, "stat");
+  if (status) out.push_back(implicitStatement(assign(lowerTarget(environment, *status), integer(0, integerType()))));
+}
+
+void lowerAllocate(Environment& environment, const Expr& allocate, Body& out) {
+  const Expr* source = specifier(allocate, "source");
+  const Expr* mold = source ? source : specifier(allocate, "mold");
+  const Expr* typeName = specifier(allocate, "type");
+  const Expr model = mold ? lower(environment, *mold) : absent();
+  const ir::Type element = typeName ? resolveType(environment, {.base = BaseType::Derived, .name = typeName->name})
+                                    : ir::innermostElement(model.type);
+  for (const Expr& object : allocate.operands) {
+    if (object.kind != ExprKind::Apply) continue;
+    const Expr place = lowerTarget(environment, object.operands[0]);
+    std::vector<Expr> sections = lowerAll(environment, std::span(object.operands).subspan(1));
+    for (Expr& one : sections) {
+      if (isAbsent(one.operands[0])) one.operands[0] = integer(1, integerType());
+    }
+    Expr call = allocation(place, sections.empty() ? shapeLike(model) : std::move(sections));
+    if (element->kind == TypeKind::Record) call.type = ir::pointerTo(arrayOf(element, place.type->rank));
+    out.push_back(statement(std::move(call)));
+    if (source) out.push_back(implicitStatement(assign(place, model)));
+  }
+  lowerStatus(environment, allocate, out);
+}
+
+void lowerDeallocate(Environment& environment, const Expr& deallocate, Body& out) {
+  for (const Expr& object : deallocate.operands) {
+    if (object.kind == ExprKind::Keyword) continue;
+    const Expr pointer = pointerOf(lowerTarget(environment, object));
+    out.push_back(statement(builtin(Builtin::Free, "deallocate", {pointer})));
+    out.back().exprs[0].span = pointer.span;
+    out.push_back(implicitStatement(setToNull(pointer)));
+  }
+  lowerStatus(environment, deallocate, out);
+}
+
+Expr lowerPointerAssignment(Environment& environment, const Expr& assignment) {
+  Expr pointer = pointerOf(lowerTarget(environment, assignment.operands[0]));
+  Expr target = lower(environment, assignment.operands[1]);
+  if (isAbsent(target)) return setToNull(pointer);
+  if (target.type->kind != TypeKind::Pointer) target = addressOf(std::move(target));
+  if (assignment.operands.size() > 2) {
+    // The IR can't give a pointer other bounds than its target's.
+    target = node(ExprKind::Unknown, std::move(target));
+    target.type = pointer.type;
+  }
+  return assign(std::move(pointer), std::move(target));
+}
+
+/// Assignment allocates an ALLOCATABLE that isn't, or that has another size.
+Stmt allocateOnAssignment(const Expr& place, const Expr& value) {
+  const Expr pointer = pointerOf(place);
+  const ir::Type logical = typeOfKind(TypeKind::Bool, 4);
+  Expr isNeeded = binary(ir::Op::Equal, pointer, nullFor(pointer), logical);
+  if (place.type->rank > 0 && !hasEffects(value)) {
+    Expr differs = binary(ir::Op::NotEqual, inquiry("size", place, {}), inquiry("size", value, {}), logical);
+    isNeeded = binary(ir::Op::Or, std::move(isNeeded), std::move(differs), logical);
+  }
+  return implicitIf(std::move(isNeeded), statement(allocation(place, shapeLike(value))));
+}
+
+void associate(Environment& outer, Environment& inner, Symbol& symbol, Body& out) {
+  Expr value = lower(outer, symbol.declaration.initialiser);
+  const TypeSpec& guard = symbol.declaration.type;
+  symbol.type = guard.base == BaseType::None ? value.type : arrayOf(resolveType(outer, guard), value.type->rank);
+  const bool isWholeVariable = symbol.declaration.initialiser.kind == ExprKind::Identifier && symbol.type == value.type;
+  if (symbol.has(Selector) ? !hasEffects(value) : isWholeVariable) {
+    symbol.value = std::move(value);
+    return;
+  }
+  if (symbol.has(Selector) || !ir::isPlace(value)) symbol.declaration.attributes |= Value;
+  Expr local = storageOf(symbol);
+  local.span = symbol.declaration.span;
+  if (symbol.has(Value) && value.type->rank > 0 && value.type->bounds.empty()) {
+    symbol.declaration.attributes &= ~Value;
+    local.type = localType(inner.procedure().slots[local.integer]);
+  }
+  out.push_back(
+      implicitStatement(assign(std::move(local), symbol.has(Value) ? std::move(value) : addressOf(std::move(value)))));
+}
+
+std::vector<Expr> placesAmong(Environment& environment, const std::vector<Expr>& words) {
+  std::vector<Expr> places;
+  for (const Expr& word : words) {
+    Symbol* symbol = environment.find(word.name);
+    const bool isVariable = symbol && symbol->owner && symbol->isData() && !symbol->has(Parameter);
+    if (!isVariable) continue;
+    if (Expr place = lower(environment, word); ir::isPlace(place)) places.push_back(std::move(place));
+  }
+  return places;
+}
+
+void collectAllocated(const Scope& scope, std::unordered_set<Name>& names) {
+  ir::forEachStmt(scope.body, [&](const Stmt& stmt) {
+    if (stmt.kind != StmtKind::Expression || stmt.exprs[0].builtin != Builtin::AllocateArray) return;
+    for (const Expr& object : stmt.exprs[0].operands) names.insert(object.operands[0].name);
+  });
+  for (const Scope& child : scope.children) collectAllocated(child, names);
+}
+
+}  // namespace
+
+StatementLowering::StatementLowering(const ParsedFile& file) {
+  for (const Scope& scope : file.scopes) collectAllocated(scope, allocated_);
+}
+
+Stmt returnStatement(Environment& environment, ir::Span span) {
+  Stmt stmt{.kind = StmtKind::Return, .span = span};
+  if (Symbol* result = environment.procedure().result()) {
+    stmt.exprs.push_back(pointerOf(placeOf(environment, *result, span)));
+    stmt.exprs[0].isImplicit = true;
+  }
+  return stmt;
+}
+
+void StatementLowering::lowerAssignment(Environment& environment, const Expr& assignment, Body& out) {
+  std::vector<Expr> sides;
+  sides.push_back(lowerTarget(environment, assignment.operands[0]));
+  sides.push_back(lower(environment, assignment.operands[1]));
+  const auto isRecord = [](const Expr& side) { return ir::innermostElement(side.type)->kind == TypeKind::Record; };
+  if (std::ranges::any_of(sides, isRecord)) {
+    if (auto call = callOperator(environment, Name("assignment(=)"), sides))
+      return out.push_back(statement(std::move(*call)));
+  }
+  const Expr& place = sides[0];
+  if (!ir::isPlace(place)) {
+    out.push_back({.kind = StmtKind::Opaque});
+    return;
+  }
+  const bool isAllocatable = place.kind == ExprKind::Deref && place.integer == ByAllocatable;
+  const bool isManaged =
+      allocated_.contains(assignment.operands[0].name) && assignment.operands[1].kind != ExprKind::List;
+  if (isAllocatable && place.type->rank == sides[1].type->rank && !isManaged)
+    out.push_back(allocateOnAssignment(place, sides[1]));
+  out.push_back(statement(assign(std::move(sides[0]), std::move(sides[1]))));
+}
+
+void StatementLowering::lowerAction(Environment& environment, const Stmt& stmt, Body& out) {
+  const Expr& expr = stmt.exprs[0];
+  const size_t first = out.size();
+  if (expr.kind == ExprKind::Assign && expr.name.empty()) {
+    lowerAssignment(environment, expr, out);
+  } else if (expr.kind == ExprKind::Assign) {
+    out.push_back(statement(lowerPointerAssignment(environment, expr)));
+  } else if (expr.builtin == Builtin::AllocateArray) {
+    lowerAllocate(environment, expr, out);
+  } else if (expr.builtin == Builtin::Free) {
+    lowerDeallocate(environment, expr, out);
+  } else if (expr.builtin == Builtin::Input || expr.builtin == Builtin::Output ||
+             expr.builtin == Builtin::FileControl) {
+    lowerTransfer(environment, expr, out);
+  } else {
+    out.push_back(statement(lower(environment, expr)));
+  }
+  bool hasOwner = stmt.isImplicit;
+  for (Stmt& part : std::span(out).subspan(first)) {
+    part.span = stmt.span;
+    part.fromMacro = stmt.fromMacro;
+    if (part.isImplicit) continue;
+    part.isImplicit = std::exchange(hasOwner, true);
+    if (part.isImplicit || part.exprs.empty()) continue;
+    part.exprs[0].span = expr.span;
+    part.exprs[0].fromMacro = expr.fromMacro;
+  }
+}
+
+void StatementLowering::lowerConstruct(Environment& environment, const Stmt& stmt, Body& out) {
+  Environment& inner = environment.child(environment.procedure().scope().constructs[stmt.exprs[0].integer]);
+  Stmt block = frameOf(stmt);
+  for (size_t i = 0; i < inner.symbols().size(); ++i) {
+    if (inner.symbols()[i]->has(Associated)) associate(environment, inner, *inner.symbols()[i], block.body);
+  }
+  lowerBody(inner, stmt.body, block.body);
+  // SELECT CASE and its like need no Block unless they keep their selector in a variable.
+  const bool isWrapper = stmt.isImplicit && stmt.bodyIsBare && block.body.size() == 1;
+  out.push_back(std::move(isWrapper ? block.body[0] : block));
+}
+
+void StatementLowering::lowerStatement(Environment& environment, const Stmt& stmt, Body& out) {
+  if (stmt.kind == StmtKind::Expression) return lowerAction(environment, stmt, out);
+  if (stmt.kind == StmtKind::Block && !stmt.exprs.empty()) return lowerConstruct(environment, stmt, out);
+  Stmt result = frameOf(stmt);
+  if (stmt.kind == StmtKind::Do && !environment.find(stmt.exprs[0].name) && environment.mayHide(stmt.exprs[0].name)) {
+    // Whatever is missing, a loop's counter is an integer that the loop sets.
+    environment.procedure().declare(stmt.exprs[0].name).type = defaultType(environment, TypeKind::Signed);
+  }
+  result.exprs = stmt.kind == StmtKind::Return   ? returnStatement(environment, stmt.span).exprs
+                 : stmt.kind == StmtKind::Opaque ? placesAmong(environment, stmt.exprs)
+                                                 : lowerAll(environment, stmt.exprs);
+  lowerBody(environment, stmt.body, result.body);
+  lowerBody(environment, stmt.otherwise, result.otherwise);
+  out.push_back(std::move(result));
+}
+
+void StatementLowering::lowerBody(Environment& environment, std::span<const Stmt> body, Body& out) {
+  for (const Stmt& stmt : body) lowerStatement(environment, stmt, out);
+}
+
+}  // namespace mpils::fortran

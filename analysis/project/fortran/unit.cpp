@@ -1,0 +1,229 @@
+#include "analysis/project/fortran/unit.h"
+
+#include <algorithm>
+
+#include "analysis/project/fortran/build.h"
+#include "analysis/project/fortran/calls.h"
+#include "analysis/project/fortran/data.h"
+#include "analysis/project/fortran/expressions.h"
+#include "analysis/project/fortran/fold.h"
+#include "analysis/project/fortran/lifting.h"
+#include "analysis/project/fortran/statements.h"
+#include "analysis/project/fortran/storage.h"
+#include "analysis/project/fortran/supplied.h"
+
+namespace mpils::fortran {
+
+using ir::Expr;
+using ir::ExprKind;
+using ir::Stmt;
+
+namespace {
+
+using Initialisers = std::unordered_map<const Symbol*, Expr>;
+
+/// As it goes in a Global or a Field, where no Local means anything.
+Expr detached(Expr value) {
+  relocate(value, {});
+  modifyExprs(value, [](Expr& part) {
+    if (part.kind == ExprKind::Local) part = {.type = part.type};
+  });
+  return value;
+}
+
+bool definesStatementFunction(Environment& environment, const Stmt& stmt) {
+  if (stmt.kind != ir::StmtKind::Expression) return false;
+  const Symbol* symbol = environment.find(stmt.exprs[0].operands[0].operands[0].name);
+  return symbol && symbol->statementFunction == stmt.exprs.data();
+}
+
+class UnitBuilder {
+ public:
+  UnitBuilder(Project& project, const ParsedFile& file) : project_(project), file_(file), statements_(file) {}
+
+  ir::Unit build() && {
+    unit_ = {.path = file_.path,
+             .language = file_.language,
+             .lostCalls = file_.lostCalls,
+             .includes = file_.includes,
+             .notes = file_.notes,
+             .errorCount = file_.errorCount};
+    for (const Scope& scope : file_.scopes) addScope(*project_.environment(file_, scope));
+    return std::move(unit_);
+  }
+
+ private:
+  void addScope(Environment& environment) {
+    const Scope& scope = environment.scope();
+    if (scope.kind == ScopeKind::Interface) return;
+    if (environment.isModule() || scope.kind == ScopeKind::BlockData) {
+      std::vector<Stmt> unused;
+      addDeclarations(environment, unused);
+      for (const Scope& child : scope.children) addScope(environment.child(child));
+      return;
+    }
+    std::vector<Draft> family = {draft(environment)};
+    for (const Scope& child : scope.children) {
+      if (child.kind != ScopeKind::Interface) family.push_back(draft(environment.child(child)));
+    }
+    for (Draft& member : family) {
+      std::vector<Stmt> prologue;
+      addDeclarations(*member.environment, prologue);
+      for (Stmt& stmt : prologue) stmt.span = {member.function.bodySpan.begin, member.function.bodySpan.begin};
+      member.function.body.insert(member.function.body.begin(), prologue.begin(), prologue.end());
+    }
+    finishProcedures(family);
+    for (Draft& member : family) {
+      unit_.errorCount += member.environment->undeclaredNames;
+      unit_.functions.push_back(std::make_shared<const ir::Function>(std::move(member.function)));
+    }
+  }
+
+  Draft draft(Environment& environment) {
+    const Scope& scope = environment.scope();
+    ir::Function function{.name = environment.linkName(),
+                          .displayName = scope.name.empty() ? Name("main") : scope.name,
+                          .language = file_.language,
+                          .binding = environment.binding(),
+                          .location = scope.location,
+                          .nameSpan = scope.nameSpan,
+                          .bodySpan = scope.bodySpan,
+                          .isMain = scope.kind == ScopeKind::Program,
+                          .hasErrors = scope.hasErrors};
+    Symbol* result = environment.result();
+    function.returnType = result ? storedType(*result) : ir::scalarType(ir::TypeKind::Void, 0);
+    for (const Stmt& stmt : scope.statementFunctions) {
+      if (definesStatementFunction(environment, stmt)) {
+        function.bodySpan.begin = std::max(function.bodySpan.begin, stmt.span.end);
+      } else {
+        statements_.lowerBody(environment, {&stmt, 1}, function.body);
+      }
+    }
+    statements_.lowerBody(environment, scope.body, function.body);
+    if (result && (function.body.empty() || function.body.back().kind != ir::StmtKind::Return)) {
+      function.body.push_back(returnStatement(environment, {scope.bodySpan.end, scope.bodySpan.end}));
+      function.body.back().isImplicit = true;
+    }
+    return {&environment, std::move(function)};
+  }
+
+  /// After the code, which shows what is a function and declares names implicitly.
+  void addDeclarations(Environment& environment, std::vector<Stmt>& prologue) {
+    Initialisers initialisers = initialisersFromData(environment);
+    for (size_t i = 0; i < environment.symbols().size(); ++i) {
+      Symbol& symbol = *environment.symbols()[i];
+      if (symbol.derived) addRecord(symbol);
+      if (symbol.isDummy) storageOf(symbol);
+      const bool isVariable = symbol.isData() || (symbol.isProcedure() && symbol.has(Pointer));
+      if (!isVariable || (symbol.has(Associated) && symbol.value)) continue;
+      if (symbol.has(Parameter) && typeOf(symbol)->rank == 0 && isLiteral(valueOf(symbol))) continue;
+      if (!initialisers.contains(&symbol)) initialisers[&symbol] = declaredValue(symbol);
+      addVariable(symbol, initialisers[&symbol], prologue);
+    }
+    for (auto& [name, block] : environment.commons) addCommon(environment, block, initialisers);
+    for (Environment* construct : environment.constructs()) addDeclarations(*construct, prologue);
+    noteMissingModules(environment.scope());
+  }
+
+  static Expr declaredValue(Symbol& symbol) {
+    if (symbol.has(Parameter)) return valueOf(symbol);
+    // An ALLOCATABLE dummy with INTENT(OUT) is deallocated on entry.
+    if (symbol.has(Associated) ||
+        (symbol.isDummy && (symbol.has(IntentIn) || !symbol.has(IntentOut) || symbol.has(Optional)))) {
+      return absent();
+    }
+    return initialValue(*symbol.owner, symbol.declaration, storedType(symbol));
+  }
+
+  void addVariable(Symbol& symbol, const Expr& initialiser, std::vector<Stmt>& prologue) {
+    const Expr& storage = storageOf(symbol);
+    Environment& owner = *symbol.owner;
+    if (storage.kind == ExprKind::Local && !isAbsent(initialiser)) {
+      Expr value = initialiser;
+      if (value.span == ir::Span{}) value.span = symbol.declaration.span;
+      prologue.push_back(
+          implicitStatement(assign(pointerOf(placeOf(owner, symbol, symbol.declaration.span)), std::move(value))));
+    }
+    if (storage.kind != ExprKind::Global) return;
+    addGlobal({.name = storage.name,
+               .displayName = symbol.name(),
+               .type = storage.type,
+               .location = locate(owner, symbol.declaration.span),
+               .isConstant = symbol.has(Parameter),
+               .isVolatile = symbol.has(Volatile),
+               .initialiser = detached(initialiser)});
+  }
+
+  static Location locate(Environment& environment, ir::Span span) {
+    const Location& base = environment.procedure().scope().location;
+    return {base.path, base.begin + span.begin, base.begin + span.end};
+  }
+
+  void addCommon(Environment& environment, CommonBlock& block, const Initialisers& initialisers) {
+    if (block.members.empty() || storageOf(*block.members[0]).kind != ExprKind::Member) return;
+    ir::Global global{.name = block.global.name,
+                      .displayName = block.global.name,
+                      .type = block.global.type,
+                      .location = locate(environment, block.members[0]->declaration.span)};
+    ir::Record record{.name = environment.qualify(global.name)};
+    Expr values{.kind = ExprKind::List};
+    bool isInitialised = false;
+    for (Symbol* member : block.members) {
+      const Expr& storage = storageOf(*member);
+      const auto value = initialisers.find(member);
+      if (storage.kind != ExprKind::Member) break;
+      record.fields.push_back({member->name(), storage.type, storage.integer});
+      const bool hasValue = value != initialisers.end() && !isAbsent(value->second);
+      values.operands.push_back(hasValue ? value->second : zeroOf(storage.type));
+      isInitialised |= hasValue;
+    }
+    if (isInitialised) {
+      values.type = global.type =
+          ir::Type({.kind = ir::TypeKind::Record, .size = global.type->size, .name = record.name});
+      global.initialiser = detached(std::move(values));
+      unit_.records.push_back(std::move(record));
+    }
+    addGlobal(std::move(global));
+  }
+
+  /// Several procedures may name one COMMON block.
+  void addGlobal(ir::Global global) {
+    const auto [entry, isNew] = globalIndices_.try_emplace(global.name, unit_.globals.size());
+    if (isNew) return unit_.globals.push_back(std::move(global));
+    ir::Global& known = unit_.globals[entry->second];
+    const auto weight = [](const ir::Global& one) { return std::pair(!isAbsent(one.initialiser), one.type->size); };
+    if (weight(global) > weight(known)) known = std::move(global);
+  }
+
+  void addRecord(Symbol& symbol) {
+    const RecordLayout* layout = layoutOf(project_, typeOf(symbol));
+    if (!layout) return;
+    ir::Record record{.name = typeOf(symbol)->name, .overriders = overridersOf(*layout)};
+    for (const Component& component : layout->components) {
+      const ir::Type type = componentType(component);
+      record.fields.push_back({component.declaration->name, type, component.offset,
+                               detached(initialValue(*component.home, *component.declaration, type))});
+    }
+    unit_.records.push_back(std::move(record));
+  }
+
+  void noteMissingModules(const Scope& scope) {
+    for (const Use& use : scope.uses) {
+      if (isSuppliedModule(use.module) || project_.definition(use.module, file_)) continue;
+      std::string note = "the module '" + use.module.str() + "' was not found";
+      if (std::ranges::find(unit_.notes, note) == unit_.notes.end()) unit_.notes.push_back(std::move(note));
+    }
+  }
+
+  Project& project_;
+  const ParsedFile& file_;
+  StatementLowering statements_;
+  ir::Unit unit_;
+  std::unordered_map<Name, size_t> globalIndices_;
+};
+
+}  // namespace
+
+ir::Unit buildUnit(Project& project, const ParsedFile& file) { return UnitBuilder(project, file).build(); }
+
+}  // namespace mpils::fortran
