@@ -20,6 +20,9 @@ struct Linear {
   friend bool operator==(const Linear&, const Linear&) = default;
 };
 
+/// `to - from`, if that is a constant.
+std::optional<int64_t> distance(const std::optional<Linear>& from, const std::optional<Linear>& to);
+
 /// Subscripts in one dimension, both ends included. An end that is missing is not known.
 struct IndexRange {
   std::optional<Linear> first;

@@ -1,10 +1,135 @@
 #include "analysis/flow/facts.h"
 
+#include <algorithm>
+
+#include "analysis/flow/spread_analysis.h"
+#include "analysis/flow/trace.h"
+
 namespace mpils::flow {
 
-struct Facts::Parts {};
+struct Facts::Parts {
+  explicit Parts(const ir::Program& program)
+      : calls(program), memory(program, calls, notes), spread(program, calls, memory, notes) {}
 
-Facts::Facts(const ir::Program& program) : program_(program) {}
+  const Names& names(const ir::Function& function) const { return *memory.of(function).names; }
+
+  std::vector<std::string> notes;
+  CallGraph calls;
+  Memory memory;
+  SpreadAnalysis spread;
+};
+
+Facts::Facts(const ir::Program& program) : program_(program), parts_(std::make_unique<Parts>(program)) {}
 Facts::~Facts() = default;
+
+const std::vector<std::string>& Facts::notes() const { return parts_->notes; }
+
+const Cfg& Facts::cfg(const ir::Function& function) const { return *parts_->memory.of(function).cfg; }
+
+std::span<const ir::Site> Facts::mpiCalls() const { return parts_->calls.mpiCalls(); }
+
+std::span<const ir::Site> Facts::callersOf(const ir::Function& function) const { return parts_->calls.callersOf(function); }
+
+bool Facts::hasUnknownCallers(const ir::Function& function) const { return parts_->calls.hasUnknownCallers(function); }
+
+const ir::Function* Facts::calleeOf(const ir::Expr& call) const { return parts_->calls.calleeOf(call); }
+
+const Region* Facts::regionOf(const ir::Function& function, const ir::Expr& place) const {
+  return parts_->names(function).regionOf(place);
+}
+
+const Region* Facts::targetOf(const ir::Function& function, const ir::Expr& address) const {
+  return parts_->names(function).targetOf(address);
+}
+
+std::optional<Linear> Facts::linearOf(const ir::Function& function, const ir::Expr& expr) const {
+  return parts_->names(function).linearOf(expr);
+}
+
+Effects Facts::effectsOf(const ir::Function& function, const ir::Stmt& stmt) const {
+  return parts_->memory.collector(function).of(stmt);
+}
+
+Effects Facts::effectsOf(const ir::Function& function, const ir::Expr& expr) const {
+  return parts_->memory.collector(function).of(expr);
+}
+
+const Effects& Facts::effectsOf(const ir::Function& function, NodeId node) const {
+  return parts_->memory.of(function).nodes.at(node);
+}
+
+const Effects& Facts::summaryOf(const ir::Function& function) const { return parts_->memory.of(function).summary; }
+
+bool Facts::mayOverlap(const Region* left, const Region* right) const {
+  return parts_->memory.aliases().mayOverlap(left, right);
+}
+
+bool Facts::mayOverlap(const Access& left, const Access& right) const { return parts_->memory.mayOverlap(left, right); }
+
+bool Facts::mayRead(const Effects& code, const Access& memory) const {
+  return parts_->memory.mayTouch(code, code.reads, memory);
+}
+
+bool Facts::mayWrite(const Effects& code, const Access& memory) const {
+  return parts_->memory.mayTouch(code, code.writes, memory);
+}
+
+bool Facts::conflict(const Effects& left, const Effects& right) const {
+  const auto disturbs = [&](const Effects& one, const Effects& other) {
+    const auto isWritten = [&](const Access& access) { return mayWrite(one, access); };
+    const auto isRead = [&](const Access& access) { return mayRead(one, access); };
+    return std::ranges::any_of(other.reads, isWritten) || std::ranges::any_of(other.writes, isWritten) ||
+           std::ranges::any_of(other.writes, isRead);
+  };
+  return (left.does.unknown && right.does.unknown) || disturbs(left, right) || disturbs(right, left);
+}
+
+bool Facts::isExposed(const Region* region) const { return parts_->memory.isExposed(region); }
+
+Trace Facts::readsAfter(const ir::Function& function, NodeId node, const Region* region) const {
+  return trace(parts_->memory, parts_->calls, Heading::Forwards, function, node, region);
+}
+
+Trace Facts::writesBefore(const ir::Function& function, NodeId node, const Region* region) const {
+  return trace(parts_->memory, parts_->calls, Heading::Backwards, function, node, region);
+}
+
+bool Facts::isLiveAfter(const ir::Function& function, NodeId node, const Region* region) const {
+  const Trace reads = readsAfter(function, node, region);
+  return !reads.isComplete || !reads.sites.empty();
+}
+
+std::vector<ir::Site> Facts::callsFedBy(ir::Site place) const {
+  return lineage(parts_->memory, parts_->calls, Heading::Forwards, place);
+}
+
+std::vector<ir::Site> Facts::callsBehind(ir::Site place) const {
+  return lineage(parts_->memory, parts_->calls, Heading::Backwards, place);
+}
+
+Spread Facts::spreadOf(const ir::Expr& expr) const { return parts_->spread.at(expr, Moment::Value); }
+
+Spread Facts::spreadBefore(const ir::Expr& address) const { return parts_->spread.at(address, Moment::Before); }
+
+Spread Facts::spreadAfter(const ir::Expr& address) const { return parts_->spread.at(address, Moment::After); }
+
+Guard Facts::guardOf(const ir::Function& function, NodeId node) const { return parts_->spread.guardOf(function, node); }
+
+Guard Facts::guardOf(const ir::Function& function, const ir::Stmt& stmt) const {
+  return guardOf(function, cfg(function).nodeOf(stmt));
+}
+
+Guard Facts::guardOf(ir::Site site) const {
+  const Cfg& graph = cfg(*site.function);
+  Guard guard = guardOf(*site.function, graph.nodeOf(*site.expr));
+  for (const ir::Expr* inner = site.expr; const ir::Expr* outer = graph.parentOf(*inner); inner = outer) {
+    const bool isChoice = outer->kind == ir::ExprKind::Conditional;
+    const ir::Expr& test = outer->operands.front();
+    if (inner == &test || (!isChoice && outer->op != ir::Op::And && outer->op != ir::Op::Or)) continue;
+    const bool side = isChoice ? inner == &outer->operands[1] : outer->op == ir::Op::And;
+    guard = narrow(guard, asTest(spreadOf(test)), side, {site.function, &test});
+  }
+  return guard;
+}
 
 }  // namespace mpils::flow

@@ -12,8 +12,10 @@ enum class RegionKind : uint8_t {
   Local,
   Global,
   Result,  ///< The value that `function` returns.
-  Field,   ///< Of `parent`.
-  Target,  ///< What `parent` points to, or the elements of a vector.
+  Heap,    ///< What one expression allocates. Accesses name it as the Target of a pointer.
+  Nothing, ///< A temporary or a literal, or what a null pointer points to. It overlaps nothing.
+  Field,   ///< Of `parent`. A vector has two without names: its elements and its length.
+  Target,  ///< What `parent` points to.
 };
 
 /// Interned by Facts, so equal regions are equal pointers. A null region is memory that can't be named: any memory.
@@ -21,12 +23,12 @@ struct Region {
   RegionKind kind = RegionKind::Local;
   uint8_t depth = 0;
   bool isIndirect = false;  ///< A Target, or a field of one.
-  bool isSummary = false;   ///< Stands for several objects, as a field of an array's elements does.
   uint32_t id = 0;          ///< In order of creation.
   const Region* parent = nullptr;
   const Region* root = nullptr;            ///< The variable at the top; a variable's is itself.
   const ir::Function* function = nullptr;  ///< Of a Local or Result.
   uint32_t local = 0;
+  int64_t offset = 0;  ///< Of a Field, in bytes; negative for those of a vector.
   Name name;      ///< Of the variable or field.
   ir::Type type;  ///< As declared, or as first seen. A Target may hold many of these.
 };

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "analysis/flow/region.h"
 #include "analysis/ir/program.h"
 
 namespace mpils::flow {
@@ -62,7 +63,7 @@ struct Spread {
   /// What made it so, if one place did: the MPI call, the assignment on one rank, the accumulation.
   ir::Site since;
   ir::Site lacking;
-  const struct Region* lackingRegion = nullptr;  ///< What `lacking` wrote, as its function names it.
+  const Region* lackingRegion = nullptr;  ///< What `lacking` wrote, as its function names it.
 
   bool differs() const {
     return kind == SpreadKind::Partial || kind == SpreadKind::RankFunction || kind == SpreadKind::Differs;

@@ -1,0 +1,64 @@
+#include "analysis/flow/call_graph.h"
+
+#include "analysis/flow/postorder.h"
+#include "analysis/ir/walk.h"
+
+namespace mpils::flow {
+
+CallGraph::CallGraph(const ir::Program& program) : program_(program) {
+  const std::vector<const ir::Function*>& functions = program.functions;
+  for (uint32_t index = 0; index < functions.size(); ++index) entries_[functions[index]].index = index;
+  for (const auto& [name, record] : program.records) {
+    for (const ir::Overrider& overrider : record->overriders) {
+      if (overrider.function == overrider.method) continue;
+      overridden_.insert(overrider.method);
+      noteAddress(overrider.method);
+      noteAddress(overrider.function);
+    }
+  }
+  for (const auto& [name, global] : program.globals) {
+    ir::forEachExpr(global->initialiser, [&](const ir::Expr& expr) { noteAddress(expr.name); });
+    noteAddress(global->destructor.name);
+  }
+  for (const ir::Function* function : functions) noteCalls(*function);
+
+  std::vector<bool> seen(functions.size());
+  std::vector<uint32_t> order;
+  const auto callees = [&](uint32_t index) { return entries_[functions[index]].callees; };
+  for (uint32_t index = 0; index < functions.size(); ++index) appendPostorder(index, seen, order, callees);
+  for (const uint32_t index : order) bottomUp_.push_back(functions[index]);
+}
+
+void CallGraph::noteAddress(Name function) {
+  const auto found = entries_.find(program_.function(function));
+  if (found != entries_.end()) found->second.isAddressTaken = true;
+}
+
+void CallGraph::noteCalls(const ir::Function& function) {
+  ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
+    if (expr.kind == ir::ExprKind::MpiCall) mpiCalls_.push_back({&function, &expr});
+    if (expr.kind == ir::ExprKind::FunctionRef) noteAddress(expr.name);
+    if (const ir::Function* callee = calleeOf(expr)) {
+      entries_[callee].callers.push_back({&function, &expr});
+      entries_[&function].callees.push_back(entries_[callee].index);
+    }
+  });
+}
+
+const std::vector<ir::Site>& CallGraph::callersOf(const ir::Function& function) const {
+  return entries_.at(&function).callers;
+}
+
+bool CallGraph::hasUnknownCallers(const ir::Function& function) const {
+  const Entry& entry = entries_.at(&function);
+  return entry.isAddressTaken || (entry.callers.empty() && &function != program_.entry);
+}
+
+const ir::Function* CallGraph::calleeOf(const ir::Expr& call) const {
+  if (call.kind != ir::ExprKind::Call && call.kind != ir::ExprKind::Construct) return nullptr;
+  if (call.isVirtual && overridden_.contains(call.name)) return nullptr;
+  const ir::Function* callee = program_.function(call.name);
+  return entries_.contains(callee) ? callee : nullptr;
+}
+
+}  // namespace mpils::flow

@@ -1,0 +1,41 @@
+// Who calls whom, and an order in which every summary is ready before it is needed.
+#pragma once
+
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "analysis/ir/program.h"
+
+namespace mpils::flow {
+
+class CallGraph {
+ public:
+  explicit CallGraph(const ir::Program& program);
+
+  /// Callees before their callers, recursion aside.
+  const std::vector<const ir::Function*>& bottomUp() const { return bottomUp_; }
+  const std::vector<ir::Site>& mpiCalls() const { return mpiCalls_; }
+  const std::vector<ir::Site>& callersOf(const ir::Function& function) const;
+  bool hasUnknownCallers(const ir::Function& function) const;
+  const ir::Function* calleeOf(const ir::Expr& call) const;
+
+ private:
+  struct Entry {
+    uint32_t index = 0;
+    bool isAddressTaken = false;
+    std::vector<ir::Site> callers;
+    std::vector<uint32_t> callees;
+  };
+
+  void noteAddress(Name function);
+  void noteCalls(const ir::Function& function);
+
+  const ir::Program& program_;
+  std::unordered_map<const ir::Function*, Entry> entries_;
+  std::unordered_set<Name> overridden_;
+  std::vector<const ir::Function*> bottomUp_;
+  std::vector<ir::Site> mpiCalls_;
+};
+
+}  // namespace mpils::flow

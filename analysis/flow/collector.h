@@ -1,0 +1,69 @@
+// Reads the effects off expressions and statements, taking those of callees from their summaries.
+#pragma once
+
+#include <functional>
+
+#include "analysis/flow/cfg.h"
+#include "analysis/flow/names.h"
+
+namespace mpils::flow {
+
+class Collector {
+ public:
+  /// Gives the summary of a function whose Names exist.
+  using Summaries = std::function<const Effects&(const ir::Function&)>;
+
+  Collector(const Names& names, const Cfg& cfg, Summaries summaries)
+      : names_(names), cfg_(cfg), summaries_(std::move(summaries)) {}
+
+  Effects of(const Node& node) &&;
+  Effects of(const ir::Stmt& stmt) &&;
+  Effects of(const ir::Expr& expr) &&;
+
+ private:
+  enum Use : uint8_t { Read = 1, Write = 2, Update = Read | Write };
+  struct LoopRange {
+    const Region* variable;
+    IndexRange range;
+  };
+
+  void visit(const ir::Stmt& stmt, int loops, int breakables);
+  void visitOwn(const ir::Stmt& stmt, std::span<const ir::Expr> exprs);
+  void visitLoopBody(const ir::Stmt& loop, int loops, int breakables);
+  void visit(const ir::Expr& expr);
+  void visitMaybe(const ir::Expr& expr);
+  /// Evaluates what locates a place, without reading it.
+  void visitLocation(const ir::Expr& place);
+  void visitCall(const ir::Expr& call);
+  void visitUnknownCall(const ir::Expr& call);
+  void visitBuiltin(const ir::Expr& call);
+  void visitMpiCall(const ir::Expr& call);
+  void visitMpiArgument(const ir::Expr& call, size_t index);
+  void touch(const ir::Expr& place, Use use);
+  void touchTarget(const ir::Expr& address, Use use, bool isDeep = false);
+  void add(Access access, Use use);
+
+  std::vector<IndexRange> rangesOf(const ir::Expr& place) const;
+  std::vector<IndexRange> rangesOfBuffer(const ir::Expr& address, const Linear& count) const;
+  std::optional<Linear> extreme(std::optional<Linear> index, bool highest) const;
+
+  const Names& names_;
+  const Cfg& cfg_;
+  Summaries summaries_;
+  Effects effects_;
+  std::vector<LoopRange> loops_;
+  int conditions_ = 0;  ///< Around the code being visited.
+};
+
+/// How many of its variable's elements a buffer argument holds, if its count and a predefined datatype tell.
+std::optional<Linear> elementsIn(const Names& names, const ir::Expr& call, size_t index);
+/// The memory of an address argument of an MPI call. A buffer that starts at a field may run on over the record.
+const Region* regionOfArgument(const Names& names, const ir::Expr& call, size_t index);
+/// Whether the argument is all of its region.
+bool coversRegion(const Names& names, const ir::Expr& call, size_t index);
+/// Whether the call may take its input from its receive buffer.
+bool mayBeInPlace(const Names& names, const ir::Expr& call);
+/// Forgets the ends that depend on a variable for which `changes` holds.
+void forgetRanges(Access& access, const std::function<bool(const Region*)>& changes);
+
+}  // namespace mpils::flow

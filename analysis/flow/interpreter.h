@@ -1,0 +1,104 @@
+// Runs one Activation on spreads instead of values, until its loops settle.
+#pragma once
+
+#include "analysis/flow/spread_analysis.h"
+
+namespace mpils::flow {
+
+/// What MPI_Comm_rank or MPI_Comm_size gives.
+Spread rankOrSize(bool isRank, Identity comm, ir::Site call);
+
+class Interpreter {
+ public:
+  Interpreter(SpreadAnalysis& analysis, Activation& activation);
+  void run();
+
+ private:
+  /// A test that ranks may have answered differently, and whose ways have not met again.
+  struct Condition {
+    NodeId branch = noNode;
+    NodeId until = noNode;
+    std::optional<bool> side;
+    ValueId test = SpreadTable::unknown;
+
+    friend bool operator==(const Condition&, const Condition&) = default;
+  };
+  struct State {
+    std::vector<ValueId> values;
+    std::vector<Condition> conditions;
+
+    friend bool operator==(const State&, const State&) = default;
+  };
+  /// Where a value is stored.
+  struct Destination {
+    const Region* region = nullptr;
+    bool isWhole = false;
+    const ir::Expr* cause = nullptr;
+  };
+
+  // Control flow: interpreter.cpp.
+  bool runPass(std::vector<std::optional<State>>& carried, int pass);
+  void runNode(NodeId id);
+  void runStatement(const Node& node);
+  bool takeSide(State& state, NodeId branch, size_t successor);
+  bool sendsRanksAway(NodeId branch, size_t successor) const;
+  void merge(std::optional<State>& into, State state);
+  void findGuard();
+
+  // Expressions and stores: interpreter_expr.cpp.
+  Spread evaluate(const ir::Expr& expr);
+  Spread compute(const ir::Expr& expr);
+  Spread evaluateAll(const ir::Expr& expr);
+  Spread evaluateBinary(const ir::Expr& expr);
+  Spread evaluateUnder(const Spread& test, bool side, const ir::Expr& expr);
+  /// How the choice of element varies.
+  Spread locate(const ir::Expr& place);
+  Spread load(const Region* region) const;
+  Spread loadAt(const Region* region, const Spread& location) const;
+  /// The value of an operand, or for an address, of what it points to.
+  Spread contentOf(const ir::Expr& operand);
+  Spread assign(const ir::Expr& assignment);
+  void initialise(const Destination& to, const ir::Expr& value);
+  void copyBelow(const Destination& to, const ir::Expr& value, const Spread& spread);
+  Spread underGuard(const Destination& to, const Spread& old, Spread value) const;
+  /// Stores what the ranks that are here have computed, in the region and its fields.
+  void store(const Destination& to, const Spread& value);
+  void storeSlot(const Destination& to, const Spread& value);
+  /// Stores a value that already allows for the guard.
+  void put(const Region* region, const Spread& value);
+  void putSlot(SlotId slot, const Spread& value);
+  void storeThrough(const ir::Expr& address, const Spread& value, const ir::Expr& cause);
+  void forget(const Region* region);
+  void forgetGlobals();
+  void observe(const ir::Expr& expr, Moment moment, const Spread& value);
+  ir::Site siteOf(const ir::Expr& expr) const { return {&function_, &expr}; }
+
+  // Calls: interpreter_calls.cpp and interpreter_mpi.cpp.
+  Spread call(const ir::Expr& call);
+  void takeResults(const Activation& callee, const std::vector<Slots::Link>& links, const std::vector<ValueId>& entry);
+  Spread callUnknown(const ir::Expr& call);
+  Spread callBuiltin(const ir::Expr& call);
+  Spread callPure(const ir::Expr& call);
+  Spread callFilling(const ir::Expr& call);
+  Spread callVector(const ir::Expr& call);
+  Spread callMpi(const ir::Expr& call);
+  Spread resultOf(const ir::Expr& call, size_t index, const std::vector<Spread>& arguments);
+  void receive(const ir::Expr& call, size_t index, const std::vector<Spread>& arguments);
+
+  SpreadAnalysis& analysis_;
+  SpreadTable& values_;
+  Activation& activation_;
+  const ir::Function& function_;
+  const Cfg& cfg_;
+  const Names& names_;
+  Slots& slots_;
+
+  State state_;
+  NodeId node_ = noNode;
+  Guard guard_;
+  Spread control_;
+  Spread test_;            ///< Of the Branch that has just run.
+  Spread returnedTarget_;  ///< What the pointer that the latest call returned points to.
+};
+
+}  // namespace mpils::flow

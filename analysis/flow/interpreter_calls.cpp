@@ -1,0 +1,241 @@
+// Calls of the program's functions and of the language's library.
+#include <algorithm>
+
+#include "analysis/flow/interpreter.h"
+#include "analysis/flow/library.h"
+#include "analysis/ir/walk.h"
+
+namespace mpils::flow {
+
+using enum SpreadKind;
+using ir::Builtin;
+using ir::Expr;
+using ir::ExprKind;
+
+Spread Interpreter::call(const Expr& call) {
+  const Names* names = names_.calleeNames(call);
+  if (!names) return callUnknown(call);
+  const ir::Function& callee = names->function();
+  const Slots& inner = analysis_.of(callee).slots;
+  RegionTable& table = names_.table();
+  Activation request{&callee, std::vector(inner.size(), SpreadTable::undefined), guard_, control_};
+  std::vector<Spread> arguments;
+  for (const Expr& operand : call.operands) arguments.push_back(evaluate(operand));
+
+  const std::vector<Slots::Link>& links = slots_.linksTo(call, inner, analysis_.steps_);
+  for (uint32_t index = 0; index < callee.parameterCount; ++index) {
+    const Region* parameter = table.local(callee, index);
+    for (const SlotId slot : inner.below(parameter)) request.entry[slot] = SpreadTable::unknown;
+  }
+  for (const Slots::Link& link : links) {
+    if (link.outer != noSlot || inner[link.inner]->root->function != &callee) {
+      request.entry[link.inner] = link.outer == noSlot ? SpreadTable::unknown : state_.values[link.outer];
+    }
+  }
+  for (uint32_t index = 0; index < callee.parameterCount; ++index) {
+    const Region* parameter = table.local(callee, index);
+    const Expr* argument = Names::argumentFor(call, index);
+    if (!parameter) continue;
+    Spread value = argument ? arguments[argument - call.operands.data()] : sameEverywhere();
+    if (argument && isAddress(*argument)) {
+      const Region* target = names_.targetOf(*argument);
+      observe(*argument, Moment::Before, loadAt(target, value));
+      // Fortran passes an expression as the address of a temporary.
+      if (const SlotId slot = inner.find(table.target(parameter)); slot != noSlot && isNothing(target)) {
+        request.entry[slot] = values_.intern(std::exchange(value, sameEverywhere()));
+      }
+    }
+    request.entry[inner.find(parameter)] = values_.intern(value);
+  }
+
+  const std::vector<ValueId> entry = request.entry;
+  const Activation* done = analysis_.activate(std::move(request));
+  if (done) activation_.callees.push_back(done);
+  if (!done || done->exit.empty()) return returnedTarget_ = {};
+  takeResults(*done, links, entry);
+  for (const Expr& operand : call.operands) {
+    if (isAddress(operand)) observe(operand, Moment::After, load(names_.targetOf(operand)));
+  }
+  const auto returned = [&](const Region* region) {
+    const SlotId slot = inner.find(region);
+    return slot == noSlot ? Spread{} : values_[done->exit[slot]];
+  };
+  returnedTarget_ = callee.returnType->kind == ir::TypeKind::Pointer ? returned(table.target(table.result(callee))) : Spread{};
+  const Spread result = returned(table.result(callee));
+  return result.kind == Undefined ? Spread{} : result;
+}
+
+void Interpreter::takeResults(const Activation& callee, const std::vector<Slots::Link>& links,
+                              const std::vector<ValueId>& entry) {
+  analysis_.steps_ += links.size() / 4;
+  if (callee.changesAnyGlobal) forgetGlobals();
+  if (callee.losesRanks && std::ranges::find(state_.conditions, node_, &Condition::branch) == state_.conditions.end()) {
+    activation_.losesRanks = true;
+    state_.conditions.push_back({.branch = node_});
+  }
+  const Slots& inner = analysis_.of(*callee.function).slots;
+  for (const Slots::Link& link : links) {
+    const ValueId id = callee.exit[link.inner];
+    const bool isCopy = !inner[link.inner]->isIndirect && !isGlobal(inner[link.inner]);
+    // A slot also changes with the record, or the pointer, that leads to it.
+    const bool isChanged = link.isWritten ? id != entry[link.inner] || callee.changesAnyGlobal : id != callee.entry[link.inner];
+    if (link.outer == noSlot || isCopy || !isChanged) continue;
+    const Spread& old = values_[state_.values[link.outer]];
+    const Spread& now = values_[id];
+    const bool isSettled = link.isWhole || (now.kind == OneRank && now.isLacking);
+    const Spread value = isSettled ? now : overlay(old, now);
+    if (link.isWritten) {
+      put(slots_[link.outer], value);
+    } else {
+      state_.values[link.outer] = values_.intern(value);
+    }
+  }
+  // An unknown call in the callee may have written behind the pointers that it was given.
+  const Names& names = *analysis_.memory_.of(*callee.function).names;
+  for (const Access& write : analysis_.memory_.of(*callee.function).summary.writes) {
+    if (!write.isDeep || !write.region || !names.isBehindParameter(write.region)) continue;
+    const auto link = std::ranges::find(links, inner.find(write.region), &Slots::Link::inner);
+    if (link == links.end() || link->outer == noSlot) continue;
+    for (const SlotId slot : slots_.below(slots_[link->outer])) {
+      if (!isPartOf(slots_[slot], slots_[link->outer])) state_.values[slot] = SpreadTable::unknown;
+    }
+  }
+}
+
+Spread Interpreter::callUnknown(const Expr& call) {
+  bool mayCallBack = call.kind != ExprKind::Unknown;
+  for (const Expr& operand : call.operands) {
+    contentOf(operand);
+    mayCallBack |= operand.kind == ExprKind::FunctionRef;
+  }
+  for (const Expr& operand : call.operands) {
+    const Region* target = isAddress(operand) && !operand.isConstAddress ? names_.targetOf(operand) : names_.table().nothing();
+    if (target) forget(target);
+  }
+  if (mayCallBack) forgetGlobals();
+  return returnedTarget_ = {};
+}
+
+Spread Interpreter::callPure(const Expr& call) {
+  if (isInquiry(call) && !call.operands.empty()) {
+    const Expr& first = call.operands.front();
+    const Expr& array = first.kind == ExprKind::AddressOf ? first.operands[0] : first;
+    const Expr& pointer = array.kind == ExprKind::Deref ? array.operands[0] : array;
+    if (!array.type->bounds.empty()) return sameEverywhere();
+    const bool isDummy = pointer.kind == ExprKind::Local && pointer.integer < function_.parameterCount;
+    const Spread shape = isPointer(pointer) && !isDummy ? derived(evaluate(pointer)) : Spread{};
+    return shape.isLacking ? Spread{} : shape;
+  }
+  Spread value = evaluateAll(call);
+  const bool isScalar = call.type->rank == 0;
+  if (foldOf(call) != ir::Op::None && isScalar && value.differs() && !value.fromClock && !value.isLacking) {
+    value.kind = Partial;
+    value.reduction = foldOf(call);
+    value.since = siteOf(call);
+  }
+  return value;
+}
+
+/// The builtins that write through some of their operands.
+Spread Interpreter::callFilling(const Expr& call) {
+  const std::vector<Expr>& operands = call.operands;
+  std::vector<Spread> contents;
+  for (const Expr& operand : operands) contents.push_back(contentOf(operand));
+  const auto combined = [&](size_t first, size_t last) {
+    Spread all = sameEverywhere();
+    for (size_t index = first; index < std::min(last, contents.size()); ++index) {
+      if (contents[index].kind != Undefined) all = combine(all, contents[index]);
+    }
+    return all;
+  };
+  Spread value;
+  size_t first = 0;
+  size_t last = operands.size();
+  if (call.builtin == Builtin::Varying) {
+    analysis_.seedsDiffer_ |= isGenerator(call) && call.name.str().find("rand") != 0 && combined(0, last).differs();
+    if (isClock(call) || (isGenerator(call) && analysis_.seedsDiffer_)) {
+      value = {.kind = Differs, .fromClock = isClock(call), .fromData = true, .since = siteOf(call)};
+    }
+  } else if (call.builtin == Builtin::Argument) {
+    value = sameEverywhere();
+    value.fromArguments = true;
+    for (size_t index = 0; index < last; ++index) {
+      if (!isAddress(operands[index])) value = combine(value, contents[index]);
+    }
+  } else if (call.builtin == Builtin::Input || call.builtin == Builtin::FileControl) {
+    first = 1;
+    value = readsText(call) && call.builtin == Builtin::Input ? combined(0, 1) : Spread{.fromInput = call.builtin == Builtin::Input};
+  } else {
+    last = std::min<size_t>(last, 1);
+    value = combined(1, operands.size());
+  }
+  for (size_t index = first; index < last; ++index) {
+    if (isAddress(operands[index]) && !operands[index].isConstAddress) storeThrough(operands[index], value, call);
+  }
+  if (call.builtin == Builtin::Input) value.fromInput = false;
+  return value;
+}
+
+Spread Interpreter::callVector(const Expr& call) {
+  if (call.operands.empty()) return {};
+  const Expr& address = call.operands.front();
+  const Region* vector = names_.targetOf(address);
+  evaluate(address);
+  RegionTable& table = names_.table();
+  if (call.builtin == Builtin::VectorData) return sameEverywhere();
+  if (call.builtin == Builtin::VectorSize) return load(table.lengthOf(vector));
+  const bool appends = call.builtin == Builtin::VectorAppend;
+  Spread length = appends ? derived(load(table.lengthOf(vector))) : sameEverywhere();
+  Spread element = sameEverywhere();
+  for (size_t index = 1; index < call.operands.size(); ++index) {
+    (index == 1 && !appends ? length : element) = evaluate(call.operands[index]);
+  }
+  store({table.elementsOf(vector), false, &call}, element);
+  store({table.lengthOf(vector), names_.isStart(address), &call}, length);
+  if (const SlotId slot = slots_.find(vector); slot != noSlot) state_.values[slot] = SpreadTable::unknown;
+  return {};
+}
+
+Spread Interpreter::callBuiltin(const Expr& call) {
+  const std::vector<Expr>& operands = call.operands;
+  switch (call.builtin) {
+    case Builtin::Pure: return callPure(call);
+    case Builtin::Varying:
+    case Builtin::Argument:
+    case Builtin::Input:
+    case Builtin::FileControl:
+    case Builtin::Format:
+    case Builtin::CopyMemory:
+    case Builtin::SetMemory: return callFilling(call);
+    case Builtin::VectorData:
+    case Builtin::VectorSize:
+    case Builtin::VectorResize:
+    case Builtin::VectorAppend: return callVector(call);
+    case Builtin::VectorCreate: return evaluateAll(call);
+    case Builtin::Allocate:
+    case Builtin::AllocateZeroed:
+    case Builtin::Reallocate:
+    case Builtin::New: evaluateAll(call); return sameEverywhere();
+    case Builtin::AllocateArray: {
+      if (operands.empty()) return {};
+      Spread shape = sameEverywhere();
+      for (const Expr& bounds : std::span(operands).subspan(1)) shape = combine(shape, evaluate(bounds));
+      const Destination to{names_.regionOf(operands[0]), names_.isWhole(operands[0]), &call};
+      store(to, shape);
+      copyBelow(to, call, shape);
+      return {};
+    }
+    case Builtin::Swap: {
+      const Spread both = operands.size() == 2 ? blur(contentOf(operands[0]), contentOf(operands[1])) : Spread{};
+      for (const Expr& operand : operands) {
+        const Region* region = names_.targetOf(operand);
+        region && region->type->kind == ir::TypeKind::Vector ? put(region, both) : forget(region);
+      }
+      return {};
+    }
+    case Builtin::None: return callUnknown(call);
+    default: evaluateAll(call); return {};
+  }
+}
+
+}  // namespace mpils::flow

@@ -1,0 +1,70 @@
+#include "analysis/flow/loops.h"
+
+#include <algorithm>
+
+#include "analysis/ir/walk.h"
+
+namespace mpils::flow {
+
+using ir::Expr;
+using ir::ExprKind;
+using ir::Op;
+
+namespace {
+
+std::optional<int64_t> numberOf(const Expr& expr) {
+  const Expr& bare = ir::withoutCasts(expr);
+  if (bare.kind == ExprKind::Integer) return bare.integer;
+  const bool isNegated = bare.kind == ExprKind::Unary && bare.op == Op::Negate;
+  const std::optional<int64_t> operand = isNegated ? numberOf(bare.operands[0]) : std::nullopt;
+  return operand > 0 ? std::optional(-*operand) : std::nullopt;
+}
+
+const Expr* initialValue(const ir::Stmt& stmt, const Expr& variable) {
+  if (stmt.kind == ir::StmtKind::Declare) {
+    return stmt.exprs.size() > 1 && isSameExpr(stmt.exprs[0], variable) ? &stmt.exprs[1] : nullptr;
+  }
+  if (stmt.kind != ir::StmtKind::Expression) return nullptr;
+  const Expr& expr = stmt.exprs.front();
+  const bool sets = expr.kind == ExprKind::Assign && expr.op == Op::None && isSameExpr(expr.operands[0], variable);
+  return sets ? &expr.operands[1] : nullptr;
+}
+
+std::optional<CountedLoop> countedFor(const Cfg& cfg, const ir::Stmt& loop) {
+  const Expr& test = ir::withoutCasts(loop.exprs[0]);
+  const Expr& step = loop.exprs[1];
+  const bool steps = (step.kind == ExprKind::Assign || step.kind == ExprKind::PostAssign) &&
+                     (step.op == Op::Add || step.op == Op::Subtract);
+  if (!steps || test.kind != ExprKind::Binary || !isSameExpr(test.operands[0], step.operands[0])) return std::nullopt;
+  const bool rises = step.op == Op::Add;
+  const bool isStrict = test.op == (rises ? Op::Less : Op::Greater);
+  if (!isStrict && test.op != (rises ? Op::LessEqual : Op::GreaterEqual)) return std::nullopt;
+  if (&loop == cfg.siblingsOf(loop).data()) return std::nullopt;
+  const Expr* first = initialValue(*(&loop - 1), step.operands[0]);
+  if (!first) return std::nullopt;
+  const int direction = rises ? 1 : -1;
+  const std::optional<int64_t> amount = numberOf(step.operands[1]);
+  return CountedLoop{&step.operands[0], first, &test.operands[1], isStrict ? -direction : 0,
+                     amount > 0 ? std::optional(direction * *amount) : std::nullopt};
+}
+
+}  // namespace
+
+std::optional<CountedLoop> countedLoop(const Cfg& cfg, const ir::Stmt& loop) {
+  const std::vector<Expr>& exprs = loop.exprs;
+  if (loop.kind == ir::StmtKind::While && exprs.size() == 2) return countedFor(cfg, loop);
+  if (loop.kind != ir::StmtKind::Do || exprs.size() < 3) return std::nullopt;
+  const bool hasStride = exprs.size() > 3 && exprs[3].kind != ExprKind::Absent;
+  return CountedLoop{&exprs[0], &exprs[1], &exprs[2], 0, hasStride ? numberOf(exprs[3]) : 1};
+}
+
+bool isSameExpr(const Expr& left, const Expr& right) {
+  const Expr& one = ir::withoutCasts(left);
+  const Expr& other = ir::withoutCasts(right);
+  return one.kind == other.kind && one.kind != ExprKind::Unknown && one.op == other.op &&
+         one.builtin == other.builtin && one.integer == other.integer && one.real == other.real &&
+         (one.name == other.name || one.kind == ExprKind::Integer) &&
+         std::ranges::equal(one.operands, other.operands, isSameExpr);
+}
+
+}  // namespace mpils::flow
