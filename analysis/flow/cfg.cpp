@@ -108,8 +108,8 @@ class CfgBuilder {
 
   bool surelyEnds(const ir::Expr& expr) const {
     if (endsProgram_(expr)) return true;
-    const bool runsAll = expr.kind == ir::ExprKind::Cast || expr.kind == ir::ExprKind::Assign ||
-                         expr.kind == ir::ExprKind::Sequence;
+    const bool runsAll =
+        expr.kind == ir::ExprKind::Cast || expr.kind == ir::ExprKind::Assign || expr.kind == ir::ExprKind::Sequence;
     return runsAll && std::ranges::any_of(expr.operands, [&](const ir::Expr& each) { return surelyEnds(each); });
   }
 
@@ -124,7 +124,8 @@ class CfgBuilder {
     addNode(NodeKind::Plain, stmt, stmt.exprs);
     addCleanups(0);
     const ir::Expr* status = cfg_.function_.isMain && !stmt.exprs.empty() ? &stmt.exprs.front() : nullptr;
-    const bool fails = status && (status->op == ir::Op::Negate || (status->kind == ir::ExprKind::Integer && status->integer));
+    const bool fails =
+        status && (status->op == ir::Op::Negate || (status->kind == ir::ExprKind::Integer && status->integer));
     if (fails) cfg_.nodes_.back().successors.clear();
     open_.clear();
   }

@@ -28,7 +28,8 @@ struct Node {
   NodeKind kind = NodeKind::Plain;
   const ir::Stmt* stmt = nullptr;   ///< Null for Entry and Exit.
   std::span<const ir::Expr> exprs;  ///< What runs here.
-  /// Of a two-way Branch: {true, false}. Empty where the program ends: exit, STOP, MPI_Abort, a helper that does so, or main's return of a failure.
+  /// Of a two-way Branch: {true, false}. Empty where the program ends: exit, STOP, MPI_Abort, a helper that does so, or
+  /// main's return of a failure.
   std::vector<NodeId> successors;
   std::vector<NodeId> predecessors;
   /// Where the ways out of this node meet again. Ways that end the program don't count, unless all do.

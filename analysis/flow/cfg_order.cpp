@@ -9,9 +9,8 @@ namespace mpils::flow {
 void Cfg::findOrder() {
   std::vector<bool> seen(nodes_.size());
   // Visiting a loop's exit first puts it after the loop's body.
-  appendPostorder(entry, seen, order_, [&](NodeId id) {
-    return std::vector(nodes_[id].successors.rbegin(), nodes_[id].successors.rend());
-  });
+  appendPostorder(entry, seen, order_,
+                  [&](NodeId id) { return std::vector(nodes_[id].successors.rbegin(), nodes_[id].successors.rend()); });
   std::ranges::reverse(order_);
   positions_.assign(nodes_.size(), noNode);
   for (uint32_t position = 0; position < order_.size(); ++position) {

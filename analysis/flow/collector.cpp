@@ -17,7 +17,8 @@ using ir::StmtKind;
 void forgetRanges(Access& access, const std::function<bool(const Region*)>& changes) {
   for (IndexRange& range : access.ranges) {
     for (std::optional<Linear>* end : {&range.first, &range.last}) {
-      if (*end && std::ranges::any_of((*end)->terms, [&](const auto& term) { return changes(term.first); })) end->reset();
+      if (*end && std::ranges::any_of((*end)->terms, [&](const auto& term) { return changes(term.first); }))
+        end->reset();
     }
   }
 }
@@ -204,9 +205,7 @@ void Collector::visitBuiltin(const Expr& call) {
       return visitAll(Update, Update);
     case Builtin::Argument: return visitAll(Write, Write);
     case Builtin::Output: does.output = true; return visitAll(Read, Read);
-    case Builtin::Input:
-      does.input |= !readsText(call);
-      return visitAll(Read, Write);
+    case Builtin::Input: does.input |= !readsText(call); return visitAll(Read, Write);
     case Builtin::FileControl: does.fileControl = true; return visitAll(Read, Update);
     case Builtin::Format: return visitAll(Update, Read);
     case Builtin::CopyMemory:

@@ -51,11 +51,11 @@ Behaviour behaviourOf(const Expr& call) {
   does.pointToPoint = operation >= Operation::Send && operation <= Operation::MatchedRecv;
   does.oneSided = routine.category == mpi::Category::OneSided;
   does.mpiFile = routine.category == mpi::Category::File;
-  does.dependsOnArrival = routine.sendMode == mpi::SendMode::Ready || (isProbe && routine.form != mpi::Form::Blocking) ||
-                          (operation >= Operation::WaitAny && operation <= Operation::TestSome) ||
-                          operation == Operation::Cancel || operation == Operation::RequestGetStatus ||
-                          operation == Operation::Parrived || operation == Operation::Spawn ||
-                          mentions(&call, mpi::Meaning::AnySource);
+  does.dependsOnArrival =
+      routine.sendMode == mpi::SendMode::Ready || (isProbe && routine.form != mpi::Form::Blocking) ||
+      (operation >= Operation::WaitAny && operation <= Operation::TestSome) || operation == Operation::Cancel ||
+      operation == Operation::RequestGetStatus || operation == Operation::Parrived || operation == Operation::Spawn ||
+      mentions(&call, mpi::Meaning::AnySource);
   does.communicates = does.collective || does.pointToPoint || does.oneSided || does.mpiFile || does.dependsOnArrival ||
                       routine.category == mpi::Category::Request;
   does.readsClock = operation == Operation::Timer;
@@ -114,7 +114,8 @@ const Region* regionOfArgument(const Names& names, const Expr& call, size_t inde
   const bool isConstant = bytes && bytes->terms.empty() && region->type->size > 0;
   if (isConstant) return bytes->constant > region->type->size ? region->parent : region;
   const Expr* type = ir::argumentOf(call, Role::Datatype);
-  const bool mayRunOn = isScalar(region->type) && region->type->kind != ir::TypeKind::Record && type && !ir::constantOf(*type);
+  const bool mayRunOn =
+      isScalar(region->type) && region->type->kind != ir::TypeKind::Record && type && !ir::constantOf(*type);
   return mayRunOn ? region->parent : region;
 }
 
@@ -123,7 +124,8 @@ bool coversRegion(const Names& names, const Expr& call, size_t index) {
   const Region* region = regionOfArgument(names, call, index);
   if (!region || region != names.targetOf(address) || !names.isStart(address)) return false;
   const std::vector<mpi::Parameter>& parameters = ir::routineOf(call)->parameters;
-  if (!isBuffer(call, index)) return (index >= parameters.size() || !parameters[index].isArray) && isScalar(region->type);
+  if (!isBuffer(call, index))
+    return (index >= parameters.size() || !parameters[index].isArray) && isScalar(region->type);
   const Expr* place = placeOf(address);
   if (!place) return false;
   const std::optional<Linear> bytes = bytesIn(names, call, index);

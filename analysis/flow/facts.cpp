@@ -28,7 +28,9 @@ const Cfg& Facts::cfg(const ir::Function& function) const { return *parts_->memo
 
 std::span<const ir::Site> Facts::mpiCalls() const { return parts_->calls.mpiCalls(); }
 
-std::span<const ir::Site> Facts::callersOf(const ir::Function& function) const { return parts_->calls.callersOf(function); }
+std::span<const ir::Site> Facts::callersOf(const ir::Function& function) const {
+  return parts_->calls.callersOf(function);
+}
 
 bool Facts::hasUnknownCallers(const ir::Function& function) const { return parts_->calls.hasUnknownCallers(function); }
 

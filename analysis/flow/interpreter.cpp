@@ -62,7 +62,8 @@ bool Interpreter::runPass(std::vector<std::optional<State>>& carried, int pass) 
     const std::vector<NodeId>& successors = cfg_[id].successors;
     for (size_t index = 0; index < successors.size(); ++index) {
       State state = index + 1 == successors.size() ? std::exchange(state_, {}) : state_;
-      if (cfg_[id].kind != NodeKind::Branch || takeSide(state, id, index)) send(id, successors[index], std::move(state));
+      if (cfg_[id].kind != NodeKind::Branch || takeSide(state, id, index))
+        send(id, successors[index], std::move(state));
     }
   }
   return changed;
@@ -75,7 +76,8 @@ void Interpreter::merge(std::optional<State>& into, State state) {
   }
   analysis_.steps_ += slots_.size() / 16;
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
-    if (into->values[slot] != state.values[slot]) into->values[slot] = values_.join(into->values[slot], state.values[slot]);
+    if (into->values[slot] != state.values[slot])
+      into->values[slot] = values_.join(into->values[slot], state.values[slot]);
   }
   for (Condition& condition : into->conditions) {
     const auto other = std::ranges::find(state.conditions, condition.branch, &Condition::branch);
@@ -167,7 +169,8 @@ void Interpreter::runStatement(const Node& node) {
   } else if (node.stmt->kind == StmtKind::Declare) {
     const Region* variable = names_.regionOf(exprs[0]);
     const ir::TypeKind kind = ir::innermostElement(exprs[0].type)->kind;
-    const bool isOpaque = kind == ir::TypeKind::Unknown || (kind == ir::TypeKind::Record && function_.language == Language::Cxx);
+    const bool isOpaque =
+        kind == ir::TypeKind::Unknown || (kind == ir::TypeKind::Record && function_.language == Language::Cxx);
     put(variable, isOpaque ? Spread{} : Spread{.kind = SpreadKind::Undefined});
     if (exprs.size() > 1 && exprs[1].kind != ir::ExprKind::Absent) initialise({variable, true, &exprs[0]}, exprs[1]);
     observe(exprs[0], Moment::Value, load(variable));

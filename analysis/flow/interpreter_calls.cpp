@@ -60,7 +60,8 @@ Spread Interpreter::call(const Expr& call) {
     const SlotId slot = inner.find(region);
     return slot == noSlot ? Spread{} : values_[done->exit[slot]];
   };
-  returnedTarget_ = callee.returnType->kind == ir::TypeKind::Pointer ? returned(table.target(table.result(callee))) : Spread{};
+  returnedTarget_ =
+      callee.returnType->kind == ir::TypeKind::Pointer ? returned(table.target(table.result(callee))) : Spread{};
   const Spread result = returned(table.result(callee));
   return result.kind == Undefined ? Spread{} : result;
 }
@@ -78,7 +79,8 @@ void Interpreter::takeResults(const Activation& callee, const std::vector<Slots:
     const ValueId id = callee.exit[link.inner];
     const bool isCopy = !inner[link.inner]->isIndirect && !isGlobal(inner[link.inner]);
     // A slot also changes with the record, or the pointer, that leads to it.
-    const bool isChanged = link.isWritten ? id != entry[link.inner] || callee.changesAnyGlobal : id != callee.entry[link.inner];
+    const bool isChanged =
+        link.isWritten ? id != entry[link.inner] || callee.changesAnyGlobal : id != callee.entry[link.inner];
     if (link.outer == noSlot || isCopy || !isChanged) continue;
     const Spread& old = values_[state_.values[link.outer]];
     const Spread& now = values_[id];
@@ -103,13 +105,14 @@ void Interpreter::takeResults(const Activation& callee, const std::vector<Slots:
 }
 
 Spread Interpreter::callUnknown(const Expr& call) {
-  bool mayCallBack = call.kind != ExprKind::Unknown;
+  bool mayCallBack = call.kind != ExprKind::Unknown && !call.isSystemCall;
   for (const Expr& operand : call.operands) {
     contentOf(operand);
     mayCallBack |= operand.kind == ExprKind::FunctionRef;
   }
   for (const Expr& operand : call.operands) {
-    const Region* target = isAddress(operand) && !operand.isConstAddress ? names_.targetOf(operand) : names_.table().nothing();
+    const Region* target =
+        isAddress(operand) && !operand.isConstAddress ? names_.targetOf(operand) : names_.table().nothing();
     if (target) forget(target);
   }
   if (mayCallBack) forgetGlobals();
@@ -164,7 +167,8 @@ Spread Interpreter::callFilling(const Expr& call) {
     }
   } else if (call.builtin == Builtin::Input || call.builtin == Builtin::FileControl) {
     first = 1;
-    value = readsText(call) && call.builtin == Builtin::Input ? combined(0, 1) : Spread{.fromInput = call.builtin == Builtin::Input};
+    value = readsText(call) && call.builtin == Builtin::Input ? combined(0, 1)
+                                                              : Spread{.fromInput = call.builtin == Builtin::Input};
   } else {
     last = std::min<size_t>(last, 1);
     value = combined(1, operands.size());

@@ -112,7 +112,8 @@ Spread Interpreter::evaluateBinary(const Expr& expr) {
 
 Spread Interpreter::evaluateUnder(const Spread& test, bool side, const Expr& expr) {
   bool mayStore = false;
-  ir::forEachExpr(expr, [&](const Expr& each) { mayStore |= each.kind >= ExprKind::Assign || each.kind == ExprKind::Unknown; });
+  ir::forEachExpr(
+      expr, [&](const Expr& each) { mayStore |= each.kind >= ExprKind::Assign || each.kind == ExprKind::Unknown; });
   if (!mayStore) return evaluate(expr);
   const Guard guard = std::exchange(guard_, narrow(guard_, test, side, siteOf(expr)));
   const Spread control = std::exchange(control_, combine(control_, test));
@@ -136,7 +137,8 @@ Spread Interpreter::locate(const Expr& place) {
   } else {
     // An ALLOCATABLE's own value is the spread of its bounds, and a dummy's that of its actual argument.
     location = derived(evaluate(base));
-    const bool isShape = place.type->rank > 0 && !(base.kind == ExprKind::Local && base.integer < function_.parameterCount);
+    const bool isShape =
+        place.type->rank > 0 && !(base.kind == ExprKind::Local && base.integer < function_.parameterCount);
     if (isShape || !location.differs()) {
       const bool isPresumed = location.kind != Same;
       location = sameEverywhere();
@@ -158,7 +160,8 @@ Spread Interpreter::load(const Region* region) const {
 Spread Interpreter::loadAt(const Region* region, const Spread& location) const {
   if (isNothing(region)) return location;
   Spread value = load(region);
-  if (location.kind != Same || !location.comm.isWorld()) return value.kind == Undefined ? value : combine(value, location);
+  if (location.kind != Same || !location.comm.isWorld())
+    return value.kind == Undefined ? value : combine(value, location);
   value.isPresumed |= location.isPresumed && value.kind == Same;
   return value;
 }
@@ -186,7 +189,8 @@ Spread Interpreter::assign(const Expr& assignment) {
     Spread value = combine(assignment.op == Op::None ? operand : combine(old, operand), location);
     const bool accumulates = reduction != Op::None && cfg_.isInCycle(node_) && cfg_[node_].kind == NodeKind::Plain &&
                              (old.kind == Same || old.kind == Partial || old.value.number()) && !isPointer(place);
-    const bool isShare = value.differs() || (control_.differs() && (value.kind == Same || (value.kind == Unknown && !value.since)));
+    const bool isShare =
+        value.differs() || (control_.differs() && (value.kind == Same || (value.kind == Unknown && !value.since)));
     if (accumulates && isShare && guard_.kind != GuardKind::OneRank && !value.fromClock && !value.isLacking) {
       value = combine(value, control_);
       value.kind = Partial;
@@ -261,7 +265,8 @@ Spread Interpreter::underGuard(const Destination& to, const Spread& old, Spread 
   if (guard_.kind == GuardKind::OneRank) {
     if (value.kind == Partial && old.kind != Differs) return value;
     if (!to.isWhole && old.differs()) return value.kind == Unknown ? value : old;
-    const bool isNews = value.fromInput || value.fromArguments || value.isLacking || control_.fromInput || control_.isLacking;
+    const bool isNews =
+        value.fromInput || value.fromArguments || value.isLacking || control_.fromInput || control_.isLacking;
     Spread result = setOnOneRank(old, value, guard_, isNews && !value.fromClock);
     if (result.kind == OneRank) result.since = siteOf(*to.cause);
     if (result.isLacking && !result.lacking) {
@@ -318,7 +323,8 @@ void Interpreter::putSlot(SlotId slot, const Spread& value) {
 void Interpreter::storeThrough(const Expr& address, const Spread& value, const Expr& cause) {
   const Region* target = names_.targetOf(address);
   const Expr& bare = ir::withoutCasts(address);
-  const bool isWhole = bare.kind == ExprKind::AddressOf && names_.isStart(bare) && target && target->type->kind != ir::TypeKind::Array;
+  const bool isWhole =
+      bare.kind == ExprKind::AddressOf && names_.isStart(bare) && target && target->type->kind != ir::TypeKind::Array;
   store({target, isWhole, &cause}, value);
   observe(address, Moment::After, load(target));
 }
@@ -339,7 +345,8 @@ void Interpreter::forgetGlobals() {
     const ir::Global* global = stored(slots_[slot]->root).global;
     // Libraries don't change a program's rank or its communicators.
     if (old.kind == Unknown || old.meaning != Meaning::None || (global && global->isConstant)) continue;
-    id = old.value.isKnown() ? values_.intern({.value = old.value.isWorld() ? old.value : symbolFor(slots_[slot])}) : SpreadTable::unknown;
+    id = old.value.isKnown() ? values_.intern({.value = old.value.isWorld() ? old.value : symbolFor(slots_[slot])})
+                             : SpreadTable::unknown;
   }
 }
 

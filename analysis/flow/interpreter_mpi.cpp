@@ -33,7 +33,9 @@ bool givesRootOnly(Operation operation) {
   return operation == Operation::Reduce || operation == Operation::Gather || operation == Operation::Gatherv;
 }
 
-bool isHandle(const Expr& call, size_t index) { return ir::routineOf(call)->parameters[index].type == mpi::ValueType::Handle; }
+bool isHandle(const Expr& call, size_t index) {
+  return ir::routineOf(call)->parameters[index].type == mpi::ValueType::Handle;
+}
 
 }  // namespace
 

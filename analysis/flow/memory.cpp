@@ -106,9 +106,9 @@ void Memory::add(const ir::Function& function, const CallGraph& calls) {
   for (std::vector<Access>* accesses : {&memory.summary.reads, &memory.summary.writes}) {
     if (accesses->size() <= maxSummaryAccesses || calls.callersOf(function).empty()) continue;
     *accesses = {Access{}};
-    if (!std::exchange(memory.summary.does.unknown, true)) {
-      notes_.push_back(function.displayName.str() + " touches too many variables to follow them through its calls");
-    }
+    memory.summary.does.unknown = true;
+    std::string note = function.displayName.str() + " touches too many variables to follow them through its calls";
+    if (notes_.empty() || notes_.back() != note) notes_.push_back(std::move(note));
   }
 }
 
@@ -127,7 +127,8 @@ void Memory::findExposed(const CallGraph& calls) {
 
 Collector Memory::collector(const ir::Function& function) const {
   const FunctionMemory& memory = of(function);
-  return {*memory.names, *memory.cfg, [this](const ir::Function& callee) -> const Effects& { return of(callee).summary; }};
+  return {*memory.names, *memory.cfg,
+          [this](const ir::Function& callee) -> const Effects& { return of(callee).summary; }};
 }
 
 bool Memory::mayTouch(const Access& access, const Region* region) const {

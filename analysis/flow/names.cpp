@@ -92,7 +92,8 @@ void Names::resolve(uint32_t local) {
   for (const Expr* value : facts.values) targets.push_back(targetOf(*value));
   std::erase_if(targets, isNothing);
   if (targets.empty() || facts.isAddressTaken) return;
-  facts.isFresh = std::ranges::all_of(targets, [](const Region* each) { return each && each->kind == RegionKind::Heap; });
+  facts.isFresh =
+      std::ranges::all_of(targets, [](const Region* each) { return each && each->kind == RegionKind::Heap; });
   const Region* only = targets.front();
   if (!only || facts.isFresh || only->root == regions_[local]) return;
   if (size_t(std::ranges::count(targets, only)) != targets.size()) return;
@@ -204,7 +205,8 @@ bool Names::isWhole(const Expr& place) const {
     case ExprKind::Local:
     case ExprKind::Global: return true;
     case ExprKind::Member: return isWhole(operands[0]);
-    case ExprKind::Index: return isWhole(operands[0]) && std::all_of(operands.begin() + 1, operands.end(), isFullSection);
+    case ExprKind::Index:
+      return isWhole(operands[0]) && std::all_of(operands.begin() + 1, operands.end(), isFullSection);
     case ExprKind::Deref: {
       const LocalFacts* facts = factsOf(operands[0]);
       if (facts && facts->alias && !facts->aliasIsWhole) return false;
@@ -231,7 +233,8 @@ bool Names::isFresh(const Region* region) const {
 
 const Expr* Names::argumentFor(const Expr& call, uint32_t parameter) {
   const uint32_t index = parameter - (call.kind == ExprKind::Construct);
-  return index < call.operands.size() && call.operands[index].kind != ExprKind::Absent ? &call.operands[index] : nullptr;
+  return index < call.operands.size() && call.operands[index].kind != ExprKind::Absent ? &call.operands[index]
+                                                                                       : nullptr;
 }
 
 bool Names::isBehindParameter(const Region* region) const {

@@ -11,11 +11,11 @@ namespace mpils::flow {
 enum class RegionKind : uint8_t {
   Local,
   Global,
-  Result,  ///< The value that `function` returns.
-  Heap,    ///< What one expression allocates. Accesses name it as the Target of a pointer.
-  Nothing, ///< A temporary or a literal, or what a null pointer points to. It overlaps nothing.
-  Field,   ///< Of `parent`. A vector has two without names: its elements and its length.
-  Target,  ///< What `parent` points to.
+  Result,   ///< The value that `function` returns.
+  Heap,     ///< What one expression allocates. Accesses name it as the Target of a pointer.
+  Nothing,  ///< A temporary or a literal, or what a null pointer points to. It overlaps nothing.
+  Field,    ///< Of `parent`. A vector has two without names: its elements and its length.
+  Target,   ///< What `parent` points to.
 };
 
 /// Interned by Facts, so equal regions are equal pointers. A null region is memory that can't be named: any memory.
@@ -29,8 +29,8 @@ struct Region {
   const ir::Function* function = nullptr;  ///< Of a Local or Result.
   uint32_t local = 0;
   int64_t offset = 0;  ///< Of a Field, in bytes; negative for those of a vector.
-  Name name;      ///< Of the variable or field.
-  ir::Type type;  ///< As declared, or as first seen. A Target may hold many of these.
+  Name name;           ///< Of the variable or field.
+  ir::Type type;       ///< As declared, or as first seen. A Target may hold many of these.
 };
 
 /// Whether `inner` is `outer` or one of its fields, at any depth.

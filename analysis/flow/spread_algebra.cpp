@@ -129,7 +129,8 @@ int weightOf(const Spread& value) {
 bool Identity::isWorld() const { return *this == world(); }
 
 Identity Identity::world() {
-  static const int64_t value = std::ranges::find(mpi::constants(), mpi::Meaning::CommWorld, &mpi::Constant::meaning)->value;
+  static const int64_t value =
+      std::ranges::find(mpi::constants(), mpi::Meaning::CommWorld, &mpi::Constant::meaning)->value;
   return {Kind::Number, value};
 }
 
@@ -221,7 +222,8 @@ Spread join(const Spread& left, const Spread& right) {
     result.comm = common(left.comm, right.comm);
     result.rank = common(left.rank, right.rank);
     if (left.rank == right.rank && left.comm == right.comm) result.meaning = common(left.meaning, right.meaning);
-    result.since = cameByMessage(left) || !right.since || (left.since && !cameByMessage(right)) ? left.since : right.since;
+    result.since =
+        cameByMessage(left) || !right.since || (left.since && !cameByMessage(right)) ? left.since : right.since;
     if (left.kind == Same) meetSame(result, left, right);
     // Where a message has come in between, it may have been the cure.
     if (left.kind != Unknown || (left.isLacking && right.isLacking)) copyLack(result, left.isLacking ? left : right);
@@ -242,7 +244,8 @@ Spread join(const Spread& left, const Spread& right) {
   copyLack(result, left.isLacking ? left : right);
   // An accumulator that was cleared on some ranks only is still an accumulator.
   const Spread& start = left.kind == Partial ? right : left;
-  return start.value.number() && (left.kind == Partial || right.kind == Partial) ? (&start == &left ? right : left) : result;
+  return start.value.number() && (left.kind == Partial || right.kind == Partial) ? (&start == &left ? right : left)
+                                                                                 : result;
 }
 
 Spread overlay(const Spread& old, const Spread& part) {
@@ -304,9 +307,11 @@ Guard join(const Guard& left, const Guard& right) {
 Guard narrow(const Guard& outer, const Spread& test, std::optional<bool> side, ir::Site site) {
   if (outer.kind == GuardKind::OneRank) return outer;
   const Meaning meaning = !side ? Meaning::None : *side ? test.meaning : negate(test.meaning);
-  if (meaning == Meaning::IsRank || meaning == Meaning::OnlyIfRank) return {GuardKind::OneRank, test.comm, test.rank, site};
+  if (meaning == Meaning::IsRank || meaning == Meaning::OnlyIfRank)
+    return {GuardKind::OneRank, test.comm, test.rank, site};
   if (test.kind == Same) return outer;
-  if (meaning == Meaning::IsNotRank && (outer.kind == GuardKind::AllRanks || (outer.kind == GuardKind::AllButOne && outer.rank == test.rank))) {
+  if (meaning == Meaning::IsNotRank &&
+      (outer.kind == GuardKind::AllRanks || (outer.kind == GuardKind::AllButOne && outer.rank == test.rank))) {
     return {GuardKind::AllButOne, test.comm, test.rank, site};
   }
   if (test.differs()) return {.kind = GuardKind::SomeRanks, .condition = site};
@@ -316,8 +321,9 @@ Guard narrow(const Guard& outer, const Spread& test, std::optional<bool> side, i
 size_t SpreadTable::Hash::operator()(const Spread& value) const {
   size_t hash = size_t(value.kind) | size_t(value.meaning) << 8U | size_t(value.isPresumed) << 16U |
                 size_t(value.fromData) << 17U | size_t(value.fromSize) << 18U;
-  for (const int64_t part : {value.value.value, value.rank.value, value.comm.value,
-                             reinterpret_cast<intptr_t>(value.since.expr), reinterpret_cast<intptr_t>(value.lacking.expr)}) {
+  for (const int64_t part :
+       {value.value.value, value.rank.value, value.comm.value, reinterpret_cast<intptr_t>(value.since.expr),
+        reinterpret_cast<intptr_t>(value.lacking.expr)}) {
     hash = hash * 1000003 + part;
   }
   return hash;

@@ -21,7 +21,8 @@ size_t exactActivationsFor(const Cfg& cfg) { return std::clamp<size_t>(1500 / cf
 
 std::optional<std::pair<size_t, size_t>> holderOf(const Region* region) {
   if (!region) return std::nullopt;
-  if (region->kind == RegionKind::Global || (region->kind == RegionKind::Field && !region->isIndirect && isGlobal(region))) {
+  if (region->kind == RegionKind::Global ||
+      (region->kind == RegionKind::Field && !region->isIndirect && isGlobal(region))) {
     return std::pair<size_t, size_t>(region->id, 0);
   }
   if (region->kind != RegionKind::Field || region->name.empty()) return std::nullopt;
@@ -122,7 +123,8 @@ void SpreadAnalysis::start(const ir::Function& function, bool isProgram) {
   for (SlotId slot = 0; slot < slots.size(); ++slot) {
     const Region* region = slots[slot];
     const Region* root = region->root;
-    const bool isOwn = root->function == &function && (root->kind != RegionKind::Local || root->local >= function.parameterCount);
+    const bool isOwn =
+        root->function == &function && (root->kind != RegionKind::Local || root->local >= function.parameterCount);
     const bool isFixed = stored(root).global && stored(root).global->isConstant && !region->isIndirect;
     request.entry.push_back(isProgram || isOwn || isFixed ? initialValue(region, function)
                                                           : values_.intern({.value = symbolFor(region)}));
@@ -190,7 +192,8 @@ void SpreadAnalysis::publish(const Activation& root) {
     }
     std::vector<std::optional<Guard>>& guards = of(*activation.function).guards;
     guards.resize(memory_.of(*activation.function).cfg->nodes().size());
-    for (const auto& [node, guard] : activation.guards) guards[node] = guards[node] ? join(*guards[node], guard) : guard;
+    for (const auto& [node, guard] : activation.guards)
+      guards[node] = guards[node] ? join(*guards[node], guard) : guard;
   }
 }
 

@@ -84,7 +84,8 @@ class Tracer {
       ++steps_;
       if (names.fromCallee(*access.expr, *callee, inner.region) != access.region) continue;
       const bool isNarrower = isReachedFrom(point.region, access.region);
-      const Region* region = isNarrower ? names.table().rebase(point.region, access.region, inner.region) : inner.region;
+      const Region* region =
+          isNarrower ? names.table().rebase(point.region, access.region, inner.region) : inner.region;
       push({&callee->function(), isForwards_ ? Cfg::entry : Cfg::exit, region ? region : inner.region, false});
       entered = true;
     }
@@ -114,7 +115,8 @@ class Tracer {
   void foundBeside(const Site& caller, NodeId node, const Region* region) {
     if (!isForwards_) return;
     for (const Access& access : memory_.of(*caller.function).nodes[node].reads) {
-      if (access.expr != caller.expr && memory_.mayTouch(access, region)) found({caller.function, node, region}, access);
+      if (access.expr != caller.expr && memory_.mayTouch(access, region))
+        found({caller.function, node, region}, access);
     }
   }
 
