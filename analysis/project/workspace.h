@@ -18,6 +18,8 @@ struct WorkspaceOptions {
   std::vector<std::string> flags;
   /// Asked of each file and folder. An excluded file is no source, but may still be included.
   std::function<bool(const std::filesystem::path&)> isExcluded;
+  /// The scan goes breadth first and stops here, so that a home folder opened by mistake doesn't stall the start.
+  size_t maxEntries = 200'000;
 };
 
 class Workspace {

@@ -1,0 +1,3 @@
+mpils_library(project USES mpils_ir)
+target_link_libraries(mpils_project PRIVATE nlohmann_json::nlohmann_json)
+mpils_add_subdirectories()
