@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "analysis/project/paths.h"
 #include "analysis/project/symbols.h"
@@ -31,7 +32,7 @@ bool areAllSame(const std::vector<Definition<T>>& candidates) {
 template <class T, class Cost>
 void keepBest(std::vector<Definition<T>>& candidates, Cost cost) {
   if (candidates.size() < 2) return;
-  const auto best = cost(std::ranges::min(candidates, {}, cost));
+  const auto best = cost(*std::ranges::min_element(std::as_const(candidates), {}, cost));
   std::erase_if(candidates, [&](const Definition<T>& candidate) { return best < cost(candidate); });
 }
 

@@ -64,9 +64,9 @@ Symbols::Symbols(std::span<const std::shared_ptr<const ir::Unit>> unsorted) : un
   for (size_t index = 0; index < units.size(); ++index) {
     for (const auto& function : units[index]->functions) {
       if (function->isMain) hasMain[index] = true;
-      if (!mpi::findRoutine(function->displayName.str()) || function->isMain || function->language == Language::Cxx) {
-        functions[function->name].push_back({index, function.get()});
-      }
+      // The C front end leaves stubs out itself, and there `mpi_init` is an ordinary name.
+      const bool isStub = isFortran(function->language) && mpi::findRoutine(function->displayName.str());
+      if (!isStub) functions[function->name].push_back({index, function.get()});
     }
     for (const ir::Global& global : units[index]->globals) globals[global.name].push_back({index, &global});
     for (const ir::Record& record : units[index]->records) records[record.name].push_back({index, &record});
