@@ -1,0 +1,20 @@
+find_package(Clang CONFIG REQUIRED)
+
+# Users may have no compiler of their own, so their code is parsed against the headers that mpils was built with.
+set(cxx_folders ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+set(c_folders ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+list(FILTER cxx_folders INCLUDE REGEX "/c\\+\\+")
+list(FILTER c_folders INCLUDE REGEX "/usr/include$")
+set(folders ${cxx_folders} ${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include ${c_folders})
+list(JOIN folders ":" folders)
+
+mpils_executable(mpils-clang USES mpils_project mpils_worker clang-cpp LLVM)
+target_include_directories(mpils-clang SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})
+target_compile_definitions(mpils-clang PRIVATE MPILS_TOOLCHAIN_FOLDERS="${folders}")
+
+# Clang's headers cost far more to compile than the code that uses them, so each group reads them once.
+set_target_properties(mpils-clang PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+set_source_files_properties(
+  body_lowering.cpp c_library.cpp calls.cpp expressions.cpp names.cpp objects.cpp operators.cpp statements.cpp
+  std_containers.cpp std_functions.cpp types.cpp unit_lowering.cpp PROPERTIES UNITY_GROUP lowering)
+set_source_files_properties(arguments.cpp files.cpp parser.cpp recovery.cpp source_map.cpp PROPERTIES UNITY_GROUP parsing)

@@ -1,0 +1,99 @@
+#include "analysis/frontend/clang/finish.h"
+
+#include <algorithm>
+
+namespace mpils::frontend {
+namespace {
+
+constexpr size_t maxListedNames = 5;
+
+bool isWithin(const std::vector<Location>& ranges, const Location& place) {
+  return std::ranges::any_of(
+      ranges, [&](const Location& range) { return range.path == place.path && range.contains(place.begin); });
+}
+
+bool hasErrorIn(const Lowered& lowered, Name path) {
+  return std::ranges::any_of(lowered.errors, [&](const ParseError& error) { return error.location.path == path; });
+}
+
+void addLostCalls(Lowered& lowered, Name path, const project::Outline& outline) {
+  const auto isCut = [&](const auto& function) { return function->hasErrors && function->location.path == path; };
+  const bool mayHaveLost = hasErrorIn(lowered, path) || std::ranges::any_of(lowered.unit.functions, isCut);
+  for (const project::Outline::Call& call : outline.mpiCalls) {
+    const Location place{path, call.begin, call.end};
+    if (lowered.mpiCallees.contains(place)) continue;
+    if (isWithin(lowered.inactiveRanges, place)) {
+      lowered.unit.lostCalls.push_back({call.routine, ir::LostCall::Reason::Inactive, place});
+    } else if (mayHaveLost && !isWithin(lowered.soundRanges, place)) {
+      lowered.unit.lostCalls.push_back({call.routine, ir::LostCall::Reason::ParseError, place});
+    }
+  }
+}
+
+std::string listed(const std::set<std::string>& names) {
+  std::string text;
+  size_t count = 0;
+  for (const std::string& name : names) {
+    if (count++ == maxListedNames) return text + " and " + std::to_string(names.size() - maxListedNames) + " more";
+    text += (text.empty() ? "" : ", ") + name;
+  }
+  return text;
+}
+
+void addNotes(Lowered& lowered) {
+  std::vector<std::string>& notes = lowered.unit.notes;
+  if (lowered.errors.empty()) return;
+  // A missing header that causes no error has cost nothing.
+  if (!lowered.missingHeaders.empty()) notes.push_back("headers not found: " + listed(lowered.missingHeaders));
+  if (!lowered.undeclaredNames.empty())
+    notes.push_back("taken as unknown, since nothing declares them: " + listed(lowered.undeclaredNames));
+  const auto isUnexplained = [&](const ParseError& error) {
+    return error.message.find("did you mean") == std::string::npos;
+  };
+  const auto first = std::ranges::find_if(lowered.errors, isUnexplained);
+  if (first == lowered.errors.end()) return;
+  const std::string& path = first->location.path.str();
+  const auto count = std::ranges::count_if(lowered.errors, isUnexplained);
+  notes.push_back((count == 1 ? "1 compile error, in " : std::to_string(count) + " compile errors, the first in ") +
+                  path.substr(path.rfind('/') + 1) + ": " + first->message);
+}
+
+template <class T, class Key>
+void sortUnique(std::vector<T>& items, Key key) {
+  std::ranges::stable_sort(items, {}, key);
+  items.erase(std::ranges::unique(items, {}, key).begin(), items.end());
+}
+
+}  // namespace
+
+Lowered startUnit(const ParseRequest& request) {
+  return {.unit = {.path = request.path, .language = request.language}};
+}
+
+ir::Unit finishUnit(Lowered lowered, const std::map<Name, project::Outline>& outlines) {
+  ir::Unit& unit = lowered.unit;
+  std::erase(unit.includes, unit.path);
+  sortUnique(unit.includes, std::identity());
+  unit.lostCalls = std::move(lowered.hiddenCalls);
+  bool usesCxxBindings = false;
+  for (const auto& [path, outline] : outlines) {
+    if (path != unit.path && !std::ranges::binary_search(unit.includes, path)) continue;
+    addLostCalls(lowered, path, outline);
+    usesCxxBindings |= outline.usesCxxBindings && hasErrorIn(lowered, path);
+  }
+  if (usesCxxBindings)
+    unit.notes.emplace_back("calls through the C++ bindings (MPI::), which MPI 3.0 removed, are not analysed");
+  addNotes(lowered);
+  unit.errorCount = lowered.errors.size();
+  sortUnique(unit.lostCalls,
+             [](const ir::LostCall& call) { return std::pair(call.location.path, call.location.begin); });
+  sortUnique(unit.functions, [](const auto& function) { return std::pair(function->location, function->name); });
+  // Globals are initialised in order: those of headers first.
+  sortUnique(unit.globals, [&](const ir::Global& global) {
+    return std::tuple(global.location.path == unit.path, global.location, global.name);
+  });
+  sortUnique(unit.records, &ir::Record::name);
+  return std::move(unit);
+}
+
+}  // namespace mpils::frontend

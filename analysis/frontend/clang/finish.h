@@ -1,0 +1,17 @@
+// Accounts for what the text has and the IR lacks, so that silence never stands for having given up.
+#pragma once
+
+#include <map>
+
+#include "analysis/frontend/clang/lowered.h"
+#include "analysis/frontend/request.h"
+#include "analysis/project/guards.h"
+
+namespace mpils::frontend {
+
+Lowered startUnit(const ParseRequest& request);
+
+/// Adds the lost calls and the notes, and puts everything in an order that doesn't depend on how it was parsed.
+ir::Unit finishUnit(Lowered lowered, const std::map<Name, project::Outline>& outlines);
+
+}  // namespace mpils::frontend

@@ -1,0 +1,58 @@
+// The C and C++ worker. Run by hand, it prints a file's IR.
+#include <fstream>
+#include <iostream>
+#include <sstream>
+#include <thread>
+
+#include "analysis/frontend/clang/parser.h"
+#include "analysis/ir/dump.h"
+#include "analysis/project/paths.h"
+#include "analysis/project/workspace.h"
+#include "analysis/worker/serve.h"
+#include "analysis/worker/stack.h"
+
+namespace {
+
+using namespace mpils;
+
+int dump(std::span<const std::string> arguments) {
+  const Name path = project::normalisedPath(arguments.front());
+  std::ifstream file(path.str(), std::ios::binary);
+  std::ostringstream text;
+  if (!file) {
+    std::cerr << "mpils-clang: can't read " << path.str() << "\n";
+    return 2;
+  }
+  text << file.rdbuf();
+  // As in an editor, the workspace is the current folder if the file lies in it.
+  const std::string here = project::normalisedPath(".").str();
+  const std::filesystem::path root =
+      path.str().starts_with(here + "/") ? here : std::filesystem::path(path.str()).parent_path().string();
+  const project::Workspace workspace(root, {.flags = {arguments.begin() + 1, arguments.end()}, .maxEntries = 20'000});
+  try {
+    std::cout << ir::dump(frontend::Parser().parse(workspace.requestFor(path, text.str())));
+  } catch (const std::runtime_error& error) {
+    std::cerr << "mpils-clang: " << error.what() << "\n";
+    return 2;
+  }
+  return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::vector<std::string> arguments(argv + 1, argv + argc);
+  if (arguments.empty()) {
+    frontend::Parser parser;
+    return worker::serve<frontend::ParseRequest>(
+        [&](const frontend::ParseRequest& request) { return parser.parse(request); });
+  }
+  if (arguments.size() < 2 || arguments.front() != "--dump") {
+    std::cerr << "usage: mpils-clang --dump FILE [COMPILER_FLAGS...]\n";
+    return 2;
+  }
+  int status = 0;
+  worker::useLargeStacks();
+  std::thread([&] { status = dump(std::span(arguments).subspan(1)); }).join();
+  return status;
+}

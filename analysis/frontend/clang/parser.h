@@ -1,0 +1,26 @@
+// Text in, IR out. Clang's headers stay behind this one.
+#pragma once
+
+#include <list>
+
+#include "analysis/frontend/request.h"
+#include "analysis/ir/unit.h"
+
+namespace mpils::frontend {
+
+class Parser {
+ public:
+  Parser();
+  Parser(const Parser&) = delete;
+  ~Parser();
+
+  /// Errors in the text are counted in the unit. Throws std::runtime_error only if Clang can't be started on it.
+  ir::Unit parse(const ParseRequest& request);
+
+ private:
+  struct OpenFile;
+
+  std::list<OpenFile> openFiles_;  ///< The most recently parsed first.
+};
+
+}  // namespace mpils::frontend
