@@ -1,0 +1,216 @@
+#include "analysis/driver/driver.h"
+
+#include <algorithm>
+
+#include "analysis/driver/loader.h"
+#include "analysis/driver/parallel.h"
+#include "analysis/driver/reports.h"
+#include "analysis/project/paths.h"
+#include "analysis/worker/stack.h"
+
+namespace mpils::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<Name> sourcesIn(const std::vector<Name>& folders, const Project& project) {
+  std::vector<Name> sources;
+  for (const Name path : project.workspace().sources()) {
+    const auto holds = [&](Name folder) {
+      return isWithin(path.str(), folder.str()) && !project.exclusions().isIgnored(path.str(), folder.str());
+    };
+    if (std::ranges::any_of(folders, holds)) sources.push_back(path);
+  }
+  return sources;
+}
+
+bool canReuseEarlier(const Request& request, const Snapshot& snapshot) {
+  return request.earlier && request.earlier->project->settings().hasSameSource(snapshot.project->settings());
+}
+
+/// The files that an earlier request had to parse are the best guess at those that this one needs.
+Sources inheritedSources(const Request& request, const Snapshot& snapshot) {
+  if (!canReuseEarlier(request, snapshot)) return {};
+  Sources sources = request.earlier->sources;
+  for (const auto& [path, source] : request.earlier->sources.all()) {
+    if (!snapshot.files->read(path).text || project::isHeaderFile(path.str())) sources.remove(path);
+  }
+  return sources;
+}
+
+bool isSameProgram(const ir::Program& left, const ir::Program& right) {
+  return left.entry == right.entry && left.functions == right.functions && left.units == right.units &&
+         std::ranges::all_of(left.sources, [&](const auto& source) {
+           const auto other = right.sources.find(source.first);
+           return other != right.sources.end() && sameText(source.second, other->second);
+         });
+}
+
+std::shared_ptr<const rules::Analysis> earlierAnalysis(const Request& request, const Snapshot& snapshot,
+                                                       const ir::Program& program) {
+  if (!canReuseEarlier(request, snapshot)) return nullptr;
+  const auto& analyses = request.earlier->analyses;
+  const auto found =
+      std::ranges::find_if(analyses, [&](auto& each) { return isSameProgram(program, each->context().program); });
+  return found == analyses.end() ? nullptr : *found;
+}
+
+/// Counts finished pieces of work from many threads.
+class Counter {
+ public:
+  Counter(const Progress& progress, std::string_view activity, size_t total)
+      : progress_(progress), activity_(activity), total_(total) {}
+
+  void step() {
+    const std::scoped_lock lock(mutex_);
+    if (progress_) progress_(activity_, ++done_, total_);
+  }
+
+ private:
+  const Progress& progress_;
+  std::string_view activity_;
+  size_t total_;
+  size_t done_ = 0;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+Driver::Driver(Options options) : options_(std::move(options)), parser_(options_) { worker::useLargeStacks(); }
+
+std::vector<Targets> groupByProject(std::span<const Name> paths, std::span<const Name> knownRoots) {
+  std::map<Name, Root> rootsByFolder;
+  std::map<Name, Targets> groups;
+  for (const Name path : paths) {
+    std::error_code ignored;
+    const bool isFolder = fs::is_directory(path.str(), ignored);
+    const Name folder = isFolder ? path : Name(fs::path(path.str()).parent_path().native());
+    const auto [known, isNew] = rootsByFolder.try_emplace(folder);
+    if (isNew) known->second = findRoot(folder, knownRoots);
+    Targets& targets = groups[known->second.folder];
+    targets.root = {known->second.folder, targets.root.isCertain || known->second.isCertain || isFolder};
+    (isFolder ? targets.folders : targets.files).push_back(path);
+  }
+  std::vector<Targets> result;
+  result.reserve(groups.size());
+  for (auto& [root, targets] : groups) result.push_back(std::move(targets));
+  return result;
+}
+
+std::shared_ptr<const Project> Driver::projectAt(const Root& root) {
+  Settings settings = findSettings(root.folder.str());
+  const std::scoped_lock lock(mutex_);
+  KnownProject& known = projects_[root];
+  if (known.isStale || !known.project->settings().hasSameSource(settings)) {
+    known = {std::make_shared<Project>(root, std::move(settings), options_, known.project.get()), false};
+  }
+  return known.project;
+}
+
+void Driver::refresh() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [root, known] : projects_) known.isStale = true;
+}
+
+std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
+  auto snapshot = std::make_shared<Snapshot>();
+  snapshot->project = projectAt(request.targets.root);
+  snapshot->files = std::make_shared<Files>(disk_, request.buffers);
+  snapshot->sources = inheritedSources(request, *snapshot);
+
+  std::vector<Name> targets = sourcesIn(request.targets.folders, *snapshot->project);
+  Loader loader(request, *snapshot->project, *snapshot->files, parser_, options_.jobs, snapshot->sources);
+  snapshot->isPending = !loader.load(targets);
+  targets.insert(targets.end(), request.targets.files.begin(), request.targets.files.end());
+  std::ranges::sort(targets);
+  targets.erase(std::ranges::unique(targets).begin(), targets.end());
+
+  std::vector<std::string> failures;
+  if (!snapshot->isPending && !request.onlyParse) failures = analysePrograms(request, targets, *snapshot);
+  if (request.stop.stop_requested()) return nullptr;
+  snapshot->reports = collectReports(*snapshot, targets);
+  for (size_t i = 0; i < failures.size(); ++i) {
+    const auto report = std::ranges::find(snapshot->reports, targets[i], &FileReport::path);
+    if (!failures[i].empty()) report->degrade(Status::Failed, failures[i]);
+  }
+  return snapshot;
+}
+
+std::vector<std::string> Driver::analysePrograms(const Request& request, const std::vector<Name>& targets,
+                                                 Snapshot& snapshot) const {
+  const auto isTarget = [&](const ir::Function* function) {
+    return std::ranges::binary_search(targets, function->location.path);
+  };
+  std::vector<ir::Program> programs = snapshot.sources.link(*snapshot.project, *snapshot.files);
+  std::erase_if(programs,
+                [&](const ir::Program& program) { return std::ranges::none_of(program.functions, isTarget); });
+
+  const ranks::Options options{.rankCounts = snapshot.project->settings().rankCounts, .stop = request.stop};
+  std::vector<std::string> failures(targets.size());
+  std::mutex mutex;
+  Counter counter(request.progress, "Analysing", programs.size());
+  snapshot.analyses.resize(programs.size());
+  forEachIndex(programs.size(), options_.jobs, [&](size_t index) {
+    const Name path = (*std::ranges::find_if(programs[index].functions, isTarget))->location.path;
+    auto& analysis = snapshot.analyses[index];
+    analysis = earlierAnalysis(request, snapshot, programs[index]);
+    try {
+      if (!analysis)
+        analysis =
+            std::make_shared<rules::Analysis>(std::make_shared<ir::Program>(std::move(programs[index])), options);
+    } catch (const std::exception& error) {
+      const std::scoped_lock lock(mutex);
+      failures[std::ranges::lower_bound(targets, path) - targets.begin()] =
+          std::string("internal error in mpils: ") + error.what();
+    }
+    counter.step();
+  });
+  std::erase(snapshot.analyses, nullptr);
+  return failures;
+}
+
+std::vector<TriedFix> Driver::tryFixes(const Snapshot& snapshot, const Finding& finding, const std::stop_token& stop) {
+  std::vector<TriedFix> tried;
+  try {
+    for (const auto& analysis : snapshot.analyses) {
+      const rules::Detection* detection = findDetection(*analysis, finding);
+      if (!detection) continue;
+      for (Fix& fix : rules::proposeFixes(analysis->context(), *detection)) {
+        std::string objection = driver::tryEdits(snapshot, parser_, fix.edits, &finding, stop).objection;
+        tried.push_back({std::move(fix), std::move(objection)});
+      }
+      break;
+    }
+  } catch (const std::exception& error) {
+    tried.push_back({.objection = std::string("internal error in mpils: ") + error.what()});
+  }
+  return tried;
+}
+
+std::vector<Fix> Driver::verifiedFixes(const Snapshot& snapshot, const Finding& finding, const std::stop_token& stop) {
+  std::vector<Fix> fixes;
+  for (TriedFix& tried : tryFixes(snapshot, finding, stop)) {
+    if (tried.objection.empty()) fixes.push_back(std::move(tried.fix));
+  }
+  return fixes;
+}
+
+std::vector<FileReport> Driver::reportsWithFixes(const Snapshot& snapshot, const Progress& progress) {
+  std::vector<FileReport> reports = snapshot.reports;
+  std::vector<Finding*> findings;
+  for (FileReport& report : reports) {
+    for (Finding& finding : report.findings) findings.push_back(&finding);
+  }
+  Counter counter(progress, "Verifying fixes", findings.size());
+  forEachIndex(findings.size(), options_.jobs, [&](size_t index) {
+    findings[index]->fixes = verifiedFixes(snapshot, *findings[index]);
+    counter.step();
+  });
+  return reports;
+}
+
+Verdict Driver::tryEdits(const Snapshot& snapshot, std::span<const Edit> edits, const std::stop_token& stop) {
+  return driver::tryEdits(snapshot, parser_, edits, nullptr, stop);
+}
+
+}  // namespace mpils::driver

@@ -1,0 +1,103 @@
+#include "analysis/driver/exclusions.h"
+
+#include <fnmatch.h>
+
+#include <optional>
+#include <ranges>
+
+#include "analysis/driver/files.h"
+
+namespace mpils::driver {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::pair<std::string_view, std::string_view> splitFirst(std::string_view path) {
+  const size_t slash = path.find('/');
+  return {path.substr(0, slash), slash == std::string_view::npos ? "" : path.substr(slash + 1)};
+}
+
+bool matchesComponents(std::string_view pattern, std::string_view path) {
+  if (pattern.empty() || path.empty()) return pattern.empty() && path.empty();
+  const auto [wanted, patternRest] = splitFirst(pattern);
+  const auto [name, pathRest] = splitFirst(path);
+  if (wanted != "**") {
+    return fnmatch(std::string(wanted).c_str(), std::string(name).c_str(), 0) == 0 &&
+           matchesComponents(patternRest, pathRest);
+  }
+  if (patternRest.empty()) return true;
+  if (splitFirst(patternRest).first == "**") return matchesComponents(patternRest, path);
+  return matchesComponents(patternRest, path) || matchesComponents(pattern, pathRest);
+}
+
+bool matches(std::string_view pattern, std::string_view relative, bool isFolder) {
+  if (pattern.ends_with('/')) {
+    if (!isFolder) return false;
+    pattern.remove_suffix(1);
+  }
+  if (pattern.find('/') == std::string_view::npos)
+    return matchesComponents(pattern, relative.substr(relative.rfind('/') + 1));
+  if (pattern.starts_with("./")) pattern.remove_prefix(1);
+  return matchesComponents(pattern.substr(pattern.starts_with('/') ? 1 : 0), relative);
+}
+
+/// The last pattern that matches decides.
+std::optional<bool> verdictOf(const std::vector<std::string>& patterns, const fs::path& base, const fs::path& path) {
+  if (patterns.empty()) return std::nullopt;
+  const std::string relative = path.lexically_relative(base);
+  std::error_code ignored;
+  const bool isFolder = fs::is_directory(path, ignored);
+  for (const std::string_view pattern : std::views::reverse(patterns)) {
+    const bool isNegated = pattern.starts_with('!');
+    if (matches(pattern.substr(isNegated ? 1 : 0), relative, isFolder)) return !isNegated;
+  }
+  return std::nullopt;
+}
+
+bool isBelow(const fs::path& path, const fs::path& folder) {
+  return path != folder && isWithin(path.native(), folder.native());
+}
+
+}  // namespace
+
+bool isWithin(std::string_view path, std::string_view folder) {
+  return !folder.empty() && path.starts_with(folder) &&
+         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+}
+
+Exclusions::Exclusions(fs::path root, const Settings& settings)
+    : root_(std::move(root)), settingsFolder_(settings.folder), patterns_(settings.excluded) {}
+
+bool Exclusions::isExcluded(const fs::path& path) const {
+  if (patterns_.empty()) return false;
+  for (fs::path at = path; isBelow(at, settingsFolder_); at = at.parent_path()) {
+    if (verdictOf(patterns_, settingsFolder_, at).value_or(false)) return true;
+  }
+  return false;
+}
+
+bool Exclusions::isIgnored(const fs::path& path, const fs::path& top) const {
+  for (fs::path at = path; isBelow(at, top); at = at.parent_path()) {
+    std::optional<bool> verdict;
+    for (fs::path base = at; !verdict && isBelow(base, root_);) {
+      base = base.parent_path();
+      verdict = verdictOf(gitPatterns(base), base, at);
+    }
+    if (verdict.value_or(false)) return true;
+  }
+  return false;
+}
+
+const std::vector<std::string>& Exclusions::gitPatterns(const fs::path& folder) const {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, isNew] = gitPatterns_.try_emplace(folder);
+  const Text text = isNew ? Disk().read(Name((folder / ".gitignore").native())).text : nullptr;
+  for (uint32_t number = 1; text && number <= text->lineCount(); ++number) {
+    std::string_view line = text->line(number);
+    line = line.substr(0, line.find_last_not_of(' ') + 1);
+    if (!line.empty() && !line.starts_with('#')) entry->second.emplace_back(line);
+  }
+  return entry->second;
+}
+
+}  // namespace mpils::driver

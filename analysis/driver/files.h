@@ -1,0 +1,69 @@
+// Where text comes from: an unsaved buffer if there is one, else the disk, read again only when the file has changed.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+
+#include "analysis/source/text.h"
+
+namespace mpils::driver {
+
+/// Something that the user must put right. The text names the cause.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+constexpr size_t maxFileSize = size_t{32} << 20;
+
+using Text = std::shared_ptr<const SourceText>;
+using Buffers = std::map<Name, Text>;
+
+bool sameText(const Text& left, const Text& right);
+
+struct File {
+  Text text;            ///< Null if it can't be used.
+  std::string problem;  ///< Why not: "no such file".
+};
+
+/// Thread-safe.
+class Disk {
+ public:
+  File read(Name path);
+
+ private:
+  using Stamp = std::array<int64_t, 4>;
+  std::mutex mutex_;
+  std::unordered_map<Name, std::pair<Stamp, File>> files_;
+};
+
+/// One consistent view: a file keeps the text that it had when first read, so offsets into it stay valid. Thread-safe.
+class Files {
+ public:
+  Files(std::shared_ptr<Disk> disk, Buffers buffers) : disk_(std::move(disk)), buffers_(std::move(buffers)) {}
+  /// As `base`, with `changes` on top.
+  Files(const Files& base, Buffers changes);
+
+  File read(Name path) const;
+  const Buffers& buffers() const { return buffers_; }
+
+ private:
+  std::shared_ptr<Disk> disk_;
+  Buffers buffers_;
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<Name, File> seen_;
+};
+
+/// The new text of each file that `edits` touch. Empty if they overlap or overrun, or a file can't be read.
+std::optional<Buffers> applyEdits(const Files& files, std::span<const Edit> edits);
+
+/// Replaces the file, or the target of the link, in one step, keeping its mode and owner. Throws InputError if it
+/// can't be written or no longer holds `before`.
+void replaceFile(Name path, const SourceText& before, std::string_view after);
+
+}  // namespace mpils::driver

@@ -1,0 +1,58 @@
+// Sends files to the Clang and Flang workers, and remembers the answers for as long as they hold.
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <stop_token>
+
+#include "analysis/driver/project.h"
+#include "analysis/ir/unit.h"
+
+namespace mpils::fortran {
+struct ParsedFile;
+}
+
+namespace mpils::driver {
+
+/// One of `unit`, `fortran` and `problem` is set.
+struct Parsed {
+  std::shared_ptr<const ir::Unit> unit;
+  std::shared_ptr<const fortran::ParsedFile> fortran;
+  std::string problem;
+  std::vector<std::pair<Name, Text>> inputs;  ///< The file itself, then those that it included.
+  size_t optionsHash = 0;
+
+  bool isCurrent(const Files& files) const;
+};
+
+/// Thread-safe.
+class Parser {
+ public:
+  explicit Parser(const Options& options);
+  ~Parser();
+
+  /// Null unless a remembered parse still holds.
+  std::shared_ptr<const Parsed> recall(Name path, const Project& project, const Files& files);
+  std::shared_ptr<const Parsed> parse(Name path, const Project& project, const Files& files);
+  /// As `parse`, for text that may never be saved, so it is not remembered.
+  std::shared_ptr<const Parsed> tryOut(Name path, const Project& project, const Files& files);
+  /// Ends the workers. Parses, running or later, fail.
+  void shutDown() { shutdown_.request_stop(); }
+
+ private:
+  struct Lane;
+
+  std::shared_ptr<const Parsed> remembered(Name path);
+  void run(const frontend::ParseRequest& request, Parsed& parsed);
+
+  const bool isInteractive_;
+  std::stop_source shutdown_;
+  std::mutex mutex_;
+  std::condition_variable laneFreed_;
+  std::unique_ptr<Lane> editorLane_;
+  std::vector<std::unique_ptr<Lane>> idleLanes_;
+  std::unordered_map<Name, std::shared_ptr<const Parsed>> parsed_;
+};
+
+}  // namespace mpils::driver

@@ -1,0 +1,16 @@
+// Turns the analyses of many programs, which may share code, into one report a file.
+#pragma once
+
+#include <vector>
+
+#include "analysis/driver/snapshot.h"
+
+namespace mpils::driver {
+
+/// One report for each of `targets`, which are sorted, and for each other file with a finding that involves them.
+std::vector<FileReport> collectReports(const Snapshot& snapshot, const std::vector<Name>& targets);
+
+/// The detection of the same rule at the same place, or null.
+const rules::Detection* findDetection(const rules::Analysis& analysis, const Finding& finding);
+
+}  // namespace mpils::driver

@@ -1,0 +1,31 @@
+#include "server/commands/terminal.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <iostream>
+
+namespace mpils::commands {
+namespace {
+
+bool isTerminal(int descriptor) {
+  const char* kind = std::getenv("TERM");
+  return isatty(descriptor) != 0 && kind && std::string_view(kind) != "dumb";
+}
+
+}  // namespace
+
+bool wantsColour() {
+  const char* refusal = std::getenv("NO_COLOR");
+  return isTerminal(STDOUT_FILENO) && (!refusal || *refusal == '\0');
+}
+
+driver::Progress terminalProgress() {
+  if (!isTerminal(STDERR_FILENO)) return {};
+  return [](std::string_view activity, size_t done, size_t total) {
+    std::cerr << "\r\033[K";
+    if (done < total) std::cerr << activity << ' ' << done << '/' << total;
+  };
+}
+
+}  // namespace mpils::commands

@@ -1,0 +1,14 @@
+// Colour and progress are for people, so they appear on a terminal only.
+#pragma once
+
+#include "analysis/driver/request.h"
+
+namespace mpils::commands {
+
+/// Whether standard output is a terminal whose user hasn't set NO_COLOR.
+bool wantsColour();
+
+/// Keeps one line of progress on standard error, and clears it when the work is done. Empty off a terminal.
+driver::Progress terminalProgress();
+
+}  // namespace mpils::commands

@@ -1,0 +1,35 @@
+// The four forms of `mpils check`'s output, and what they share.
+#pragma once
+
+#include <iosfwd>
+#include <span>
+#include <string>
+
+#include "analysis/driver/snapshot.h"
+
+namespace mpils::reports {
+
+struct CheckedFile {
+  driver::FileReport report;
+  std::shared_ptr<const driver::Files> files;  ///< The text that its locations count in. Null if there are none.
+};
+
+void writeText(std::ostream& out, std::span<const CheckedFile> files, bool useColour);
+void writeJson(std::ostream& out, std::span<const CheckedFile> files);
+void writeSarif(std::ostream& out, std::span<const CheckedFile> files);
+void writeGithub(std::ostream& out, std::span<const CheckedFile> files);
+
+struct Range {
+  LineColumn begin;
+  LineColumn end;
+};
+
+Range rangeOf(const driver::Files& files, const Location& location);
+/// Relative to the current folder if it lies below it.
+std::string displayPath(Name path);
+/// As UTF-8 and without control characters, which a terminal would obey.
+std::string printable(std::string_view text);
+/// "1 fix", "2 fixes". The plural defaults to an added s.
+std::string counted(size_t count, std::string_view singular, std::string_view plural = {});
+
+}  // namespace mpils::reports

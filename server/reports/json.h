@@ -1,0 +1,14 @@
+// The parts of the JSON output that `check` and `suggest` share.
+#pragma once
+
+#include <iosfwd>
+#include <nlohmann/json_fwd.hpp>
+#include <span>
+
+#include "analysis/driver/files.h"
+
+namespace mpils::reports {
+
+nlohmann::json editsToJson(const driver::Files& files, std::span<const Edit> edits);
+
+}  // namespace mpils::reports

@@ -1,0 +1,105 @@
+#include <map>
+#include <ostream>
+
+#include "analysis/driver/names.h"
+#include "analysis/project/paths.h"
+#include "protocol/json.h"
+#include "protocol/uri.h"
+#include "server/reports/formats.h"
+
+namespace mpils::reports {
+namespace {
+
+using protocol::Json;
+
+Json messageOf(std::string_view text) { return {{"text", text}}; }
+
+Json artifactOf(Name path) {
+  const std::string shown = displayPath(path);
+  if (shown.starts_with('/')) return {{"uri", protocol::uriOf(shown)}};
+  return {{"uri", protocol::percentEncoded(shown)}, {"uriBaseId", "SRCROOT"}};
+}
+
+Json regionOf(const driver::Files& files, const Location& location) {
+  const auto [begin, end] = rangeOf(files, location);
+  return {{"startLine", begin.line}, {"startColumn", begin.column}, {"endLine", end.line}, {"endColumn", end.column}};
+}
+
+Json locationOf(const driver::Files& files, const Location& location) {
+  return {
+      {"physicalLocation", {{"artifactLocation", artifactOf(location.path)}, {"region", regionOf(files, location)}}}};
+}
+
+Json fixOf(const driver::Files& files, const Fix& fix) {
+  std::map<Name, Json> replacements;
+  for (const Edit& edit : fix.edits) {
+    replacements[edit.where.path].push_back(
+        {{"deletedRegion", regionOf(files, edit.where)}, {"insertedContent", messageOf(edit.text)}});
+  }
+  Json changes = Json::array();
+  for (auto& [path, list] : replacements)
+    changes.push_back({{"artifactLocation", artifactOf(path)}, {"replacements", std::move(list)}});
+  return {{"description", messageOf(fix.title)}, {"artifactChanges", std::move(changes)}};
+}
+
+Json resultOf(const driver::Files& files, const Finding& finding) {
+  Json result{{"ruleId", finding.rule},
+              {"level", driver::isAlarm(finding) ? driver::nameOf(finding.severity) : "note"},
+              {"message", messageOf(finding.message)},
+              {"locations", Json::array({locationOf(files, finding.location)})}};
+  for (int id = 0; const Related& related : finding.related) {
+    Json location = locationOf(files, related.location);
+    location["id"] = id++;
+    location["message"] = messageOf(related.message);
+    result["relatedLocations"].push_back(std::move(location));
+  }
+  for (const Fix& fix : finding.fixes) result["fixes"].push_back(fixOf(files, fix));
+  return result;
+}
+
+Json toolDescription() {
+  Json descriptors = Json::array();
+  for (const rules::Rule& rule : rules::allRules()) {
+    descriptors.push_back({{"id", rule.name},
+                           {"shortDescription", messageOf(rule.what)},
+                           {"fullDescription", messageOf(rule.why)},
+                           {"help", messageOf(rule.remedy)},
+                           {"properties", {{"tags", Json::array({driver::nameOf(rule.family)})}}}});
+  }
+  return {{"driver", {{"name", "mpils"}, {"version", MPILS_VERSION}, {"rules", std::move(descriptors)}}}};
+}
+
+}  // namespace
+
+void writeSarif(std::ostream& out, std::span<const CheckedFile> files) {
+  Json results = Json::array();
+  Json notifications = Json::array();
+  bool hasSucceeded = true;
+  for (const auto& [report, sources] : files) {
+    for (const Finding& finding : report.findings) results.push_back(resultOf(*sources, finding));
+    const bool hasFailed = report.status == driver::Status::Failed;
+    hasSucceeded &= !hasFailed;
+    for (const std::string& note : report.notes) {
+      const Json location{{"physicalLocation", {{"artifactLocation", artifactOf(report.path)}}}};
+      notifications.push_back({{"level", hasFailed ? "error" : "note"},
+                               {"message", messageOf(note)},
+                               {"locations", Json::array({location})}});
+    }
+  }
+  std::string root = protocol::uriOf(project::normalisedPath(".").str());
+  if (!root.ends_with('/')) root += '/';
+  const Json invocation{{"executionSuccessful", hasSucceeded},
+                        {"toolExecutionNotifications", std::move(notifications)}};
+  const Json run{{"tool", toolDescription()},
+                 {"columnKind", "unicodeCodePoints"},
+                 {"originalUriBaseIds", {{"SRCROOT", {{"uri", root}}}}},
+                 {"invocations", Json::array({invocation})},
+                 {"results", std::move(results)}};
+  out << protocol::serialise({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},
+                              {"version", "2.1.0"},
+                              {"runs", Json::array({run})}},
+                             2)
+      << '\n';
+}
+
+}  // namespace mpils::reports

@@ -1,0 +1,5 @@
+mpils_library(test_support USES mpils_driver)
+target_compile_options(mpils_test_support PRIVATE -O0)
+find_program(MPIEXEC mpiexec REQUIRED)
+get_filename_component(tools_folder ${MPIEXEC} DIRECTORY)
+target_compile_definitions(mpils_test_support PRIVATE TOOLS_FOLDER="${tools_folder}")
