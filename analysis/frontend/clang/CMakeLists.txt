@@ -18,3 +18,6 @@ set_source_files_properties(
   body_lowering.cpp c_library.cpp calls.cpp expressions.cpp names.cpp objects.cpp operators.cpp statements.cpp
   std_containers.cpp std_functions.cpp types.cpp unit_lowering.cpp PROPERTIES UNITY_GROUP lowering)
 set_source_files_properties(arguments.cpp files.cpp parser.cpp recovery.cpp source_map.cpp PROPERTIES UNITY_GROUP parsing)
+
+# GCC inlines Clang's lazy pointers and then warns, wrongly, of a null `this` in them.
+target_compile_options(mpils-clang PRIVATE -Wno-nonnull)
