@@ -1,0 +1,1 @@
+mpils_library(hover USES mpils_flow)

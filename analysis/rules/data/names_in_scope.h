@@ -1,0 +1,21 @@
+// What a call that is to be inserted can use: routines, and the function's own names for communicators and ranks.
+#pragma once
+
+#include <string>
+
+#include "analysis/flow/facts.h"
+#include "analysis/rewrite/editor.h"
+
+namespace mpils::rules {
+
+/// The blocking routine with ordinary counts.
+const mpi::Routine& routineFor(mpi::Operation operation);
+/// How the editor's function writes that communicator. Fails the editor if it has no name for it.
+std::string commText(const flow::Facts& facts, rewrite::Editor& editor, const flow::Identity& comm);
+/// The predefined operator for a Partial's reduction.
+std::string operatorText(rewrite::Editor& editor, ir::Op reduction);
+/// A call that replaces the scalar `place` by its reduction over the ranks.
+rewrite::Snippet reduceInPlace(const flow::Facts& facts, rewrite::Editor& editor, const ir::Expr& place,
+                               ir::Op reduction, const flow::Identity& comm);
+
+}  // namespace mpils::rules

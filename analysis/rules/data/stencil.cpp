@@ -1,0 +1,164 @@
+#include "analysis/rules/data/stencil.h"
+
+#include <algorithm>
+
+#include "analysis/flow/loops.h"
+#include "analysis/ir/walk.h"
+
+namespace mpils::rules {
+
+using ir::Expr;
+using ir::ExprKind;
+using ir::Op;
+
+namespace {
+
+constexpr int64_t maxWidth = 4;
+
+/// The `c` of an `i + c` or `i - c` in the subscript, 0 for a plain `i`, nothing without `i`.
+std::optional<int64_t> shiftOf(const Expr& subscript, const Expr& variable) {
+  const Expr& bare = ir::withoutCasts(subscript);
+  if (flow::isSameExpr(bare, variable)) return 0;
+  if (bare.kind != ExprKind::Binary) return std::nullopt;
+  const Expr& right = ir::withoutCasts(bare.operands[1]);
+  const bool isShift = (bare.op == Op::Add || bare.op == Op::Subtract) && right.kind == ExprKind::Integer;
+  if (isShift && flow::isSameExpr(bare.operands[0], variable))
+    return bare.op == Op::Add ? right.integer : -right.integer;
+  if (bare.op != Op::Add && bare.op != Op::Subtract && bare.op != Op::Multiply) return std::nullopt;
+  const std::optional<int64_t> left = shiftOf(bare.operands[0], variable);
+  return left ? left : shiftOf(right, variable);
+}
+
+bool isElement(const Expr& expr) { return expr.kind == ExprKind::Index && expr.type->kind != ir::TypeKind::Pointer; }
+
+class Finder {
+ public:
+  Finder(const flow::Facts& facts, const ir::Function& function) : facts_(facts), function_(function) {}
+
+  std::vector<Stencil> run() {
+    ir::forEachStmt(function_.body, [&](const ir::Stmt& stmt) {
+      if (const auto loop = flow::countedLoop(facts_.cfg(function_), stmt)) scanLoop(stmt, *loop);
+      if (stmt.kind == ir::StmtKind::Expression) scanSections(stmt);
+    });
+    return std::move(found_);
+  }
+
+ private:
+  /// `rank * n`: the offset of a block of n elements.
+  bool isBlockLength(const flow::Linear& length) const {
+    bool found = false;
+    ir::forEachExpr(function_.body, [&](const Expr& expr) {
+      for (size_t side = 0; expr.kind == ExprKind::Binary && expr.op == Op::Multiply && side < 2; ++side) {
+        found |= facts_.spreadOf(expr.operands[side]).meaning == flow::Meaning::Rank &&
+                 facts_.linearOf(function_, expr.operands[1 - side]) == length;
+      }
+    });
+    return found;
+  }
+
+  bool isShare(const Stencil& stencil) const {
+    const std::optional<flow::Linear> first = facts_.linearOf(function_, *stencil.first);
+    std::optional<flow::Linear> length = facts_.linearOf(function_, *stencil.limit);
+    if (length) length = length->plus({stencil.limitOffset + 1});
+    length = length && first ? length->plus(*first, -1) : std::nullopt;
+    if (!length) return false;
+    const flow::Spread limit = facts_.spreadOf(*stencil.limit);
+    const bool isDivided = limit.fromSize || limit.kind == flow::SpreadKind::RankFunction;
+    if (length->terms.size() == 2)
+      return isDivided && length->constant == 1 + stencil.limitOffset && first->constant == 0;
+    // From 0, or from 2 in Fortran, there is no room for a ghost cell or the sweep leaves one out on purpose.
+    if (!first->terms.empty() || first->constant < 1) return false;
+    return (isDivided && length->terms.size() == 1 && length->constant == 0) || isBlockLength(*length);
+  }
+
+  void add(Stencil stencil, const Expr& element, int64_t shift) {
+    stencil.array = facts_.regionOf(function_, element);
+    if (shift == 0 || std::abs(shift) > maxWidth || !stencil.array || !isShare(stencil)) return;
+    auto known = std::ranges::find_if(
+        found_, [&](const Stencil& each) { return each.sweep == stencil.sweep && each.array == stencil.array; });
+    if (known == found_.end()) known = found_.insert(known, stencil);
+    if (known->dimension != stencil.dimension) return;
+    (shift < 0 ? known->below : known->above) = &element;
+    known->width = std::max(known->width, std::abs(shift));
+  }
+
+  void scanLoop(const ir::Stmt& sweep, const flow::CountedLoop& loop) {
+    if (loop.stride != 1) return;
+    Stencil stencil{&function_, &sweep, loop.first, loop.limit, loop.limitOffset, loop.variable};
+    const flow::Cfg& cfg = facts_.cfg(function_);
+    std::vector<const Expr*> reads;
+    bool testsPosition = false;
+    ir::forEachExpr(sweep.body, [&](const Expr& expr) {
+      const bool compares = expr.kind == ExprKind::Binary && expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
+      testsPosition |= compares && flow::isSameExpr(expr.operands[0], *loop.variable);
+      if (isElement(expr) && expr.type->kind != ir::TypeKind::Array) reads.push_back(&expr);
+    });
+    std::erase_if(reads, [&](const Expr* element) {
+      const Expr* parent = cfg.parentOf(*element);
+      if (!parent || parent->kind != ExprKind::Assign || element != parent->operands.data()) return false;
+      const auto isPlain = [&](const Expr* subscript) { return shiftOf(*subscript, *loop.variable) == 0; };
+      if (std::ranges::any_of(subscriptsOf(*element), isPlain)) stencil.result = facts_.regionOf(function_, *element);
+      return true;
+    });
+    if (testsPosition || !stencil.result) return;
+    for (const Expr* element : reads) {
+      const std::vector<const Expr*> subscripts = subscriptsOf(*element);
+      for (stencil.dimension = 0; stencil.dimension < subscripts.size(); ++stencil.dimension) {
+        const Expr& subscript = ir::withoutCasts(*subscripts[stencil.dimension]);
+        stencil.isFlat = subscript.operands.empty() || !flow::isSameExpr(subscript.operands[0], *loop.variable) ||
+                         ir::withoutCasts(subscript.operands.back()).kind != ExprKind::Integer;
+        add(stencil, *element, shiftOf(subscript, *loop.variable).value_or(0));
+      }
+    }
+  }
+
+  void scanSections(const ir::Stmt& sweep) {
+    const Expr& assignment = sweep.exprs.front();
+    if (assignment.kind != ExprKind::Assign || !isElement(assignment.operands[0])) return;
+    const std::vector<const Expr*> written = subscriptsOf(assignment.operands[0]);
+    for (size_t dimension = 0; dimension < written.size(); ++dimension) {
+      const Expr& block = *written[dimension];
+      if (block.kind != ExprKind::Section) continue;
+      const Stencil stencil{&function_,
+                            &sweep,
+                            &block.operands[0],
+                            &block.operands[1],
+                            0,
+                            nullptr,
+                            nullptr,
+                            facts_.regionOf(function_, assignment.operands[0]),
+                            dimension};
+      ir::forEachExpr(assignment.operands[1], [&](const Expr& element) {
+        if (!isElement(element) || element.operands.size() != written.size() + 1) return;
+        const Expr& section = element.operands[dimension + 1];
+        if (section.kind != ExprKind::Section) return;
+        add(stencil, element,
+            flow::distance(facts_.linearOf(function_, block.operands[0]),
+                           facts_.linearOf(function_, section.operands[0]))
+                .value_or(0));
+      });
+    }
+  }
+
+  const flow::Facts& facts_;
+  const ir::Function& function_;
+  std::vector<Stencil> found_;
+};
+
+}  // namespace
+
+std::vector<const Expr*> subscriptsOf(const Expr& element) {
+  const Expr& base = element.operands.front();
+  const Expr& array = base.kind == ExprKind::AddressOf ? base.operands.front() : base;
+  std::vector<const Expr*> subscripts =
+      array.kind == ExprKind::Index ? subscriptsOf(array) : std::vector<const Expr*>();
+  const size_t count = array.type->rank > 0 ? element.operands.size() - 1 : 1;
+  for (const Expr& subscript : std::span(element.operands).subspan(1, count)) subscripts.push_back(&subscript);
+  return subscripts;
+}
+
+std::vector<Stencil> findStencils(const flow::Facts& facts, const ir::Function& function) {
+  return Finder(facts, function).run();
+}
+
+}  // namespace mpils::rules

@@ -1,0 +1,142 @@
+#include <algorithm>
+
+#include "analysis/flow/calls.h"
+#include "analysis/flow/loops.h"
+#include "analysis/ir/walk.h"
+#include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/redundant/ordering.h"
+
+namespace mpils::rules {
+namespace {
+
+using flow::Access;
+using flow::Effects;
+using ir::Site;
+using ir::Stmt;
+
+/// The blocking collective, or the helper that makes one, which is all that the statement calls.
+const ir::Expr* collectiveIn(const Context& context, const ir::Function& function, const Stmt& stmt) {
+  if (const ir::Expr* call = rewrite::soleMpiCall(stmt)) {
+    const mpi::Routine& routine = *ir::routineOf(*call);
+    const bool movesData = routine.category == mpi::Category::Collective && flow::resultBufferOf(*call);
+    return movesData && routine.form == mpi::Form::Blocking ? call : nullptr;
+  }
+  if (stmt.kind != ir::StmtKind::Expression && stmt.kind != ir::StmtKind::Declare) return nullptr;
+  const flow::Behaviour onlyCollective{.callsMpi = true, .communicates = true, .collective = true};
+  if (context.facts.effectsOf(function, context.facts.cfg(function).nodeOf(stmt)).does != onlyCollective)
+    return nullptr;
+  const ir::Expr* helper = nullptr;
+  ir::forEachExpr(stmt, [&](const ir::Expr& expr) {
+    if (!helper && context.facts.calleeOf(expr)) helper = &expr;
+  });
+  return helper;
+}
+
+/// Without the error code, which every call overwrites.
+Effects effectsOfCandidate(const flow::Facts& facts, Site site, const Stmt& stmt) {
+  if (!ir::routineOf(*site.expr)) return facts.effectsOf(*site.function, stmt);
+  Effects effects = facts.effectsOf(*site.function, *site.expr);
+  const ir::Expr* code = rewrite::errorArgumentOf(*site.expr);
+  std::erase_if(effects.writes, [&](const Access& write) { return write.expr == code; });
+  return effects;
+}
+
+bool isInvariant(const flow::Facts& facts, Site site, const Stmt& stmt, const Stmt& loop) {
+  const ir::Function& function = *site.function;
+  const Effects own = effectsOfCandidate(facts, site, stmt);
+  const mpi::Routine* routine = ir::routineOf(*site.expr);
+  const bool isBroadcast = routine && routine->operation == mpi::Operation::Bcast;
+  const auto isWrittenBy = [&](const Effects& code, const std::vector<Access>& accesses) {
+    return std::ranges::any_of(accesses,
+                               [&](const Access& access) { return facts.mayWrite(code, {.region = access.region}); });
+  };
+  if (own.writes.empty() || (!isBroadcast && isWrittenBy(own, own.reads))) return false;
+
+  const flow::Cfg& cfg = facts.cfg(function);
+  const flow::NodeId node = cfg.nodeOf(stmt);
+  for (flow::NodeId id = cfg.nodeOf(loop); id < cfg.nodes().size() && cfg.encloses(loop, *cfg[id].stmt); ++id) {
+    const Effects& other = facts.effectsOf(function, id);
+    if (id == node) continue;
+    if (other.does.readsClock || isWrittenBy(other, own.reads) || isWrittenBy(other, own.writes)) return false;
+    const ir::StmtKind kind = cfg[id].stmt->kind;
+    const bool jumps = kind >= ir::StmtKind::Break && kind <= ir::StmtKind::Goto;
+    const bool readsResult =
+        std::ranges::any_of(own.writes, [&](const Access& write) { return facts.mayRead(other, write); });
+    if (id < node && (jumps || readsResult)) return false;
+  }
+  return true;
+}
+
+void checkLoop(const Context& context, const ir::Function& function, const Stmt& loop, std::vector<Detection>& found) {
+  const flow::Facts& facts = context.facts;
+  const flow::Cfg& cfg = facts.cfg(function);
+  // A loop around nothing but the call is a benchmark.
+  if (loop.body.size() < 2 || facts.guardOf(function, loop).kind != flow::GuardKind::AllRanks) return;
+  for (const Stmt& stmt : loop.body) {
+    const Site site{&function, collectiveIn(context, function, stmt)};
+    if (!site || !cfg.isInCycle(cfg.nodeOf(stmt)) || !flow::isOnAllRanks(facts, site) ||
+        !isInvariant(facts, site, stmt, loop))
+      continue;
+    const mpi::Routine* routine = ir::routineOf(*site.expr);
+    const std::string name =
+        routine ? std::string(routine->name) : "call of " + facts.calleeOf(*site.expr)->displayName.str();
+    const Location head = function.locate({loop.span.begin, std::max(loop.span.begin, loop.bodySpan.begin)});
+    found.push_back({{.severity = Severity::Hint,
+                      .message = "This " + name + " moves the same data in every pass of the loop on " +
+                                 ir::describeLine(context.program, head, head.path),
+                      .related = {{head, "nothing in this loop changes its arguments or its result"}}},
+                     site});
+  }
+}
+
+void check(const Context& context, std::vector<Detection>& found) {
+  for (const ir::Function* function : context.program.functions) {
+    if (!context.facts.summaryOf(*function).does.collective) continue;
+    ir::forEachStmt(function->body, [&](const Stmt& stmt) {
+      if (ir::isLoop(stmt)) checkLoop(context, *function, stmt, found);
+    });
+  }
+}
+
+bool runsAtLeastOnce(const flow::Facts& facts, const ir::Function& function, const Stmt& loop) {
+  const std::optional<flow::CountedLoop> counted = flow::countedLoop(facts.cfg(function), loop);
+  if (!counted || !counted->stride) return loop.kind == ir::StmtKind::DoWhile;
+  const std::optional<int64_t> span =
+      flow::distance(facts.linearOf(function, *counted->first), facts.linearOf(function, *counted->limit));
+  return span && (*counted->stride > 0 ? *span >= -counted->limitOffset : *span <= -counted->limitOffset);
+}
+
+std::vector<Fix> propose(const Context& context, const Detection& detection) {
+  std::vector<Fix> fixes;
+  const Site site = detection.site;
+  const std::optional<rewrite::Cursor> cursor = rewrite::Cursor::of(site);
+  const std::optional<rewrite::Cursor> loop = cursor ? cursor->innermostLoop() : std::nullopt;
+  const bool isDirect = ir::routineOf(*site.expr);
+  if (!loop || (isDirect && isErrorCodeUsed(context, site))) return fixes;
+  // The call must not come before a `for`'s own initialiser if it needs what that sets.
+  const Stmt& written = rewrite::writtenLoop(*loop);
+  const Effects own = effectsOfCandidate(context.facts, site, cursor->stmt());
+  for (const Stmt& part : written.body) {
+    if (&written == &loop->stmt() || &part == &loop->stmt()) break;
+    if (context.facts.conflict(own, context.facts.effectsOf(*site.function, part))) return fixes;
+  }
+  rewrite::Editor editor(context.program, *site.function);
+  editor.moveBefore(cursor->stmt(), written);
+  offer(fixes, editor, "Move the call before the loop",
+        isDirect && runsAtLeastOnce(context.facts, *site.function, loop->stmt()) && Ordering(context).idleWaitAt(site));
+  return fixes;
+}
+
+const Registration rule{
+    Rule{.name = "loop-invariant-communication",
+         .family = Family::Redundant,
+         .what = "A collective in a loop that changes neither its arguments nor its result.",
+         .why = "Every pass after the first pays for data that the ranks already have.",
+         .example =
+             "for (int step = 0; step < steps; step++) {\n  MPI_Bcast(&dt, 1, MPI_DOUBLE, 0, comm);\n  time += dt;\n}",
+         .remedy = "Move it before the loop. The fix is safe if the loop surely runs and the call orders no output.",
+         .check = check}};
+const Registration fixer{Fixer{"loop-invariant-communication", propose}};
+
+}  // namespace
+}  // namespace mpils::rules

@@ -1,0 +1,208 @@
+#include "analysis/rules/redundant/ordering.h"
+
+#include <algorithm>
+#include <set>
+
+#include "analysis/flow/calls.h"
+#include "analysis/ir/walk.h"
+#include "analysis/rules/fixes/offer.h"
+
+namespace mpils::rules {
+
+using flow::NodeId;
+using ir::Site;
+using mpi::Operation;
+
+namespace {
+
+constexpr size_t maxNodes = 5000;
+
+/// What may happen on one side of a call, up to the next call that makes all ranks wait.
+struct Side {
+  bool isSensitive = false;
+  bool doesIo = false;
+  bool hasSeveralIoRanks = false;
+  std::optional<flow::Identity> ioRank;
+  bool doesIoAtOnce = false;  ///< With no communication before it.
+  bool communicates = false;
+  bool postsReceive = false;
+  bool reachesEnd = false;
+  std::vector<Site> waits;
+};
+
+bool makesAllWait(const mpi::Routine& routine) {
+  const Operation operation = routine.operation;
+  return routine.form == mpi::Form::Blocking && (operation == Operation::Barrier || operation == Operation::Allreduce ||
+                                                 operation == Operation::Allgather || operation == Operation::Alltoall);
+}
+
+class Walk {
+ public:
+  Walk(const Context& context, Site call, bool isForwards, bool hidesWildcards)
+      : facts_(context.facts), call_(call), isForwards_(isForwards), hidesWildcards_(hidesWildcards) {}
+
+  Side run() {
+    goOn({call_.function, facts_.cfg(*call_.function).nodeOf(*call_.expr), true});
+    while (!pending_.empty() && !side_.isSensitive) {
+      const Point point = pending_.back();
+      pending_.pop_back();
+      visit(point);
+      side_.isSensitive |= seen_.size() > maxNodes;
+    }
+    return side_;
+  }
+
+ private:
+  struct Point {
+    const ir::Function* function;
+    NodeId node;
+    bool isNear;  ///< No communication lies between it and the call.
+
+    auto operator<=>(const Point&) const = default;
+  };
+
+  void goOn(const Point& point) {
+    const flow::Node& node = facts_.cfg(*point.function)[point.node];
+    for (const NodeId next : isForwards_ ? node.successors : node.predecessors) {
+      if (seen_.insert({point.function, next, point.isNear}).second)
+        pending_.push_back({point.function, next, point.isNear});
+    }
+  }
+
+  void visit(Point point) {
+    const flow::Node& node = facts_.cfg(*point.function)[point.node];
+    const ir::Expr* call = node.kind == flow::NodeKind::Plain ? rewrite::soleMpiCall(*node.stmt) : nullptr;
+    const mpi::Routine* routine = call ? ir::routineOf(*call) : nullptr;
+    if (call == call_.expr || (routine && routine->operation == Operation::Init)) return;
+    if (routine && stopsWalk({point.function, call})) return side_.waits.push_back({point.function, call});
+
+    const flow::Behaviour& does = facts_.effectsOf(*point.function, point.node).does;
+    const bool finalizes = routine && routine->operation == Operation::Finalize;
+    side_.isSensitive |= does.readsClock || does.unknown || does.dependsOnArrival || does.mpiFile ||
+                         (does.pointToPoint && hidesWildcards_) ||
+                         (does.ends && point.isNear && isForwards_ && !finalizes && does.callsMpi);
+    side_.postsReceive |= point.isNear && does.pointToPoint &&
+                          (!routine || (routine->operation == Operation::Recv && routine->form != mpi::Form::Blocking));
+    side_.postsReceive |= point.isNear && routine && routine->operation == Operation::Start;
+    if (does.doesIo()) noteIo(point);
+    side_.communicates |= does.communicates;
+    point.isNear &= !does.communicates;
+    node.kind == (isForwards_ ? flow::NodeKind::Exit : flow::NodeKind::Entry) ? leave(point) : goOn(point);
+  }
+
+  /// An earlier barrier doesn't stop it, because that one may be removed on account of this one.
+  bool stopsWalk(Site other) const {
+    const mpi::Routine& routine = *ir::routineOf(*other.expr);
+    const bool movesNothing = flow::identityOf(facts_, *other.expr, mpi::Role::Count).number() == 0;
+    return makesAllWait(routine) && !movesNothing && (isForwards_ || routine.operation != Operation::Barrier) &&
+           flow::haveSameComm(facts_, call_, other) && flow::isOnAllRanks(facts_, other);
+  }
+
+  void noteIo(const Point& point) {
+    const flow::Guard guard = facts_.guardOf(*point.function, point.node);
+    const bool isOneRank = guard.kind == flow::GuardKind::OneRank && guard.rank.isKnown() && guard.comm.isWorld();
+    side_.hasSeveralIoRanks |= !isOneRank || (side_.ioRank && side_.ioRank != guard.rank);
+    side_.ioRank = guard.rank;
+    side_.doesIo = true;
+    side_.doesIoAtOnce |= point.isNear;
+  }
+
+  void leave(const Point& point) {
+    side_.isSensitive |= facts_.hasUnknownCallers(*point.function);
+    side_.reachesEnd |= point.function->isMain;
+    for (const Site& caller : facts_.callersOf(*point.function)) {
+      const flow::Cfg& cfg = facts_.cfg(*caller.function);
+      const NodeId node = cfg.nodeOf(*caller.expr);
+      if (node == flow::noNode) continue;
+      // The rest of the calling statement, as in `print(f())`.
+      for (const ir::Expr* outer = cfg.parentOf(*caller.expr); outer; outer = cfg.parentOf(*outer)) {
+        side_.isSensitive |= outer->kind >= ir::ExprKind::Call || outer->kind == ir::ExprKind::Unknown;
+      }
+      goOn({caller.function, node, point.isNear});
+    }
+  }
+
+  const flow::Facts& facts_;
+  Site call_;
+  bool isForwards_;
+  bool hidesWildcards_;
+  std::vector<Point> pending_;
+  std::set<Point> seen_;
+  Side side_;
+};
+
+bool storesWildcard(const flow::Facts& facts, const ir::Function& function) {
+  bool found = false;
+  ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
+    if (expr.kind != ir::ExprKind::MpiConstant || ir::constantOf(expr)->meaning != mpi::Meaning::AnySource) return;
+    found |= !flow::argumentUseOf(facts, {&function, &expr});
+  });
+  return found;
+}
+
+}  // namespace
+
+Ordering::Ordering(const Context& context) : context_(context) {
+  for (const Site& site : context.facts.mpiCalls()) {
+    const mpi::Routine& routine = *ir::routineOf(*site.expr);
+    sharesMemory_ |= routine.category == mpi::Category::OneSided || routine.operation == Operation::Spawn;
+    hidesWildcards_ |= routine.sendMode == mpi::SendMode::Ready || routine.sendMode == mpi::SendMode::Buffered ||
+                       (routine.form == mpi::Form::Persistent &&
+                        context.facts.effectsOf(*site.function, *site.expr).does.dependsOnArrival);
+  }
+  for (const ir::Function* function : context.program.functions)
+    hidesWildcards_ |= storesWildcard(context.facts, *function);
+}
+
+std::optional<Ordering::Idle> Ordering::idleWaitAt(Site call) const {
+  const bool losesCall = std::ranges::any_of(context_.program.lostCalls, [&](const ir::LostCall& lost) {
+    return lost.location.path == call.function->location.path && call.function->location.contains(lost.location.begin);
+  });
+  if (sharesMemory_ || losesCall || !flow::isOnAllRanks(context_.facts, call)) return std::nullopt;
+  const Side after = Walk(context_, call, true, hidesWildcards_).run();
+  if (after.isSensitive) return std::nullopt;
+  if (!after.doesIo && !after.communicates && !after.reachesEnd && after.waits.size() == 1)
+    return Idle{after.waits.front()};
+
+  const Side before = Walk(context_, call, false, hidesWildcards_).run();
+  if (before.isSensitive || before.postsReceive) return std::nullopt;
+  const bool ordersIo = before.doesIo && after.doesIo &&
+                        (before.hasSeveralIoRanks || after.hasSeveralIoRanks || before.ioRank != after.ioRank);
+  // "Done" is to appear when all are done, unless they have only just met.
+  const flow::Cfg& cfg = context_.facts.cfg(*call.function);
+  const std::vector<NodeId>& previous = cfg[cfg.nodeOf(*call.expr)].predecessors;
+  const bool haveJustMet =
+      previous.size() == 1 && context_.facts.effectsOf(*call.function, previous.front()).does.collective;
+  const bool announces =
+      after.doesIoAtOnce && !haveJustMet && ir::routineOf(*call.expr)->operation == Operation::Barrier;
+  return ordersIo || announces ? std::nullopt : std::optional(Idle{});
+}
+
+const ir::Stmt* statementOf(const Context& context, Site call) {
+  const ir::Stmt* stmt = context.facts.cfg(*call.function).stmtOf(*call.expr);
+  return stmt && rewrite::soleMpiCall(*stmt) == call.expr ? stmt : nullptr;
+}
+
+bool isErrorCodeUsed(const Context& context, Site call) {
+  const flow::Facts& facts = context.facts;
+  const flow::Cfg& cfg = facts.cfg(*call.function);
+  const ir::Expr* assignment = cfg.parentOf(*call.expr);
+  const flow::Region* code = nullptr;
+  if (const ir::Expr* argument = rewrite::errorArgumentOf(*call.expr)) code = facts.targetOf(*call.function, *argument);
+  if (assignment && assignment->kind == ir::ExprKind::Assign)
+    code = facts.regionOf(*call.function, assignment->operands[0]);
+  return code && !facts.readsAfter(*call.function, cfg.nodeOf(*call.expr), code).sites.empty();
+}
+
+std::vector<Fix> removeCall(const Context& context, Site call, bool keepsData) {
+  std::vector<Fix> fixes;
+  const ir::Stmt* stmt = statementOf(context, call);
+  if (!stmt || isErrorCodeUsed(context, call)) return fixes;
+  rewrite::Editor editor(context.program, *call.function);
+  editor.remove(*stmt);
+  offer(fixes, editor, "Remove the " + std::string(ir::routineOf(*call.expr)->name),
+        keepsData && Ordering(context).idleWaitAt(call));
+  return fixes;
+}
+
+}  // namespace mpils::rules
