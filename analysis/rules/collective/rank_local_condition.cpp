@@ -5,6 +5,7 @@
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/rule.h"
 
 namespace mpils::rules {
 namespace {

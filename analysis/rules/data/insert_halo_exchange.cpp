@@ -6,6 +6,7 @@
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/data/stencil.h"
 #include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/rule.h"
 
 namespace mpils::rules {
 namespace {

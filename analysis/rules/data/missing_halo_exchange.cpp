@@ -3,6 +3,7 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/stencil.h"
+#include "analysis/rules/rule.h"
 
 namespace mpils::rules {
 namespace {
