@@ -5,6 +5,7 @@
 #include "analysis/frontend/flang/form.h"
 #include "analysis/frontend/flang/lost.h"
 #include "analysis/frontend/flang/reader.h"
+#include "analysis/project/guards.h"
 #include "flang/Parser/parsing.h"
 
 namespace mpils::flang {
@@ -21,10 +22,17 @@ fp::Options optionsFor(const ParseRequest& request, const Sources& sources) {
   options.searchDirectories = sources.searchFolders();
   options.searchDirectories.push_back(fp::DirectoryName(request.path.str()));
   options.predefinitions = {{"__linux__", "1"}, {"__x86_64__", "1"}};
+  for (const Source& source : sources.files()) {
+    if (request.flagsAreComplete || source.copy().find('#') == std::string::npos) continue;
+    for (std::string& guard : project::outlineOf(source.text().bytes(), true).guards) {
+      options.predefinitions.emplace_back(std::move(guard), "1");
+    }
+  }
   for (const std::string& flag : request.flags) {
     if (flag.starts_with("-U")) options.predefinitions.emplace_back(flag.substr(2), std::nullopt);
     if (!flag.starts_with("-D")) continue;
     const size_t equals = std::min(flag.find('='), flag.size());
+    std::erase_if(options.predefinitions, [&](const auto& macro) { return macro.first == flag.substr(2, equals - 2); });
     options.predefinitions.emplace_back(flag.substr(2, equals - 2),
                                         equals < flag.size() ? flag.substr(equals + 1) : "1");
   }
