@@ -396,7 +396,7 @@ void Reader::declare(const T& node) {
   } else if constexpr (OneOf<T, fp::GenericStmt>) {
     frame_.scope->generics.push_back({genericName(std::get<1>(node.t)), namesOf(std::get<2>(node.t))});
   } else if constexpr (OneOf<T, fp::EntryStmt>) {
-    frame_.procedure->hasErrors = true;
+    entry(node, frame_.scope->statementFunctions);
   } else if constexpr (OneOf<T, fp::ImplicitPartStmt, fp::DeclarationConstruct, fp::SpecificationConstruct,
                              fp::OtherSpecificationStmt>) {
     std::visit([this](const auto& choice) { declare(choice); }, node.u);

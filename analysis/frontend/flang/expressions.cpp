@@ -126,7 +126,7 @@ Expr Reader::expr(const fp::StructureComponent& node) {
 
 Expr Reader::expr(const fp::ArrayElement& node) {
   const std::string_view base = textOf(node.base);
-  appliedNames_.insert(base.data() + base.size());
+  findings.appliedNames.insert(base.data() + base.size());
   return placed(applied(expr(node.base), exprs(node.subscripts)), withBrackets(base));
 }
 
@@ -151,7 +151,7 @@ Expr Reader::expr(const fp::Call& node) {
   const auto& [procedure, arguments] = node.t;
   const auto* name = std::get_if<fp::Name>(&procedure.u);
   const std::string_view text = name ? view(name->source) : textOf(std::get<1>(procedure.u).v.thing);
-  appliedNames_.insert(text.data() + text.size());
+  findings.appliedNames.insert(text.data() + text.size());
   Expr result = applied(expr(procedure), {});
   for (const fp::ActualArgSpec& argument : arguments) {
     const bool isLabel = std::holds_alternative<fp::AltReturnSpec>(std::get<fp::ActualArg>(argument.t).u);

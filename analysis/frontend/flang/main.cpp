@@ -28,7 +28,7 @@ int dump(const std::filesystem::path& path, std::vector<std::string> flags) {
     }
     std::ostringstream text;
     text << file.rdbuf();
-    files.push_back(std::make_shared<fortran::ParsedFile>(flang::parse(workspace.requestFor(source, text.str()))));
+    files.push_back(std::make_shared<fortran::ParsedFile>(flang::Parser().parse(workspace.requestFor(source, text.str()))));
   }
   for (const auto& unit : fortran::Resolver().resolve(files)) {
     std::cout << "file " << unit->path.str() << '\n' << ir::dump(*unit);
@@ -42,5 +42,6 @@ int main(int argc, char** argv) {
   if (argc >= 3 && std::string_view(argv[1]) == "--dump") {
     return dump(project::normalisedPath(argv[2]).str(), {argv + 3, argv + argc});
   }
-  return worker::serve<frontend::ParseRequest>(flang::parse);
+  flang::Parser parser;
+  return worker::serve<frontend::ParseRequest>([&](const auto& request) { return parser.parse(request); });
 }

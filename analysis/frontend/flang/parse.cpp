@@ -2,23 +2,23 @@
 
 #include <algorithm>
 
-#include "analysis/frontend/flang/form.h"
-#include "analysis/frontend/flang/lost.h"
-#include "analysis/frontend/flang/reader.h"
+#include "analysis/frontend/flang/attempt.h"
 #include "analysis/project/guards.h"
-#include "flang/Parser/parsing.h"
 
 namespace mpils::flang {
 namespace {
 
-using fortran::ParsedFile;
 using frontend::ParseRequest;
+
+constexpr size_t maxCachedFiles = 16;
 
 fp::Options optionsFor(const ParseRequest& request, const Sources& sources) {
   using Fortran::common::LanguageFeature;
   fp::Options options;
   options.features.Enable(LanguageFeature::XOROperator);
   options.features.Enable(LanguageFeature::OldStyleParameter, false);
+  const auto mentions = [&](std::string_view text) { return request.text.find(text) != std::string::npos; };
+  options.features.Enable(LanguageFeature::CUDA, mentions("<<<") || mentions("attributes(") || mentions("use cudafor"));
   options.searchDirectories = sources.searchFolders();
   options.searchDirectories.push_back(fp::DirectoryName(request.path.str()));
   options.predefinitions = {{"__linux__", "1"}, {"__x86_64__", "1"}};
@@ -39,108 +39,34 @@ fp::Options optionsFor(const ParseRequest& request, const Sources& sources) {
   return options;
 }
 
-void addNote(ParsedFile& file, std::string note) {
-  if (std::ranges::find(file.notes, note) == file.notes.end()) file.notes.push_back(std::move(note));
-}
-
-/// One run of Flang over the file, in one source form.
-class Attempt {
- public:
-  Attempt(const Sources& sources, fp::Options options, Form form) : sources_(sources), form_(form) {
-    options.isFixedForm = form.isFixed;
-    options.fixedFormColumns = form.columns;
-    if (!parsing_.Prescan(sources.main().copyPath(), std::move(options))) {
-      throw std::runtime_error("Flang could not read " + sources.main().path().str());
-    }
-    origins_.emplace(sources, all_, parsing_.cooked());
-    file_.path = sources.main().path();
-    file_.language = form.isFixed ? Language::FortranFixed : Language::FortranFree;
-    takeMessages();
-  }
-
-  ParsedFile run() && {
-    if (origins_->cooked().find_first_not_of(" \n") != std::string_view::npos) parsing_.Parse(llvm::nulls());
-    takeMessages();
-    Reader reader(*origins_, sources_.main(), std::move(gaps_));
-    if (parsing_.parseTree()) file_.scopes = reader.read(*parsing_.parseTree());
-    findLostCalls(reader);
-    return std::move(file_);
-  }
-
- private:
-  void takeMessages() {
-    for (const fp::Message& message : parsing_.messages().messages()) {
-      if (!message.IsFatal()) continue;
-      const auto range = message.GetProvenanceRange(cookedSources_);
-      Trail trail = range ? origins_->trail(range->start()) : Trail{};
-      if (trail.files.empty()) trail = {{0}, {&sources_.main()}};
-      takeError(std::move(trail), message.ToString());
-    }
-    parsing_.messages().clear();
-  }
-
-  void takeError(Trail trail, const std::string& text) {
-    const Source& source = *trail.files.back();
-    const uint32_t line = source.text().lineOf(trail.offsets.back());
-    const auto include = std::ranges::find(source.unread, line, &UnreadInclude::line);
-    if (include != source.unread.end()) {
-      if (!include->isMpi) addNote(file_, "the include file '" + include->spelling + "' was not found");
-      gaps_.push_back({std::move(trail), include->isMpi});
-    } else if (!text.starts_with("#error") && file_.errorCount++ == 0) {
-      const std::string where = &source == &sources_.main() ? "" : " of " + source.path().str();
-      addNote(file_, "syntax error on line " + std::to_string(line) + where + ": " + text);
-    }
-  }
-
-  void findLostCalls(const Reader& reader) {
-    std::vector<Location> active;
-    for (std::string_view rest = origins_->cooked(); !rest.empty();) {
-      const std::string_view line = rest.substr(0, rest.find('\n'));
-      rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-      if (line.find("mpi_") == std::string_view::npos) continue;
-      for (const CallInText& call : mpiCallsIn(line)) {
-        const Trail trail = origins_->trail(call.name.data());
-        if (trail.files.empty()) continue;
-        const uint32_t begin = trail.offsets.back();
-        active.push_back({trail.files.back()->path(), begin, begin + static_cast<uint32_t>(call.name.size())});
-        if (reader.appliedNames().contains(call.name.data() + call.name.size())) continue;
-        file_.lostCalls.push_back({call.routine, ir::LostCall::Reason::ParseError, active.back()});
-      }
-    }
-    for (const Source& source : sources_.files()) {
-      std::ranges::copy(inactiveCalls(source, form_.isFixed, active), std::back_inserter(file_.lostCalls));
-    }
-  }
-
-  const Sources& sources_;
-  Form form_;
-  fp::AllSources all_;
-  fp::AllCookedSources cookedSources_{all_};
-  fp::Parsing parsing_{cookedSources_};
-  std::optional<Origins> origins_;
-  std::deque<Gap> gaps_;
-  ParsedFile file_;
-};
-
 }  // namespace
 
-ParsedFile parse(const ParseRequest& request) {
+fortran::ParsedFile Parser::parse(const ParseRequest& request) {
   const Sources sources(request);
   const fp::Options options = optionsFor(request, sources);
-  std::optional<ParsedFile> best;
+  const auto known = std::ranges::find(caches_, request.path, [](const auto& entry) { return entry.first; });
+  const ProcedureCache none;
+  std::optional<Outcome> best;
   for (const Form form : plausibleForms(request, sources.main().text())) {
-    ParsedFile file = Attempt(sources, options, form).run();
-    if (!best || file.errorCount < best->errorCount) best = std::move(file);
-    if (best->errorCount == 0) break;
+    Outcome outcome = Attempt(sources, options, form).run(known == caches_.end() ? none : known->second);
+    if (!best || outcome.file.errorCount < best->file.errorCount) best = std::move(outcome);
+    if (best->file.errorCount == 0) break;
   }
+  reusedProcedures_ = best->reusedProcedures;
+  if (request.isOpen && best->file.errorCount == 0) {
+    if (known != caches_.end()) caches_.erase(known);
+    caches_.emplace_front(request.path, std::move(best->cache));
+    if (caches_.size() > maxCachedFiles) caches_.pop_back();
+  }
+  fortran::ParsedFile& file = best->file;
   for (const Source& source : sources.files()) {
-    if (&source != &sources.main()) best->includes.push_back(source.path());
+    if (&source != &sources.main()) file.includes.push_back(source.path());
   }
   for (const std::string& flag : request.flags) {
-    if (flag == "-fdefault-real-8") best->defaultRealSize = 8;
-    if (flag == "-fdefault-integer-8") best->defaultIntegerSize = 8;
+    if (flag == "-fdefault-real-8") file.defaultRealSize = 8;
+    if (flag == "-fdefault-integer-8") file.defaultIntegerSize = 8;
   }
-  return std::move(*best);
+  return std::move(file);
 }
 
 }  // namespace mpils::flang

@@ -2,11 +2,24 @@
 // code, and needs every module compiled.
 #pragma once
 
+#include <list>
+
+#include "analysis/frontend/flang/cache.h"
 #include "analysis/frontend/request.h"
 #include "analysis/project/fortran/parsed.h"
 
 namespace mpils::flang {
 
-fortran::ParsedFile parse(const frontend::ParseRequest& request);
+/// Remembers the procedures of open files. What it returns never depends on that.
+class Parser {
+ public:
+  fortran::ParsedFile parse(const frontend::ParseRequest& request);
+  /// How many procedures the last request didn't have to parse.
+  size_t reusedProcedures() const { return reusedProcedures_; }
+
+ private:
+  std::list<std::pair<Name, ProcedureCache>> caches_;  ///< The latest first.
+  size_t reusedProcedures_ = 0;
+};
 
 }  // namespace mpils::flang

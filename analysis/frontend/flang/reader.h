@@ -5,6 +5,7 @@
 #include <type_traits>
 #include <unordered_set>
 
+#include "analysis/frontend/flang/cache.h"
 #include "analysis/frontend/flang/origins.h"
 #include "analysis/project/fortran/build.h"
 #include "analysis/project/fortran/parsed.h"
@@ -45,12 +46,21 @@ struct Gap {
 
 class Reader {
  public:
-  Reader(const Origins& origins, const Source& main, std::deque<Gap> gaps)
-      : origins_(origins), main_(main), gaps_(std::move(gaps)), cursor_(origins.cooked().data()) {}
+  /// What reading turned up besides scopes. Pointers are into the cooked text.
+  struct Findings {
+    std::unordered_set<const char*> appliedNames;  ///< The end of each name that is called or subscripted.
+    std::vector<const char*> lostLines;
+    std::vector<std::shared_ptr<const KnownProcedure>> procedures;
+    size_t reused = 0;
+  };
+
+  /// `pristine` is the cooked text before the interiors of `reuses` were blanked.
+  Reader(const Origins& origins, const Source& main, std::deque<Gap> gaps, const Reuses& reuses, std::string_view pristine)
+      : origins_(origins), main_(main), reuses_(reuses), pristine_(pristine), gaps_(std::move(gaps)), cursor_(origins.cooked().data()) {}
 
   std::vector<Scope> read(const fp::Program& program);
-  /// Where the name of each procedure that the scopes call or index ends in the cooked text.
-  const std::unordered_set<const char*>& appliedNames() const { return appliedNames_; }
+
+  Findings findings;
 
  private:
   /// A construct that EXIT or CYCLE can name.
@@ -70,6 +80,7 @@ class Reader {
     int32_t declarationsEnd = 0;
     int madeUpLabels = 0;
     std::vector<Target> targets;
+    std::vector<Scope> entries;  ///< Only their own statements are filled in.
   };
 
   /// The spans of a statement with and without its label.
@@ -95,6 +106,9 @@ class Reader {
   void header(const fp::MpSubprogramStmt& node);
   void header(const fp::SubroutineStmt& node);
   void header(const fp::FunctionStmt& node);
+  bool reuse(const char* start, std::vector<Scope>& out);
+  void remember(const Scope& scope, std::string_view heading, std::string_view end, size_t firstInner);
+  void entry(const fp::EntryStmt& node, Body& out);
   void setIdentity(fortran::ScopeKind kind, const fp::Name& name);
   void prefixes(const std::list<fp::PrefixSpec>& specs);
   void interfaceBody(const fp::InterfaceBody& node);
@@ -273,14 +287,16 @@ class Reader {
 
   const Origins& origins_;
   const Source& main_;
+  const Reuses& reuses_;
+  std::string_view pristine_;
   std::deque<Gap> gaps_;
   const char* cursor_;  ///< The end of the last statement read.
   Heading latest_;      ///< That statement, if it was executable.
   Frame frame_;
   bool lacksMacros_ = false;
+  bool inInterface_ = false;
   int exprDepth_ = 0;
   int stmtDepth_ = 0;
-  std::unordered_set<const char*> appliedNames_;
 };
 
 }  // namespace mpils::flang

@@ -399,6 +399,11 @@ void Reader::execute(const T& node, Body& out) {
     Body stmts;
     act(node.statement, stmts);
     place(std::move(stmts), heading, out);
+  } else if constexpr (OneOf<T, fp::Statement<Indirection<fp::EntryStmt>>>) {
+    begin(pass(node), out);
+    entry(node.statement.value(), out);
+  } else if constexpr (OneOf<T, fp::CUFKernelDoConstruct>) {
+    if (const auto& loop = std::get<1>(node.t)) execute(*loop, out);
   } else if constexpr (Statement<T>) {
     begin(pass(node), out);
   } else if constexpr (OneOf<T, fp::SelectTypeConstruct, fp::SelectRankConstruct>) {

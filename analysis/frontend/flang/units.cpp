@@ -20,11 +20,27 @@ void dropLabelsExcept(Body& body, const std::unordered_set<Name>& targets) {
 /// Most labels only end a DO or mark a FORMAT, and would make the code look unstructured.
 void dropUnusedLabels(Scope& scope) {
   std::unordered_set<Name> targets;
-  ir::forEachStmt(scope.body, [&](const Stmt& stmt) {
+  const auto addTarget = [&](const Stmt& stmt) {
     if (stmt.kind == StmtKind::Goto) targets.insert(stmt.label);
-  });
+  };
+  ir::forEachStmt(scope.statementFunctions, addTarget);
+  ir::forEachStmt(scope.body, addTarget);
   dropLabelsExcept(scope.body, targets);
   dropLabelsExcept(scope.statementFunctions, targets);
+}
+
+/// An ENTRY is a copy of its procedure that starts with a jump.
+Scope enteredAt(const Scope& entry, Scope procedure) {
+  procedure.parent = std::exchange(procedure.name, entry.name);
+  procedure.nameSpan = entry.nameSpan;
+  procedure.dummies = entry.dummies;
+  procedure.bindName = entry.bindName;
+  if (!procedure.result.empty()) procedure.result = entry.result;
+  const ir::Span start = {procedure.bodySpan.begin, procedure.bodySpan.begin};
+  Body& first = procedure.statementFunctions;
+  first.insert(first.begin(), {.kind = StmtKind::Goto, .isImplicit = true, .span = start, .label = entry.name});
+  dropUnusedLabels(procedure);
+  return procedure;
 }
 
 std::string_view nextLine(std::string_view cooked, const char* from) {
@@ -88,6 +104,7 @@ Stmt Reader::lostStatement() {
   const std::string_view line = nextLine(origins_.cooked(), cursor_);
   const Heading heading = pass(fp::CharBlock(line.data(), line.size()), {});
   frame_.procedure->hasErrors = true;
+  findings.lostLines.push_back(line.data());
   Stmt lost = shell(StmtKind::Opaque, heading, heading);
   for (const std::string_view word : wordsOf(line)) lost.exprs.push_back(fortran::identifier(word, span(word)));
   return lost;
@@ -158,6 +175,47 @@ void Reader::header(const fp::FunctionStmt& node) {
   if (suffix && suffix->binding) frame_.scope->bindName = bindName(*suffix->binding, nameOf(name));
 }
 
+void Reader::entry(const fp::EntryStmt& node, Body& out) {
+  const auto& [name, dummies, suffix] = node.t;
+  Scope& entry = frame_.entries.emplace_back();
+  entry.name = nameOf(name);
+  entry.nameSpan = span(view(name.source));
+  entry.result = suffix && suffix->resultName ? nameOf(suffix->resultName) : entry.name;
+  if (suffix && suffix->binding) entry.bindName = bindName(*suffix->binding, entry.name);
+  for (const fp::DummyArg& dummy : dummies) {
+    if (const auto* named = std::get_if<fp::Name>(&dummy.u)) entry.dummies.push_back(nameOf(*named));
+  }
+  out.push_back({.kind = StmtKind::Label, .span = entry.nameSpan, .label = entry.name});
+}
+
+bool Reader::reuse(const char* start, std::vector<Scope>& out) {
+  const auto found = reuses_.find(start);
+  if (found == reuses_.end() || inInterface_ || found->second.procedure->lacksMacros != lacksMacros_) return false;
+  const Reuse& known = found->second;
+  cursor_ = start + known.procedure->cooked.size();
+  while (!gaps_.empty() && gaps_.front().trail.precedes(origins_.trail(cursor_ - 1))) gaps_.pop_front();
+  out.push_back(relocated(known));
+  findings.procedures.push_back(known.procedure);
+  ++findings.reused;
+  return true;
+}
+
+/// Only a procedure whose first and last statements have lines to themselves can be blanked between them.
+void Reader::remember(const Scope& scope, std::string_view heading, std::string_view end, size_t firstInner) {
+  if (end.empty() || end.data() <= heading.data() || scope.hasErrors || scope.location.path != main_.path()) return;
+  const size_t begin = heading.data() - origins_.cooked().data();
+  const std::string_view text = pristine_.substr(begin, end.data() + end.size() - heading.data());
+  if (text.find('\n') != heading.size() || text.find(';', text.rfind('\n')) != std::string_view::npos) return;
+  auto& procedures = findings.procedures;
+  KnownProcedure known{.cooked = std::string(text),
+                       .written = std::string(main_.text().slice(scope.location.begin, scope.location.end)),
+                       .lacksMacros = lacksMacros_,
+                       .scope = scope,
+                       .inner = {procedures.begin() + firstInner, procedures.end()}};
+  procedures.resize(firstInner);
+  procedures.push_back(std::make_shared<const KnownProcedure>(std::move(known)));
+}
+
 template <class T>
 void Reader::unitBody(const T& node, Scope& scope) {
   constexpr size_t parts = std::tuple_size_v<decltype(node.t)>;
@@ -195,6 +253,9 @@ void Reader::programUnit(const T& node, std::vector<Scope>& out) {
   const char* start = nextLine(origins_.cooked(), heading ? heading->source.begin() : cursor_).data();
   if (heading) passGaps(start);
 
+  if (reuse(start, out)) return;
+
+  const size_t firstInner = findings.procedures.size();
   Scope scope;
   Frame outer = std::move(frame_);
   open(scope, start, last.source.empty() ? origins_.cooked() : view(last.source));
@@ -203,8 +264,11 @@ void Reader::programUnit(const T& node, std::vector<Scope>& out) {
     header(heading->statement);
   }
   unitBody(node, scope);
+  const std::vector<Scope> entries = std::exchange(frame_, std::move(outer)).entries;
+  for (const Scope& entry : entries) out.push_back(enteredAt(entry, scope));
   dropUnusedLabels(scope);
-  frame_ = std::move(outer);
+  constexpr bool hasStatements = std::tuple_size_v<decltype(node.t)> == 5;
+  if (hasStatements && heading && entries.empty()) remember(scope, {start, heading->source.end()}, view(last.source), firstInner);
   out.push_back(std::move(scope));
 }
 
@@ -222,7 +286,9 @@ void Reader::unit(const T& node, std::vector<Scope>& out) {
 }
 
 void Reader::interfaceBody(const fp::InterfaceBody& node) {
+  const bool wasInInterface = std::exchange(inInterface_, true);
   unit(node, frame_.scope->children);
+  inInterface_ = wasInInterface;
   frame_.scope->children.back().kind = ScopeKind::Interface;
 }
 

@@ -70,6 +70,12 @@ Name Environment::chooseLinkName() const {
   return host_ && scope_.kind != ScopeKind::Interface ? host_->qualify(scope_.name) : Name(scope_.name.str() + '_');
 }
 
+Name Environment::qualify(Name name) const {
+  if (isModule() || scope_.parent.empty()) return Name(linkName_.str() + "::" + name.str());
+  // An ENTRY shares the variables of its procedure.
+  return Name((host_ ? host_->qualify(scope_.parent).str() : scope_.parent.str() + '_') + "::" + name.str());
+}
+
 Symbol& Environment::declare(Name name) {
   const auto [entry, isNew] = symbols_.try_emplace(name);
   if (isNew) {

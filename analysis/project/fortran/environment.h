@@ -71,7 +71,7 @@ class Environment {
   bool isModule() const { return scope_.kind == ScopeKind::Module || scope_.kind == ScopeKind::Submodule; }
   Name linkName() const { return linkName_; }
   /// The link name of a variable or type that it declares.
-  Name qualify(Name name) const { return Name(linkName_.str() + "::" + name.str()); }
+  Name qualify(Name name) const;
 
   const std::vector<Symbol*>& symbols() const { return ordered_; }
   const std::vector<Symbol*>& dummies() const { return dummies_; }

@@ -114,7 +114,7 @@ enum class ScopeKind : uint8_t { Program, Module, Submodule, BlockData, Subrouti
 struct Scope {
   ScopeKind kind = ScopeKind::Program;
   Name name;
-  Name parent;        ///< Of a Submodule: "module" or "module:submodule".
+  Name parent;        ///< Of a Submodule: "module" or "module:submodule". Of an ENTRY, its procedure.
   Location location;  ///< Spans count from its `begin`; those of a Construct from its procedure's.
   ir::Span nameSpan;
   ir::Span bodySpan;

@@ -53,7 +53,7 @@ size_t interfaceHashOf(const ParsedFile& file) {
 }
 
 void collectUsed(const Scope& scope, std::vector<Name>& modules) {
-  if (!scope.parent.empty()) modules.push_back(scope.parent);
+  if (scope.kind == ScopeKind::Submodule) modules.push_back(scope.parent);
   for (const Use& use : scope.uses) modules.push_back(use.module);
   for (const Scope& child : scope.children) collectUsed(child, modules);
   for (const Scope& construct : scope.constructs) collectUsed(construct, modules);
