@@ -8,7 +8,20 @@ namespace mpils::flang {
 namespace {
 
 /// Each is one more parse.
-constexpr int maxRepairTrials = 6;
+constexpr int maxRepairTrials = 8;
+
+/// Marks the innermost procedure around an error, which Flang may have got past without losing a statement.
+bool markDamaged(std::vector<Scope>& scopes, const Trail& error) {
+  for (Scope& scope : scopes) {
+    for (size_t i = 0; i < error.files.size(); ++i) {
+      const Location& place = scope.location;
+      if (error.files[i]->path() != place.path || error.offsets[i] < place.begin || error.offsets[i] > place.end) continue;
+      if (!markDamaged(scope.children, error)) scope.hasErrors = true;
+      return true;
+    }
+  }
+  return false;
+}
 
 }  // namespace
 
@@ -37,16 +50,22 @@ void Attempt::note(std::string text) {
   if (std::ranges::find(notes, text) == notes.end()) notes.push_back(std::move(text));
 }
 
+/// One without a place is put at the end of the file.
+Attempt::Error Attempt::errorAt(Trail trail, std::string text) const {
+  if (trail.files.empty()) trail = {{static_cast<uint32_t>(sources_.main().text().bytes().size())}, {&sources_.main()}};
+  return {std::move(trail), std::move(text)};
+}
+
 /// Flang's complaints about include lines become Gaps instead.
 std::vector<Attempt::Error> Attempt::takeErrors() {
   std::vector<Error> errors;
   for (const fp::Message& message : parsing_.messages().messages()) {
     if (!message.IsFatal()) continue;
     const auto range = message.GetProvenanceRange(cookedSources_);
-    Error error{range ? origins_->trail(range->start()) : Trail{}, message.ToString()};
-    if (error.trail.files.empty()) error.trail = {{static_cast<uint32_t>(sources_.main().text().bytes().size())}, {&sources_.main()}};
+    Error error = errorAt(range ? origins_->trail(range->start()) : Trail{}, message.ToString());
     const Source& source = *error.trail.files.back();
-    const auto include = std::ranges::find(source.unread, source.text().lineOf(error.trail.offsets.back()), &UnreadInclude::line);
+    const auto include =
+        std::ranges::find(source.unread, source.text().lineOf(error.trail.offsets.back()), &UnreadInclude::line);
     if (include != source.unread.end() && error.text.find("/dev/null/") != std::string::npos) {
       if (!include->isMpi) note("the include file '" + include->spelling + "' was not found");
       outcome_.cache.context += '\n' + include->spelling;
@@ -64,7 +83,8 @@ void Attempt::findReuses(const ProcedureCache& cache) {
   if (cache.context != outcome_.cache.context) return;
   reuses_ = cache.find(origins_->cooked(), [&](std::string_view cooked, std::string_view written) {
     const auto extent = origins_->extent(cooked, sources_.main());
-    const bool isSame = extent && !extent->isForeign && sources_.main().text().slice(extent->begin, extent->end) == written;
+    const bool isSame =
+        extent && !extent->isForeign && sources_.main().text().slice(extent->begin, extent->end) == written;
     return isSame ? std::optional(extent->begin) : std::nullopt;
   });
 }
@@ -104,6 +124,18 @@ std::optional<size_t> Attempt::firstUnexplainedLine(const Parse& parse) const {
   return {};
 }
 
+std::vector<Attempt::Repair> Attempt::repairsNear(size_t number) const {
+  std::vector<Repair> repairs = {{number, false}, {number, true}};
+  if (number > 0) repairs.push_back({number - 1});
+  // A definition without its END swallows what follows it.
+  while (number-- > 0 && !line(number).starts_with("end")) {
+    const std::string_view text = line(number);
+    const bool opensType = text.starts_with("type") && text.find('(') == std::string_view::npos;
+    if (opensType || text.starts_with("interface")) repairs.insert(repairs.begin(), {number});
+  }
+  return repairs;
+}
+
 Attempt::Parse Attempt::repaired(Parse damaged) {
   std::vector<Repair> repairs;
   std::vector<Error> causes;
@@ -112,14 +144,17 @@ Attempt::Parse Attempt::repaired(Parse damaged) {
     hasImproved = false;
     const auto suspect = firstUnexplainedLine(damaged);
     if (!suspect) break;
-    for (const Repair repair : {Repair{*suspect}, Repair{*suspect, true}, Repair{*suspect - (*suspect > 0)}}) {
+    for (const Repair repair : repairsNear(*suspect)) {
       if (hasImproved || trials++ >= maxRepairTrials) break;
       repairs.push_back(repair);
       Parse trial = parse(repairs);
       hasImproved = trial.errors.size() < damaged.errors.size();
-      if (hasImproved && causes.empty()) causes.push_back(damaged.errors.front());
-      if (hasImproved) damaged = std::move(trial);
-      if (!hasImproved) repairs.pop_back();
+      if (!hasImproved) {
+        repairs.pop_back();
+        continue;
+      }
+      damaged = std::move(trial);
+      causes.push_back(errorAt(origins_->trail(line(repair.line).data()), "misplaced or incomplete statement"));
     }
   }
   damaged.errors.insert(damaged.errors.begin(), causes.begin(), causes.end());
@@ -132,7 +167,8 @@ void Attempt::report(const std::vector<Error>& errors) {
   const Error& first = *std::ranges::min_element(errors, &Trail::precedes, &Error::trail);
   const Source& source = *first.trail.files.back();
   const std::string where = &source == &sources_.main() ? "" : " of " + source.path().str();
-  note("syntax error on line " + std::to_string(source.text().lineOf(first.trail.offsets.back())) + where + ": " + first.text);
+  note("syntax error on line " + std::to_string(source.text().lineOf(first.trail.offsets.back())) + where + ": " +
+       first.text);
 }
 
 void Attempt::findLostCalls(const Parse& parse) {
@@ -148,7 +184,8 @@ void Attempt::findLostCalls(const Parse& parse) {
       if (trail.files.empty()) continue;
       const uint32_t begin = trail.offsets.back();
       active.push_back({trail.files.back()->path(), begin, begin + static_cast<uint32_t>(call.name.size())});
-      if (text.data() < reusedEnd || parse.findings.appliedNames.contains(call.name.data() + call.name.size())) continue;
+      if (text.data() < reusedEnd || parse.findings.appliedNames.contains(call.name.data() + call.name.size()))
+        continue;
       outcome_.file.lostCalls.push_back({call.routine, ir::LostCall::Reason::ParseError, active.back()});
     }
   }
@@ -163,6 +200,7 @@ Outcome Attempt::run(const ProcedureCache& cache) && {
   Parse result = repaired(parse({}));
   std::ranges::move(result.errors, std::back_inserter(errors));
   report(errors);
+  for (const Error& error : errors) markDamaged(result.scopes, error.trail);
   std::ranges::copy(pristine_, const_cast<char*>(origins_->cooked().data()));
   findLostCalls(result);
   outcome_.file.scopes = std::move(result.scopes);

@@ -37,7 +37,9 @@ class Attempt {
     Reader::Findings findings;
   };
 
+  Error errorAt(Trail trail, std::string text) const;
   std::vector<Error> takeErrors();
+  std::vector<Repair> repairsNear(size_t line) const;
   Parse parse(const std::vector<Repair>& repairs);
   Parse repaired(Parse damaged);
   std::optional<size_t> firstUnexplainedLine(const Parse& parse) const;

@@ -17,7 +17,8 @@ void addToIndex(const std::vector<std::shared_ptr<const KnownProcedure>>& proced
 }
 
 void shift(fortran::Scope& scope, Name path, uint32_t distance) {
-  if (scope.location.path == path) scope.location = {path, scope.location.begin + distance, scope.location.end + distance};
+  if (scope.location.path == path)
+    scope.location = {path, scope.location.begin + distance, scope.location.end + distance};
   for (fortran::Scope& child : scope.children) shift(child, path, distance);
   for (fortran::Scope& construct : scope.constructs) shift(construct, path, distance);
 }

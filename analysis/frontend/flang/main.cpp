@@ -28,7 +28,8 @@ int dump(const std::filesystem::path& path, std::vector<std::string> flags) {
     }
     std::ostringstream text;
     text << file.rdbuf();
-    files.push_back(std::make_shared<fortran::ParsedFile>(flang::Parser().parse(workspace.requestFor(source, text.str()))));
+    files.push_back(
+        std::make_shared<fortran::ParsedFile>(flang::Parser().parse(workspace.requestFor(source, text.str()))));
   }
   for (const auto& unit : fortran::Resolver().resolve(files)) {
     std::cout << "file " << unit->path.str() << '\n' << ir::dump(*unit);

@@ -55,8 +55,14 @@ class Reader {
   };
 
   /// `pristine` is the cooked text before the interiors of `reuses` were blanked.
-  Reader(const Origins& origins, const Source& main, std::deque<Gap> gaps, const Reuses& reuses, std::string_view pristine)
-      : origins_(origins), main_(main), reuses_(reuses), pristine_(pristine), gaps_(std::move(gaps)), cursor_(origins.cooked().data()) {}
+  Reader(const Origins& origins, const Source& main, std::deque<Gap> gaps, const Reuses& reuses,
+         std::string_view pristine)
+      : origins_(origins),
+        main_(main),
+        reuses_(reuses),
+        pristine_(pristine),
+        gaps_(std::move(gaps)),
+        cursor_(origins.cooked().data()) {}
 
   std::vector<Scope> read(const fp::Program& program);
 

@@ -268,7 +268,8 @@ void Reader::programUnit(const T& node, std::vector<Scope>& out) {
   for (const Scope& entry : entries) out.push_back(enteredAt(entry, scope));
   dropUnusedLabels(scope);
   constexpr bool hasStatements = std::tuple_size_v<decltype(node.t)> == 5;
-  if (hasStatements && heading && entries.empty()) remember(scope, {start, heading->source.end()}, view(last.source), firstInner);
+  if (hasStatements && heading && entries.empty())
+    remember(scope, {start, heading->source.end()}, view(last.source), firstInner);
   out.push_back(std::move(scope));
 }
 

@@ -1,0 +1,1 @@
+mpils_test(fortran USES mpils_flang)
