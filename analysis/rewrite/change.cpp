@@ -92,6 +92,10 @@ std::optional<Cursor> Editor::State::anchor(const ir::Stmt& stmt) {
 bool Editor::State::isBare(const Cursor& cursor) const {
   const auto outer = cursor.parent();
   if (!outer) return false;
+  // A labelled DO has room for statements, all the way to the one that ends it.
+  if (mpils::isFortran(function.language) && ir::isLoop(outer->stmt()) &&
+      lowerCase(scan.wordAt(beginOf(outer->stmt().span))).starts_with("do"))
+    return false;
   return &cursor.siblings() == &outer->stmt().body ? outer->stmt().bodyIsBare : outer->stmt().otherwiseIsBare;
 }
 
@@ -165,7 +169,9 @@ void Editor::State::enclose(const Enclosure& enclosure) {
   failed |= scan.has(ByteClass::Directive, headerEnd, begin);
   if (fortran) {
     const auto owner = Cursor::of(function, *enclosure.owner);
-    failed |= !owner || endsLabelledLoop(*owner) || !endsLine(end);
+    failed |= !owner || endsLabelledLoop(*owner) || !endsLine(end) ||
+              lowerCase(scan.wordAt(beginOf(enclosure.owner->span))) != "if" ||
+              enclosure.owner->span.end != enclosure.stmt->span.end;
   }
   if (keepsLine) {
     change(headerEnd, headerEnd, Order::Opening, opening);

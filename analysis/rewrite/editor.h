@@ -48,6 +48,8 @@ class Editor {
 
   /// An expression of this function as it is written, on one line and without comments.
   std::string text(const ir::Expr& expr);
+  /// Whether `text` would succeed.
+  bool canQuote(const ir::Expr& expr) const;
   /// As `text`, in parentheses unless it can be an operand without them.
   std::string operand(const ir::Expr& expr);
   /// What passes the variable or element `name`, of type `type`, as a buffer or an output: `&n`, `u`, `v.data()`.
@@ -72,8 +74,8 @@ class Editor {
   Snippet call(const mpi::Routine& routine, const Arguments& arguments);
   /// The arguments in the routine's order, without `ierror`.
   Snippet callWith(const mpi::Routine& routine, const std::vector<std::string>& arguments);
-  /// `counter` runs over the elements of an array that `declare` made; `body` gets the text of the index.
-  Snippet loopOver(const std::string& counter, int extent, Code body) const;
+  /// The variable `counter` runs from `first` to `last`, both included.
+  Snippet loopBetween(const std::string& counter, const std::string& first, const std::string& last, Code body) const;
   /// Declares a variable that `user` and the statements after it can see, and returns its name.
   std::string declare(const Declaration& declaration, const ir::Stmt& user);
   /// Adds a statement to the end of a Fortran specification part.

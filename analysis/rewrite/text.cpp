@@ -167,6 +167,12 @@ std::string Editor::text(const ir::Expr& expr) {
   return {};
 }
 
+bool Editor::canQuote(const ir::Expr& expr) const {
+  const State& state = *state_;
+  return ir::constantOf(expr) ||
+         (state.isWritten(expr) && state.scan.flatten(state.beginOf(expr.span), state.endOf(expr.span)));
+}
+
 std::string Editor::operand(const ir::Expr& expr) {
   const ir::Expr& bare = ir::withoutCasts(expr);
   const bool isPrimary = ir::isPlace(bare) || bare.kind == ExprKind::Call || bare.kind == ExprKind::Builtin;
@@ -238,10 +244,13 @@ Snippet Editor::callWith(const mpi::Routine& routine, const std::vector<std::str
   return statement(keyword("call") + " " + state_->callText(routine, all));
 }
 
-Snippet Editor::loopOver(const std::string& counter, int extent, Code body) const {
-  const std::string last = std::to_string(extent);
-  std::string header = isFortran() ? keyword("do") + " " + counter + " = 1, " + last
-                                   : "for (" + counter + " = 0; " + counter + " < " + last + "; " + counter + "++)";
+Snippet Editor::loopBetween(const std::string& counter, const std::string& first, const std::string& last,
+                            Code body) const {
+  const std::string_view lessOne = " - 1";
+  const std::string test =
+      last.ends_with(lessOne) ? " < " + last.substr(0, last.size() - lessOne.size()) : " <= " + last;
+  std::string header = isFortran() ? keyword("do") + " " + counter + " = " + first + ", " + last
+                                   : "for (" + counter + " = " + first + "; " + counter + test + "; " + counter + "++)";
   return {.kind = Snippet::Kind::Loop, .text = std::move(header), .body = std::move(body)};
 }
 

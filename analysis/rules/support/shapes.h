@@ -1,0 +1,70 @@
+// The shapes of calls, loops and places that many rules and fixes look for, the same in every language.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/ir/program.h"
+#include "analysis/ir/walk.h"
+
+namespace mpils::rules {
+
+/// A buffer of an MPI call with the arguments that describe it. `count` and `type` may be null.
+struct BufferArgument {
+  mpi::Role role = mpi::Role::Buffer;
+  const ir::Expr* address = nullptr;
+  const ir::Expr* count = nullptr;
+  const ir::Expr* type = nullptr;
+  bool isWritten = false;
+};
+
+/// Without MPI_IN_PLACE and MPI_BOTTOM.
+std::vector<BufferArgument> buffersOf(const ir::Expr& call);
+
+/// The plain routine for an operation: standard mode, ordinary counts.
+const mpi::Routine& routineFor(mpi::Operation operation, mpi::Form form = mpi::Form::Blocking);
+std::string routineName(const ir::Expr& call);
+/// Whether it is an MPI call that has the message's destination, or its source, as an argument.
+bool sendsMessage(const ir::Expr& call);
+bool receivesMessage(const ir::Expr& call);
+bool isBlockingTransfer(const ir::Expr& call);
+bool isConstant(const ir::Expr* expr, mpi::Meaning meaning);
+/// The argument of role Request or Requests, or null.
+const ir::Expr* requestArgumentOf(const ir::Expr& call);
+/// False if `argument` is null or says to ignore the status.
+bool keepsStatus(const ir::Expr* argument);
+
+std::optional<int64_t> literalOf(const ir::Expr& expr);
+/// The place whose address `address` is, or null if it is a pointer's value.
+const ir::Expr* placeAt(const ir::Expr& address);
+/// The variable or field under subscripts, offsets and addresses: `u` in `&u[n + 1]`. Null if there is none.
+const ir::Expr* baseOf(const ir::Expr& expr);
+/// What the source calls `baseOf(expr)`.
+std::string nameOf(const ir::Program& program, const ir::Function& function, const ir::Expr& expr);
+/// Whether `part` occurs in it, by rewrite::sameExpr.
+bool mentions(const ir::Expr& whole, const ir::Expr& part);
+bool mentions(const ir::Stmt& whole, const ir::Expr& part);
+/// The parameter that `expr` is, or that it refers to as a dummy argument or reference does.
+std::optional<size_t> parameterOf(const ir::Function& function, const ir::Expr& expr);
+
+/// `do i = first, last` or `for (i = first; i <= last; i++)`.
+struct CountedLoop {
+  const ir::Stmt* written = nullptr;  ///< The statement that has the text.
+  const ir::Stmt* loop = nullptr;     ///< The one that has the body.
+  const ir::Expr* variable = nullptr;
+  const ir::Expr* first = nullptr;
+  const ir::Expr* limit = nullptr;
+  bool includesLimit = true;
+};
+
+/// `stmt` is a Do, or the Block of a `for`. The body doesn't assign the variable.
+std::optional<CountedLoop> countedLoop(const ir::Stmt& stmt);
+
+/// The statements of a body without labels and empty blocks, which is what a labelled CONTINUE leaves.
+std::vector<const ir::Stmt*> activeStatements(const std::vector<ir::Stmt>& body);
+
+/// Whether the program calls code that is not at hand, which may make MPI calls of its own.
+bool callsMissingCode(const ir::Program& program);
+
+}  // namespace mpils::rules

@@ -1,0 +1,33 @@
+// When a rewrite is worth a hint, and when all ranks can be changed at one place.
+#pragma once
+
+#include <functional>
+
+#include "analysis/flow/facts.h"
+#include "analysis/rewrite/editor.h"
+#include "analysis/rules/rule.h"
+
+namespace mpils::rules {
+
+/// Visits each body of the functions that make MPI calls.
+void forEachBodyWithMpi(const Context& context,
+                        const std::function<void(const ir::Function&, const rewrite::Body&)>& visit);
+
+/// Whether all ranks meet at this very call. The forms of a collective don't match each other, so a collective that
+/// some ranks make elsewhere can't be rewritten alone.
+bool isMadeByAllHere(const Context& context, const ir::Site& call);
+
+/// Whether a collective's result is the same in whatever order the library combines the values.
+bool isExactReduction(const ir::Expr& call);
+
+/// A rough count of the operations that a statement runs, with callees. A loop of unknown length counts as long.
+int64_t workOf(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt);
+
+/// Whether a variable that `stmt` sets may be read after it.
+bool isReadAfter(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt,
+                 const flow::Region* variable);
+
+/// The text of `expr + amount`, with the amount folded into a number that is already there.
+std::string shifted(rewrite::Editor& editor, const ir::Expr& expr, int64_t amount);
+
+}  // namespace mpils::rules

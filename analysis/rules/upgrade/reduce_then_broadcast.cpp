@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <array>
+
+#include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/report.h"
+#include "analysis/rules/upgrade/advice.h"
+
+namespace mpils::rules {
+namespace {
+
+using mpi::Operation;
+using mpi::Role;
+
+bool haveSame(const ir::Expr& left, Role leftRole, const ir::Expr& right, Role rightRole) {
+  const ir::Expr *one = ir::argumentOf(left, leftRole), *other = ir::argumentOf(right, rightRole);
+  return one && other && rewrite::sameExpr(*one, *other);
+}
+
+/// The broadcast of a reduction's result that follows it with nothing in between that matters to either.
+const ir::Expr* broadcastAfter(const Context& context, const ir::Function& function, const rewrite::Body& body,
+                               size_t index) {
+  const ir::Expr& reduce = *rewrite::soleMpiCall(body[index]);
+  while (++index < body.size() && isIndependent(context.facts, {&function, &reduce}, body[index])) continue;
+  const ir::Expr* next = index < body.size() ? rewrite::soleMpiCall(body[index]) : nullptr;
+  if (!next || ir::routineOf(*next) != &routineFor(Operation::Bcast) ||
+      !haveSame(reduce, Role::RecvBuffer, *next, Role::Buffer))
+    return nullptr;
+  const auto isShared = [&](Role role) { return haveSame(reduce, role, *next, role); };
+  return std::ranges::all_of(std::array{Role::Count, Role::Datatype, Role::Root, Role::Comm}, isShared) ? next
+                                                                                                        : nullptr;
+}
+
+void check(const Context& context, std::vector<Detection>& found) {
+  forEachBodyWithMpi(context, [&](const ir::Function& function, const rewrite::Body& body) {
+    for (size_t index = 0; index < body.size(); ++index) {
+      const ir::Site reduce{&function, rewrite::soleMpiCall(body[index])};
+      if (!reduce || ir::routineOf(*reduce.expr) != &routineFor(Operation::Reduce) ||
+          buffersOf(*reduce.expr).size() != 2)
+        continue;
+      const ir::Site broadcast{&function, broadcastAfter(context, function, body, index)};
+      if (!broadcast || !isMadeByAllHere(context, reduce)) continue;
+      report(found, reduce, Severity::Hint,
+             "This MPI_Reduce and the MPI_Bcast of its result on " + lineOf(context, broadcast.location(), reduce) +
+                 " are one MPI_Allreduce")
+          .partners = {broadcast};
+    }
+  });
+}
+
+std::vector<Fix> propose(const Context& context, const Detection& detection) {
+  std::vector<Fix> fixes;
+  rewrite::Editor editor(context.program, *detection.site.function);
+  editor.replaceCall(*detection.site.expr, routineFor(Operation::Allreduce), editor.argumentsOf(*detection.site.expr));
+  editor.remove(rewrite::Cursor::of(detection.partners.front())->stmt());
+  offer(fixes, editor, "Merge them into MPI_Allreduce", isExactReduction(*detection.site.expr));
+  return fixes;
+}
+
+const Registration registration{Rule{
+    .name = "reduce-then-broadcast",
+    .family = Family::Upgrade,
+    .what = "The result of an MPI_Reduce is broadcast unchanged.",
+    .why = "MPI_Allreduce does both, in about half the steps.",
+    .example = "MPI_Reduce(&part, &sum, 1, MPI_DOUBLE, MPI_SUM, 0, comm);\nMPI_Bcast(&sum, 1, MPI_DOUBLE, 0, comm);",
+    .remedy =
+        "Call MPI_Allreduce. The fix is safe unless real numbers are added or multiplied, which may round differently.",
+    .check = check,
+}};
+const Registration fixer{Fixer{"reduce-then-broadcast", propose}};
+
+}  // namespace
+}  // namespace mpils::rules
