@@ -15,7 +15,8 @@ bool markDamaged(std::vector<Scope>& scopes, const Trail& error) {
   for (Scope& scope : scopes) {
     for (size_t i = 0; i < error.files.size(); ++i) {
       const Location& place = scope.location;
-      if (error.files[i]->path() != place.path || error.offsets[i] < place.begin || error.offsets[i] > place.end) continue;
+      if (error.files[i]->path() != place.path || error.offsets[i] < place.begin || error.offsets[i] > place.end)
+        continue;
       if (!markDamaged(scope.children, error)) scope.hasErrors = true;
       return true;
     }
@@ -89,11 +90,15 @@ void Attempt::findReuses(const ProcedureCache& cache) {
   });
 }
 
-Attempt::Parse Attempt::parse(const std::vector<Repair>& repairs) {
+Attempt::Parse Attempt::parse(const std::vector<Repair>& repairs, Reuses reuses) {
+  for (const Repair& repair : repairs) {
+    const char* at = line(repair.line).data();
+    std::erase_if(reuses, [&](const auto& reuse) { return reuse.first <= at && at < reuse.first + reuse.second.procedure->cooked.size(); });
+  }
   // Flang has no way to parse part of a text. Editing its copy in place keeps every character's origin.
   char* cooked = const_cast<char*>(origins_->cooked().data());
   std::ranges::copy(pristine_, cooked);
-  for (const auto& [start, reuse] : reuses_) blankInterior(const_cast<char*>(start), *reuse.procedure);
+  for (const auto& [start, reuse] : reuses) blankInterior(const_cast<char*>(start), *reuse.procedure);
   for (const Repair& repair : repairs) {
     char* start = cooked + lineStarts_[repair.line];
     std::fill_n(start, repair.erases ? line(repair.line).size() : 1, repair.erases ? ' ' : '?');
@@ -102,12 +107,13 @@ Attempt::Parse Attempt::parse(const std::vector<Repair>& repairs) {
   if (pristine_.find_first_not_of(" \n") == std::string::npos) return result;
   parsing_.Parse(llvm::nulls());
   result.errors = takeErrors();
-  Reader reader(*origins_, sources_.main(), gaps_, reuses_, pristine_);
+  Reader reader(*origins_, sources_.main(), gaps_, reuses, pristine_);
   if (parsing_.parseTree()) result.scopes = reader.read(*parsing_.parseTree());
   result.findings = std::move(reader.findings);
-  if (result.findings.reused == reuses_.size()) return result;
-  reuses_.clear();  // An error nearby kept one of them from being read as a procedure.
-  return parse(repairs);
+  // An error nearby may keep one of them from being read as a procedure.
+  if (result.findings.reused != reuses.size()) return parse(repairs, {});
+  result.reuses = std::move(reuses);
+  return result;
 }
 
 /// The first error that cost more than its own line. Flang ends a procedure at a stray END IF, for example.
@@ -128,8 +134,9 @@ std::vector<Attempt::Repair> Attempt::repairsNear(size_t number) const {
   std::vector<Repair> repairs = {{number, false}, {number, true}};
   if (number > 0) repairs.push_back({number - 1});
   // A definition without its END swallows what follows it.
-  while (number-- > 0 && !line(number).starts_with("end")) {
-    const std::string_view text = line(number);
+  while (number-- > 0) {
+    const std::string_view text = std::string_view(pristine_).substr(lineStarts_[number], line(number).size());
+    if (text.starts_with("end")) break;
     const bool opensType = text.starts_with("type") && text.find('(') == std::string_view::npos;
     if (opensType || text.starts_with("interface")) repairs.insert(repairs.begin(), {number});
   }
@@ -147,7 +154,7 @@ Attempt::Parse Attempt::repaired(Parse damaged) {
     for (const Repair repair : repairsNear(*suspect)) {
       if (hasImproved || trials++ >= maxRepairTrials) break;
       repairs.push_back(repair);
-      Parse trial = parse(repairs);
+      Parse trial = parse(repairs, reuses_);
       hasImproved = trial.errors.size() < damaged.errors.size();
       if (!hasImproved) {
         repairs.pop_back();
@@ -176,8 +183,8 @@ void Attempt::findLostCalls(const Parse& parse) {
   const char* reusedEnd = origins_->cooked().data();
   for (size_t number = 0; number < lineStarts_.size(); ++number) {
     const std::string_view text = line(number);
-    const auto reuse = reuses_.find(text.data() + std::min(text.find_first_not_of(' '), text.size()));
-    if (reuse != reuses_.end()) reusedEnd = reuse->first + reuse->second.procedure->cooked.size();
+    const auto reuse = parse.reuses.find(text.data() + std::min(text.find_first_not_of(' '), text.size()));
+    if (reuse != parse.reuses.end()) reusedEnd = reuse->first + reuse->second.procedure->cooked.size();
     if (text.find("mpi_") == std::string_view::npos) continue;
     for (const CallInText& call : mpiCallsIn(text)) {
       const Trail trail = origins_->trail(call.name.data());
@@ -197,7 +204,7 @@ void Attempt::findLostCalls(const Parse& parse) {
 Outcome Attempt::run(const ProcedureCache& cache) && {
   std::vector<Error> errors = takeErrors();
   findReuses(cache);
-  Parse result = repaired(parse({}));
+  Parse result = repaired(parse({}, reuses_));
   std::ranges::move(result.errors, std::back_inserter(errors));
   report(errors);
   for (const Error& error : errors) markDamaged(result.scopes, error.trail);

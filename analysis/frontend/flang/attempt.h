@@ -35,12 +35,13 @@ class Attempt {
     std::vector<Scope> scopes;
     std::vector<Error> errors;  ///< In reading order.
     Reader::Findings findings;
+    Reuses reuses;
   };
 
   Error errorAt(Trail trail, std::string text) const;
   std::vector<Error> takeErrors();
   std::vector<Repair> repairsNear(size_t line) const;
-  Parse parse(const std::vector<Repair>& repairs);
+  Parse parse(const std::vector<Repair>& repairs, Reuses reuses);
   Parse repaired(Parse damaged);
   std::optional<size_t> firstUnexplainedLine(const Parse& parse) const;
   void findReuses(const ProcedureCache& cache);

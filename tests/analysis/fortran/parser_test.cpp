@@ -197,12 +197,14 @@ TEST_CASE("after any edit, the result is that of a fresh parse and holds only re
   fortran::Resolver resolver;
   frontend::ParseRequest request = requestFor({"s.f90", sample});
   request.isOpen = true;
-  for (int round = 0; round < 150; ++round) {
+  for (int round = 0; round < 600; ++round) {
     request.text = round % 10 == 0 ? sample : edited(sample, random);
     CAPTURE(request.text);
     const std::vector files = {std::make_shared<const fortran::ParsedFile>(parser.parse(request))};
-    REQUIRE((ir::encode(*files[0]) == ir::encode(flang::Parser().parse(request))));
+    const std::vector fresh = {std::make_shared<const fortran::ParsedFile>(flang::Parser().parse(request))};
     const auto unit = resolver.resolve(files).front();
+    REQUIRE(ir::dump(*unit) == ir::dump(*fortran::Resolver().resolve(fresh).front()));
+    REQUIRE((ir::encode(*files[0]) == ir::encode(*fresh[0])));
     for (const auto& function : unit->functions) {
       ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
         const bool isSound = expr.kind < ir::ExprKind::Identifier && expr.span.begin <= expr.span.end &&

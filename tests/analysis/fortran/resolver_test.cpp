@@ -214,7 +214,7 @@ TEST_CASE("an ENTRY shares its procedure's code and saved variables") {
 
 TEST_CASE("what a missing module or include could declare stays unknown") {
   checkBodies({
-      {"use missing\nk = f(n)", "@?::k = ?f(@?::f, @?::n)"},
+      {"use missing\nk = f(n)", "@?::k = ?(@?::f, @?::n)"},
       {"use missing, only: n\nk = n", "k = @?::n"},
       {"include 'missing.h'\na(1) = 2\ndo i = 1, 2\nend do", "@?::a[1] = 2; do i, 1, 2, _"},
   });
