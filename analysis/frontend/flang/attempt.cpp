@@ -93,7 +93,9 @@ void Attempt::findReuses(const ProcedureCache& cache) {
 Attempt::Parse Attempt::parse(const std::vector<Repair>& repairs, Reuses reuses) {
   for (const Repair& repair : repairs) {
     const char* at = line(repair.line).data();
-    std::erase_if(reuses, [&](const auto& reuse) { return reuse.first <= at && at < reuse.first + reuse.second.procedure->cooked.size(); });
+    std::erase_if(reuses, [&](const auto& reuse) {
+      return reuse.first <= at && at < reuse.first + reuse.second.procedure->cooked.size();
+    });
   }
   // Flang has no way to parse part of a text. Editing its copy in place keeps every character's origin.
   char* cooked = const_cast<char*>(origins_->cooked().data());

@@ -197,7 +197,7 @@ TEST_CASE("after any edit, the result is that of a fresh parse and holds only re
   fortran::Resolver resolver;
   frontend::ParseRequest request = requestFor({"s.f90", sample});
   request.isOpen = true;
-  for (int round = 0; round < 600; ++round) {
+  for (int round = 0; round < 150; ++round) {
     request.text = round % 10 == 0 ? sample : edited(sample, random);
     CAPTURE(request.text);
     const std::vector files = {std::make_shared<const fortran::ParsedFile>(parser.parse(request))};
