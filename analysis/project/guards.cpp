@@ -44,7 +44,8 @@ bool isMpiSwitch(std::string_view macro) {
   if (words.empty() || isNegative(words)) return false;
   if (isAmong(words.back(), {"USEMPI", "HAVEMPI", "WITHMPI", "DOMPI"})) return true;
   if (words.size() > 2 && words.back() == "H" && words[words.size() - 3] == "HAVE") words.pop_back();
-  const bool hasSuffix = isAmong(words.back(), {"ON", "ENABLED", "SUPPORT", "BUILD", "PARALLEL", "AVAILABLE", "FOUND"});
+  const bool hasSuffix =
+      isAmong(words.back(), {"ON", "ENABLED", "SUPPORT", "BUILD", "PARALLEL", "AVAILABLE", "FOUND", "USE"});
   if (hasSuffix) words.pop_back();
   if (words.empty() || words.back() != "MPI") return false;
   return hasSuffix || words.size() == 1 ||
@@ -145,7 +146,8 @@ class Scanner {
     const auto end = static_cast<uint32_t>(at_);
     const mpi::Routine* routine = mpi::findRoutine(token);
     skipBlanks();
-    const bool isCall = routine && (isFortran_ || (ahead("(") && token.ends_with(routine->name)));
+    const bool isDeclared = isAmong(previous_, {"int", "void", "double"});
+    const bool isCall = routine && (isFortran_ || (ahead("(") && token.ends_with(routine->name) && !isDeclared));
     if (isCall && !isInDirective_) outline_.mpiCalls.push_back({routine->id, end - uint32_t(token.size()), end});
     noteMpi(isCall && routine->operation == mpi::Operation::Init);
   }

@@ -40,6 +40,16 @@ class MentionCollector {
 
 }  // namespace
 
+Mentions mentionsOf(const ir::Function& function) {
+  MentionCollector collector;
+  for (const ir::Variable& local : function.locals) {
+    collector.add(local.type);
+    for (const ir::Expr& dimension : local.dimensions) collector.add(dimension);
+  }
+  ir::forEachExpr(function.body, [&](const ir::Expr& expr) { collector.addNode(expr); });
+  return std::move(collector.mentions);
+}
+
 Mentions mentionsOf(const ir::Global& global) {
   MentionCollector collector;
   collector.add(global.type);
@@ -75,14 +85,8 @@ Symbols::Symbols(std::span<const std::shared_ptr<const ir::Unit>> unsorted) : un
 
 const Mentions& Symbols::mentionsOf(const ir::Function& function) {
   const auto [entry, isNew] = mentions_.try_emplace(&function);
-  if (!isNew) return entry->second;
-  MentionCollector collector;
-  for (const ir::Variable& local : function.locals) {
-    collector.add(local.type);
-    for (const ir::Expr& dimension : local.dimensions) collector.add(dimension);
-  }
-  ir::forEachExpr(function.body, [&](const ir::Expr& expr) { collector.addNode(expr); });
-  return entry->second = std::move(collector.mentions);
+  if (isNew) entry->second = project::mentionsOf(function);
+  return entry->second;
 }
 
 std::unordered_set<Name> Symbols::namesReachingMpi() {

@@ -20,6 +20,7 @@ struct Mentions {
   bool callsAnything = false;
 };
 
+Mentions mentionsOf(const ir::Function& function);
 Mentions mentionsOf(const ir::Global& global);
 Mentions mentionsOf(const ir::Record& record);
 

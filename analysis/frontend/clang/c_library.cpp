@@ -141,6 +141,7 @@ MaybeExpr BodyLowering::lowerCLibraryCall(const CallParts& call) {
   const Entry& entry = found->second;
   if (llvm::any_of(entry.shape, [&](char c) { return llvm::isDigit(c) && size_t(c - '0') >= count; }))
     return std::nullopt;
+  if (entry.builtin == ir::Builtin::Abort) return builtin(entry.builtin, entry.name, call.type, {});
   Exprs all = arguments();
   const ir::Op op = entry.name == "pow"    ? ir::Op::Power
                     : entry.name == "fmin" ? ir::Op::Min

@@ -166,6 +166,9 @@ MaybeExpr BodyLowering::lowerLiteral(const Expr& expr) {
   const ir::Type type = lower(expr.getType());
   if (const auto* literal = dyn_cast<IntegerLiteral>(&expr)) {
     const mpi::Constant* constant = unit_.sources.constantAt(literal->getLocation());
+    if (!constant && unit_.sources.isMadeByPreprocessor(literal->getLocation())) {
+      unit_.result.lineNumbers.push_back(function_.locate(here_.span));
+    }
     if (!constant) return integer(literal->getValue().getLimitedValue(), type);
     ir::Expr named = integer(constant->id, typeOfConstant(*constant));
     named.kind = Kind::MpiConstant;

@@ -1,6 +1,9 @@
 #include "analysis/frontend/clang/finish.h"
 
 #include <algorithm>
+#include <unordered_map>
+
+#include "analysis/project/symbols.h"
 
 namespace mpils::frontend {
 namespace {
@@ -48,7 +51,8 @@ void addNotes(Lowered& lowered) {
   if (!lowered.undeclaredNames.empty())
     notes.push_back("taken as unknown, since nothing declares them: " + listed(lowered.undeclaredNames));
   const auto isUnexplained = [&](const ParseError& error) {
-    return error.message.find("did you mean") == std::string::npos;
+    const auto says = [&](const std::string& part) { return error.message.find(part) != std::string::npos; };
+    return !says("did you mean") && !says("_BitInt(" + std::to_string(unknownTypeBits) + ")");
   };
   const auto first = std::ranges::find_if(lowered.errors, isUnexplained);
   if (first == lowered.errors.end()) return;
@@ -70,9 +74,28 @@ Lowered startUnit(const ParseRequest& request) {
   return {.unit = {.path = request.path, .language = request.language}};
 }
 
+void dropUnusedRecords(Lowered& lowered) {
+  ir::Unit& unit = lowered.unit;
+  if (unit.records.empty()) return;
+  std::vector<Name> pending;
+  const auto follow = [&](const auto& entity) {
+    std::ranges::copy(project::mentionsOf(entity).records, std::back_inserter(pending));
+  };
+  for (const auto& function : unit.functions) follow(*function);
+  for (const ir::Global& global : unit.globals) follow(global);
+  std::unordered_map<Name, const ir::Record*> unused;
+  for (const ir::Record& record : unit.records) unused[record.name] = &record;
+  while (!pending.empty()) {
+    const auto record = unused.extract(pending.back());
+    pending.pop_back();
+    if (record) follow(*record.mapped());
+  }
+  std::erase_if(unit.records, [&](const ir::Record& record) { return unused.contains(record.name); });
+}
+
 ir::Unit finishUnit(Lowered lowered, const std::map<Name, project::Outline>& outlines) {
   ir::Unit& unit = lowered.unit;
-  std::erase(unit.includes, unit.path);
+
   sortUnique(unit.includes, std::identity());
   unit.lostCalls = std::move(lowered.hiddenCalls);
   bool usesCxxBindings = false;

@@ -11,6 +11,9 @@ namespace mpils::frontend {
 
 Lowered startUnit(const ParseRequest& request);
 
+/// Keeps only the records that the IR mentions.
+void dropUnusedRecords(Lowered& lowered);
+
 /// Adds the lost calls and the notes, and puts everything in an order that doesn't depend on how it was parsed.
 ir::Unit finishUnit(Lowered lowered, const std::map<Name, project::Outline>& outlines);
 

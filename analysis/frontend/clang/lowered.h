@@ -55,6 +55,11 @@ struct Lowered {
   std::vector<Location> soundRanges;      ///< Definitions from which nothing was lost, lowered or not.
   std::vector<ir::LostCall> hiddenCalls;  ///< Lost in ways that the text doesn't show.
   bool seesMpi = false;
+  // What decides whether a function can be reused after an edit elsewhere.
+  std::unordered_set<Name> selfContained;  ///< Functions whose bodies no other declaration depends on.
+  std::vector<Location> lineNumbers;       ///< Where the IR holds a __LINE__.
+  std::set<std::string> guessedTypes;
+  bool hasErrorsInInstances = false;
 };
 
 /// Adds the project's own definitions among `declarations`, and all that they need.

@@ -34,6 +34,16 @@ std::string UnitLowering::scopedName(const NamedDecl& declaration) {
     const int64_t offset = int64_t{place.begin} - sources.locate(function->getLocation()).begin;
     return linkName(*function).str() + "::" + own + "#" + std::to_string(offset);
   }
+  if (own.empty()) {
+    // The variable or field that it is the type of names it, since edits would change an offset.
+    const auto* user = dyn_cast_or_null<DeclaratorDecl>(declaration.getNextDeclInContext());
+    const auto* owner = dyn_cast<RecordDecl>(declaration.getLexicalDeclContext());
+    if (owner) {
+      const int64_t offset = int64_t{place.begin} - sources.locate(owner->getLocation()).begin;
+      return linkName(*owner).str() + "::#" + std::to_string(offset);
+    }
+    if (user && user->getIdentifier()) own = "(type of " + user->getName().str() + ")";
+  }
   if (own.empty()) own = "(unnamed at " + place.path.str() + "+" + std::to_string(place.begin) + ")";
   if (!isCxx) return own;
   if (const auto* owner = dyn_cast<RecordDecl>(scope)) return linkName(*owner).str() + "::" + own;

@@ -17,6 +17,7 @@
 #include "analysis/frontend/clang/files.h"
 #include "analysis/frontend/clang/finish.h"
 #include "analysis/frontend/clang/recovery.h"
+#include "analysis/frontend/clang/reuse.h"
 #include "analysis/frontend/clang/source_map.h"
 
 namespace mpils::frontend {
@@ -31,14 +32,24 @@ constexpr size_t maxOpenFiles = 8;
 /// Watches one run of Clang, over a preamble or over the rest of a file, and lowers what it parsed.
 class Run : public DiagnosticConsumer {
  public:
-  Run(const ParseRequest& request, Lowered& result) : request_(request), result_(result) {}
+  Run(const ParseRequest& request, Lowered& result, BodyReuse* reuse = nullptr)
+      : request_(request), result_(result), reuse_(reuse) {}
 
-  void begin(CompilerInstance& compiler) {
+  void begin(CompilerInstance& compiler, TranslationUnitKind kind) {
     sources_.emplace(compiler.getSourceManager(), compiler.getLangOpts(), request_);
+    compiler.createSema(kind, nullptr);
+    sema_ = &compiler.getSema();
+    declareUnknownNames(*sema_, result_);
   }
+
   std::unique_ptr<PPCallbacks> watchPreprocessor() { return std::make_unique<Directives>(*this); }
   void add(DeclGroupRef group) { declarations_.insert(declarations_.end(), group.begin(), group.end()); }
-  bool skipsBodyOf(const Decl& function) { return sources_->originOf(function.getLocation()) != Origin::Project; }
+  bool skipsBodyOf(const Decl& function) {
+    if (sources_->originOf(function.getLocation()) != Origin::Project) return true;
+    if (!reuse_ || function.isTemplated() || !function.getLocation().isFileID()) return false;
+    const Location name = sources_->locate(function.getLocation());
+    return name.path == request_.path && reuse_->takeOver(name.begin);
+  }
 
   void lower(CompilerInstance& compiler) {
     isLowering_ = true;
@@ -50,6 +61,7 @@ class Run : public DiagnosticConsumer {
   void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) override {
     if (level < DiagnosticsEngine::Error || isLowering_ || !sources_) return;
     if (sources_->originOf(diagnostic.getLocation()) != Origin::Project) return;
+    result_.hasErrorsInInstances |= sema_->inTemplateInstantiation();
     const unsigned id = diagnostic.getID();
     SmallString<100> message;
     diagnostic.FormatDiagnostic(message);
@@ -73,7 +85,8 @@ class Run : public DiagnosticConsumer {
       if (reason != LexedFileChangeReason::EnterFile) return;
       const Origin origin = run_.sources_->originOf(file);
       run_.result_.seesMpi |= origin == Origin::MpiHeader;
-      if (origin == Origin::Project) run_.result_.unit.includes.push_back(run_.sources_->pathOf(file));
+      const Name path = run_.sources_->pathOf(file);
+      if (origin == Origin::Project && path != run_.request_.path) run_.result_.unit.includes.push_back(path);
     }
 
     void SourceRangeSkipped(SourceRange range, SourceLocation) override {
@@ -87,6 +100,8 @@ class Run : public DiagnosticConsumer {
 
   const ParseRequest& request_;
   Lowered& result_;
+  BodyReuse* reuse_;
+  Sema* sema_ = nullptr;
   std::optional<SourceMap> sources_;
   std::vector<const Decl*> declarations_;
   bool isLowering_ = false;
@@ -94,13 +109,9 @@ class Run : public DiagnosticConsumer {
 
 class PreambleWatcher : public PreambleCallbacks {
  public:
-  explicit PreambleWatcher(Run& run, Lowered& result) : run_(run), result_(result) {}
+  explicit PreambleWatcher(Run& run) : run_(run) {}
 
-  void BeforeExecute(CompilerInstance& compiler) override {
-    run_.begin(compiler);
-    compiler.createSema(TU_Prefix, nullptr);
-    declareUnknownNames(compiler.getSema(), result_);
-  }
+  void BeforeExecute(CompilerInstance& compiler) override { run_.begin(compiler, TU_Prefix); }
   std::unique_ptr<PPCallbacks> createPPCallbacks() override { return run_.watchPreprocessor(); }
   void HandleTopLevelDecl(DeclGroupRef group) override { run_.add(group); }
   bool shouldSkipFunctionBody(Decl* function) override { return run_.skipsBodyOf(*function); }
@@ -108,12 +119,11 @@ class PreambleWatcher : public PreambleCallbacks {
 
  private:
   Run& run_;
-  Lowered& result_;
 };
 
 class ParseAction : public ASTFrontendAction {
  public:
-  ParseAction(Run& run, Lowered& result) : run_(run), result_(result) {}
+  explicit ParseAction(Run& run) : run_(run) {}
 
  private:
   class Consumer : public ASTConsumer {
@@ -136,16 +146,14 @@ class ParseAction : public ASTFrontendAction {
 
   void ExecuteAction() override {
     CompilerInstance& compiler = getCompilerInstance();
-    run_.begin(compiler);
+    run_.begin(compiler, getTranslationUnitKind());
     compiler.getPreprocessor().addPPCallbacks(run_.watchPreprocessor());
-    compiler.createSema(getTranslationUnitKind(), nullptr);
-    declareUnknownNames(compiler.getSema(), result_);
+
     ASTFrontendAction::ExecuteAction();
     run_.lower(compiler);
   }
 
   Run& run_;
-  Lowered& result_;
 };
 
 std::shared_ptr<CompilerInvocation> invocationFor(const std::vector<std::string>& arguments) {
@@ -170,13 +178,13 @@ std::shared_ptr<CompilerInvocation> invocationFor(const std::vector<std::string>
 using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
 
 void compile(const ParseRequest& request, std::shared_ptr<CompilerInvocation> invocation, FileSystem files,
-             Lowered& result) {
-  Run run(request, result);
+             Lowered& result, BodyReuse* reuse = nullptr) {
+  Run run(request, result, reuse);
   CompilerInstance compiler(std::move(invocation));
   compiler.setVirtualFileSystem(std::move(files));
   compiler.createDiagnostics(&run, false);
   compiler.createFileManager();
-  ParseAction action(run, result);
+  ParseAction action(run);
   if (!compiler.createTarget() || !action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front())) {
     throw std::runtime_error("Clang can't start on " + request.path.str());
   }
@@ -192,6 +200,7 @@ struct Parser::OpenFile {
   std::vector<Name> headers;
   std::optional<PrecompiledPreamble> preamble;
   Lowered lowered;  ///< What the preamble holds.
+  std::optional<PreviousParse> previous;
 
   /// Leaves `preamble` empty if there can't be one.
   void refresh(const ParseRequest& request, const std::vector<std::string>& wanted,
@@ -203,13 +212,35 @@ struct Parser::OpenFile {
     *this = {.path = path, .arguments = wanted, .headers = request.headers, .lowered = startUnit(request)};
     if (bounds.Size == 0) return;
     Run run(request, lowered);
-    PreambleWatcher watcher(run, lowered);
+    PreambleWatcher watcher(run);
     DiagnosticOptions options = invocation.getDiagnosticOpts();
     const auto diagnostics = CompilerInstance::createDiagnostics(*files, options, &run, false);
     auto built = PrecompiledPreamble::Build(invocation, &text, bounds, diagnostics, files,
                                             std::make_shared<PCHContainerOperations>(),
                                             /*StoreInMemory=*/true, "", watcher);
     if (built) preamble = std::move(*built);
+  }
+
+  Lowered compileOnPreamble(const ParseRequest& request, const CompilerInvocation& plain, FileSystem files,
+                            BodyReuse* reuse) const {
+    auto invocation = std::make_shared<CompilerInvocation>(plain);
+    preamble->AddImplicitPreamble(*invocation, files,
+                                  llvm::MemoryBuffer::getMemBuffer(request.text, path.str()).release());
+    Lowered result = lowered;
+    compile(request, std::move(invocation), std::move(files), result, reuse);
+    return result;
+  }
+
+  Lowered reparse(const ParseRequest& request, const CompilerInvocation& invocation, const FileSystem& files) {
+    // A file that is included below the preamble may have changed unnoticed.
+    const bool mayReuse = previous && previous->lowered.unit.includes.size() == lowered.unit.includes.size();
+    std::optional<BodyReuse> reuse;
+    if (mayReuse) reuse.emplace(*previous, request.text);
+    Lowered result = compileOnPreamble(request, invocation, files, reuse ? &*reuse : nullptr);
+    if (reuse && !reuse->complete(result)) result = compileOnPreamble(request, invocation, files, nullptr);
+    dropUnusedRecords(result);
+    previous = {request.text, result};
+    return result;
   }
 };
 
@@ -221,21 +252,19 @@ ir::Unit Parser::parse(const ParseRequest& request) {
   const auto outlines = outlinesOf(request, *files);
   const std::vector<std::string> arguments = compilerArguments(request, outlines);
   std::shared_ptr<CompilerInvocation> invocation = invocationFor(arguments);
-  Lowered result = startUnit(request);
   if (request.isOpen) {
     const auto known = std::ranges::find(openFiles_, request.path, &OpenFile::path);
     if (known == openFiles_.end()) openFiles_.push_front({.path = request.path});
     if (known != openFiles_.end()) openFiles_.splice(openFiles_.begin(), openFiles_, known);
     if (openFiles_.size() > maxOpenFiles) openFiles_.pop_back();
     OpenFile& open = openFiles_.front();
-    std::unique_ptr<llvm::MemoryBuffer> text = llvm::MemoryBuffer::getMemBuffer(request.text, request.path.str());
-    open.refresh(request, arguments, *invocation, *text, files);
-    if (open.preamble) {
-      open.preamble->AddImplicitPreamble(*invocation, files, text.release());
-      result = open.lowered;
-    }
+    open.refresh(request, arguments, *invocation, *llvm::MemoryBuffer::getMemBuffer(request.text, request.path.str()),
+                 files);
+    if (open.preamble) return finishUnit(open.reparse(request, *invocation, files), outlines);
   }
+  Lowered result = startUnit(request);
   compile(request, std::move(invocation), std::move(files), result);
+  dropUnusedRecords(result);
   return finishUnit(std::move(result), outlines);
 }
 

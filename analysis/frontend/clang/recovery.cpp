@@ -15,7 +15,7 @@ using namespace clang;
 namespace {
 
 /// Judges an undeclared name by the tokens around it, as a reader would.
-bool isUsedAsType(StringRef before, StringRef after) {
+bool isUsedAsType(StringRef before, StringRef after, bool isInFunction) {
   const auto skip = [&] { after = after.drop_front(skipBlanks(after, 0)); };
   const auto takeWord = [&] {
     const StringRef word = after.take_while([](char c) { return isAsciiIdentifierContinue(c); });
@@ -24,8 +24,10 @@ bool isUsedAsType(StringRef before, StringRef after) {
     return !word.empty() && isAsciiIdentifierStart(word.front());
   };
   before = before.rtrim();
+  // Alone on its line in a body, it is a statement being typed, and must not swallow the next one.
+  const bool isUnfinished = isInFunction && after.take_front(skipBlanks(after, 0)).contains('\n');
   skip();
-  if (!after.empty() && isAsciiIdentifierStart(after.front())) return true;
+  if (!after.empty() && isAsciiIdentifierStart(after.front())) return !isUnfinished;
   if (before.ends_with("new") || (before.ends_with("<") && (after.starts_with(">") || after.starts_with("*>"))))
     return true;
   if (after.starts_with(")")) {
@@ -62,30 +64,39 @@ class UnknownNames : public ExternalSemaSource {
     const auto [file, offset] = sources.getDecomposedSpellingLoc(typo.getLoc());
     const StringRef text = sources.getBufferDataOrNone(file).value_or("");
     const StringRef after = text.substr(offset + name->getLength());
+    const StringRef next = after.drop_front(skipBlanks(after, 0));
     const bool mustBeType =
         wanted.WantTypeSpecifiers && !wanted.WantExpressionKeywords && !wanted.WantRemainingKeywords;
-    const bool isType = mustBeType || (wanted.WantTypeSpecifiers && isUsedAsType(text.take_front(offset), after));
-    const StringRef next = after.drop_front(skipBlanks(after, 0));
+    const bool isQualified = next.starts_with("const ") || next.starts_with("volatile ");
+    const bool isType = mustBeType || isQualified ||
+                        (wanted.WantTypeSpecifiers &&
+                         isUsedAsType(text.take_front(offset), after, sema_.CurContext->isFunctionOrMethod()));
     if (next.starts_with("::") || (!isType && next.starts_with("(")) || (isType && next.starts_with("<"))) return {};
-    result_.undeclaredNames.insert(name->getName().str());
-    TypoCorrection correction(isType ? declareType(*name, typo.getLoc()) : declareValue(*name, typo.getLoc()));
+    NamedDecl* declaration = isType ? makeType(*name, typo.getLoc()) : makeValue(*name, typo.getLoc());
+    TypoCorrection correction(declaration);
     correction.setCorrectionRange(nullptr, typo);
+    // Clang trusts a correction to be of the kind that it asked for.
+    if (!wanted.ValidateCandidate(correction)) return {};
+    result_.undeclaredNames.insert(name->getName().str());
+    if (isType) {
+      result_.guessedTypes.insert(name->getName().str());
+      const Sema::ContextRAII atTop(sema_, context_.getTranslationUnitDecl());
+      sema_.PushOnScopeChains(declaration, sema_.TUScope);
+    }
     return correction;
   }
 
  private:
-  NamedDecl* declareType(IdentifierInfo& name, SourceLocation at) {
+  NamedDecl* makeType(IdentifierInfo& name, SourceLocation at) {
     const QualType type = name.isStr("bool") ? context_.BoolTy : context_.getBitIntType(false, unknownTypeBits);
-    TranslationUnitDecl* top = context_.getTranslationUnitDecl();
-    auto* alias = TypedefDecl::Create(context_, top, at, at, &name, context_.getTrivialTypeSourceInfo(type, at));
+    auto* alias = TypedefDecl::Create(context_, context_.getTranslationUnitDecl(), at, at, &name,
+                                      context_.getTrivialTypeSourceInfo(type, at));
     alias->setImplicit();
-    const Sema::ContextRAII atTop(sema_, top);
-    sema_.PushOnScopeChains(alias, sema_.TUScope);
     return alias;
   }
 
   /// A use of an invalid variable becomes a RecoveryExpr, which every operator and call accepts.
-  NamedDecl* declareValue(IdentifierInfo& name, SourceLocation at) {
+  NamedDecl* makeValue(IdentifierInfo& name, SourceLocation at) {
     auto* variable =
         VarDecl::Create(context_, context_.getTranslationUnitDecl(), at, at, &name, context_.IntTy, nullptr, SC_Extern);
     variable->setImplicit();

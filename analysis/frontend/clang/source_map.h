@@ -39,6 +39,10 @@ class SourceMap {
   /// The constant whose literal this is, or null.
   const mpi::Constant* constantAt(clang::SourceLocation literal);
   bool isSpelledInMpiHeader(clang::SourceLocation token);
+  /// As the value of __LINE__ is.
+  bool isMadeByPreprocessor(clang::SourceLocation token) const {
+    return token.isMacroID() && sources_.isWrittenInScratchSpace(sources_.getSpellingLoc(token));
+  }
 
  private:
   struct File {

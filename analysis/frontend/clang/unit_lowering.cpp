@@ -1,5 +1,6 @@
 #include "analysis/frontend/clang/unit_lowering.h"
 
+#include <clang/AST/ASTLambda.h>
 #include <clang/AST/DeclFriend.h>
 
 #include "analysis/frontend/clang/body_lowering.h"
@@ -103,6 +104,11 @@ void UnitLowering::lowerFunction(const FunctionDecl& function) {
     return;
   }
   claim(name);
+  if (!definition->isTemplateInstantiation() && !definition->isConstexpr() && !definition->isDefaulted() &&
+      !definition->getParentFunctionOrMethod() && !isLambdaMethod(definition) &&
+      !definition->getDeclaredReturnType()->getContainedAutoType()) {
+    result.selfContained.insert(name);
+  }
   add(BodyLowering(*this, *definition).lowerFunction(*definition, name));
 }
 

@@ -1,0 +1,1 @@
+mpils_test(project USES mpils_project mpils_test_support)
