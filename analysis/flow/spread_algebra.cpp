@@ -13,6 +13,9 @@ namespace {
 
 bool cameByMessage(const Spread& value) { return value.since && value.since.expr->kind == ir::ExprKind::MpiCall; }
 
+/// Memory to which a write of differing values may have gone, under another name.
+constexpr Spread maybeDiffers{.fromData = true};
+
 template <class T>
 T common(const T& left, const T& right) {
   return left == right ? left : T{};
@@ -202,7 +205,9 @@ Spread apply(Op op, const Spread& left, const Spread& right) {
   if (op == Op::And || op == Op::Or) {
     interpretLogic(result, op, asTest(right));
     interpretLogic(result, op, asTest(left));
-  } else if (op >= Op::Equal && op <= Op::GreaterEqual) {
+  } else if (op >= Op::Add && op <= Op::Divide) {
+if (result.kind == Unknown && !result.since && (left.differs() || right.differs())) result.kind = Differs;
+} else if (op >= Op::Equal && op <= Op::GreaterEqual) {
     if (result.kind == Partial) result.kind = Differs;
     const bool isMirrored = left.meaning == Meaning::None || right.meaning == Meaning::Rank;
     interpretComparison(result, isMirrored ? mirror(op) : op, isMirrored ? right : left, isMirrored ? left : right);
@@ -213,7 +218,9 @@ Spread apply(Op op, const Spread& left, const Spread& right) {
 Spread join(const Spread& left, const Spread& right) {
   if (left == right || right.kind == Undefined) return left;
   if (left.kind == Undefined) return right;
-  if (left.value.number() && left.value == right.value) return sameNumber(left.value.value);
+  if (left == maybeDiffers && right.differs()) return derived(right);
+if (right == maybeDiffers && left.differs()) return derived(left);
+if (left.value.number() && left.value == right.value) return sameNumber(left.value.value);
   Spread result = withFlagsOf(left, right);
   result.value = common(left.value, right.value);
   if (left.kind == right.kind && (left.kind != OneRank || left.rank == right.rank)) {
@@ -271,7 +278,8 @@ Spread blur(const Spread& old, const Spread& other) {
   if (old == other && !old.isLacking) return old;
   if (other.kind == Undefined) return old.kind == OneRank ? Spread{} : withoutLack(old);
   if (old.kind == OneRank || other.kind == OneRank) return {};
-  if (other.differs() && !old.differs()) return {};
+  if (other == maybeDiffers && old.differs()) return withoutLack(old);
+if (other.differs() && !old.differs()) return old.kind == Unknown ? withoutLack(derived(old)) : maybeDiffers;
   Spread result = withoutLack(overlay(withoutLack(old), withoutLack(other)));
   result.isPresumed |= result.kind == Same && old.kind == Undefined;
   if (old.value == other.value) result.value = old.value;

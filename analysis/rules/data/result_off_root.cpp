@@ -34,7 +34,9 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
                           ir::withoutCasts(result).kind == ir::ExprKind::AddressOf;
   const bool hasRoom =
       region && (!region->isIndirect || isOneValue || allocationOnAllRanks(context, *site.function, result));
-  if (!hasRoom || routine.operation == Operation::Gatherv || !flow::isOnAllRanks(context.facts, site)) return fixes;
+  const flow::GuardKind guard = context.facts.guardOf(site).kind;
+const bool hasTwin = guard == flow::GuardKind::OneRank || guard == flow::GuardKind::AllButOne;
+if (!hasRoom || hasTwin || routine.operation == Operation::Gatherv) return fixes;
   const mpi::Routine* toAll =
       routineFor(routine.operation == Operation::Reduce ? Operation::Allreduce : Operation::Allgather)
           .sibling(routine.form);

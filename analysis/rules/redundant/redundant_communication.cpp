@@ -18,8 +18,9 @@ bool repeatsCall(const flow::Facts& facts, Site site, const Expr& buffer, Site e
   if (!filled || earlier == site || !flow::isSameExpr(*filled, buffer) || !flow::haveSameComm(facts, site, earlier))
     return false;
   for (const Role role : {Role::Count, Role::Datatype}) {
-    const flow::Identity value = flow::identityOf(facts, *site.expr, role);
-    if (!value.isKnown() || value != flow::identityOf(facts, *earlier.expr, role)) return false;
+    const Expr* now = ir::argumentOf(*site.expr, role);
+const Expr* before = ir::argumentOf(*earlier.expr, role);
+if (!now || !before || !flow::isSameExpr(*now, *before)) return false;
   }
   const flow::Cfg& cfg = facts.cfg(*site.function);
   const ir::Stmt* first = cfg.stmtOf(*earlier.expr);
