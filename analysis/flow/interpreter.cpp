@@ -9,8 +9,7 @@ using ir::StmtKind;
 
 namespace {
 
-constexpr int passesBeforeWidening = 6;
-constexpr int maxPasses = 40;
+constexpr int roundsBeforeWidening = 12;
 
 }  // namespace
 
@@ -23,50 +22,64 @@ Interpreter::Interpreter(SpreadAnalysis& analysis, Activation& activation)
       names_(*analysis.memory_.of(function_).names),
       slots_(analysis.of(function_).slots) {}
 
+// Nodes run in order. When a back edge brings something new, everything since the loop's head is undone and run again,
+// so the code after a loop, and what is recorded, see only settled states.
 void Interpreter::run() {
-  std::vector<std::optional<State>> carried(cfg_.nodes().size());
-  for (int pass = 0; runPass(carried, pass) && !analysis_.gaveUp_; ++pass) {
-    if (pass < maxPasses) continue;
-    for (std::optional<State>& state : carried) {
-      if (state) std::ranges::fill(state->values, SpreadTable::unknown);
-    }
-    analysis_.gaveUp_ |= pass > 2 * maxPasses;
-  }
-}
-
-/// `carried` holds what comes back to the head of each loop. Returns whether that changed.
-bool Interpreter::runPass(std::vector<std::optional<State>>& carried, int pass) {
-  activation_.observations.clear();
-  activation_.guards.clear();
-  activation_.callees.clear();
-  std::vector<std::optional<State>> waiting(cfg_.nodes().size());
-  waiting[Cfg::entry] = State{activation_.entry};
-  bool changed = false;
-  const auto send = [&](NodeId from, NodeId to, State state) {
-    std::erase_if(state.conditions, [&](const Condition& condition) { return condition.until == to; });
-    if (cfg_.positionOf(to) > cfg_.positionOf(from)) return merge(waiting[to], std::move(state));
-    const std::optional<State> before = carried[to];
-    // Later passes know more, so the first ones' guesses are dropped. After that a state may only grow.
-    if (pass < 2 && cfg_[to].predecessors.size() == 2) carried[to].reset();
-    merge(carried[to], std::move(state));
-    for (size_t slot = 0; before && pass >= passesBeforeWidening && slot < slots_.size(); ++slot) {
-      if (carried[to]->values[slot] != before->values[slot]) carried[to]->values[slot] = SpreadTable::unknown;
-    }
-    changed |= carried[to] != before;
-  };
-  for (const NodeId id : cfg_.order()) {
-    if (carried[id]) merge(waiting[id], *carried[id]);
-    if (!waiting[id]) continue;
-    state_ = *std::exchange(waiting[id], std::nullopt);
+  waiting_[0] = State{activation_.entry};
+  while (!waiting_.empty() && !analysis_.gaveUp_) {
+    const NodeId id = cfg_.order()[waiting_.begin()->first];
+    const auto isBackEdge = [&](NodeId from) { return cfg_.positionOf(from) >= cfg_.positionOf(id); };
+    if (std::ranges::any_of(cfg_[id].predecessors, isBackEdge)) enterLoop(loops_[id]);
+    state_ = std::move(*waiting_.extract(waiting_.begin()).mapped());
     runNode(id);
     const std::vector<NodeId>& successors = cfg_[id].successors;
     for (size_t index = 0; index < successors.size(); ++index) {
       State state = index + 1 == successors.size() ? std::exchange(state_, {}) : state_;
-      if (cfg_[id].kind != NodeKind::Branch || takeSide(state, id, index))
-        send(id, successors[index], std::move(state));
+      const bool isTaken = cfg_[id].kind != NodeKind::Branch || takeSide(state, id, index);
+      if (isTaken && !send(std::move(state), successors[index])) break;
     }
+    analysis_.checkBudget();
   }
-  return changed;
+}
+
+void Interpreter::enterLoop(Loop& loop) {
+  analysis_.steps_ += waiting_.size() * (1 + slots_.size() / 64);
+  loop.waiting = waiting_;
+  loop.observationCount = activation_.observations.size();
+  loop.guardCount = activation_.guards.size();
+  loop.calleeCount = activation_.callees.size();
+  if (loop.carried) merge(waiting_.begin()->second, *loop.carried);
+}
+
+/// False if it has gone back to the head of a loop.
+bool Interpreter::send(State state, NodeId to) {
+  std::erase_if(state.conditions, [&](const Condition& condition) { return condition.until == to; });
+  const uint32_t position = cfg_.positionOf(to);
+  if (position > cfg_.positionOf(node_)) {
+    merge(waiting_[position], std::move(state));
+    return true;
+  }
+  Loop& loop = loops_[to];
+  const std::optional<State> before = loop.carried;
+  merge(loop.carried, std::move(state));
+  for (size_t slot = 0; loop.rounds >= roundsBeforeWidening && slot < slots_.size(); ++slot) {
+    if (loop.carried->values[slot] != before->values[slot]) loop.carried->values[slot] = SpreadTable::unknown;
+  }
+  if (loop.rounds >= 2 * roundsBeforeWidening) {
+    for (Condition& condition : loop.carried->conditions) condition.test = SpreadTable::unknown;
+  }
+  if (loop.carried == before) return true;
+  ++loop.rounds;
+  if (loop.waiting.empty()) {
+    // A jump into the loop's middle has passed its head by.
+    waiting_[position] = loop.carried;
+    return true;
+  }
+  waiting_ = loop.waiting;
+  activation_.observations.resize(std::min(loop.observationCount, activation_.observations.size()));
+  activation_.guards.resize(std::min(loop.guardCount, activation_.guards.size()));
+  activation_.callees.resize(std::min(loop.calleeCount, activation_.callees.size()));
+  return false;
 }
 
 void Interpreter::merge(std::optional<State>& into, State state) {

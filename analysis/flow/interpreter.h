@@ -1,6 +1,8 @@
 // Runs one Activation on spreads instead of values, until its loops settle.
 #pragma once
 
+#include <map>
+
 #include "analysis/flow/spread_analysis.h"
 
 namespace mpils::flow {
@@ -29,6 +31,17 @@ class Interpreter {
 
     friend bool operator==(const State&, const State&) = default;
   };
+  /// The states that have reached nodes which are yet to run, by position in the order.
+  using Waiting = std::map<uint32_t, std::optional<State>>;
+  /// What comes back to a loop's head, and how things stood when the head last ran.
+  struct Loop {
+    std::optional<State> carried;
+    int rounds = 0;
+    Waiting waiting;
+    size_t observationCount = 0;
+    size_t guardCount = 0;
+    size_t calleeCount = 0;
+  };
   /// Where a value is stored.
   struct Destination {
     const Region* region = nullptr;
@@ -37,7 +50,8 @@ class Interpreter {
   };
 
   // Control flow: interpreter.cpp.
-  bool runPass(std::vector<std::optional<State>>& carried, int pass);
+  void enterLoop(Loop& loop);
+  bool send(State state, NodeId to);
   void runNode(NodeId id);
   void runStatement(const Node& node);
   bool takeSide(State& state, NodeId branch, size_t successor);
@@ -93,6 +107,8 @@ class Interpreter {
   const Names& names_;
   Slots& slots_;
 
+  Waiting waiting_;
+  std::unordered_map<NodeId, Loop> loops_;
   State state_;
   NodeId node_ = noNode;
   Guard guard_;

@@ -132,6 +132,8 @@ void SpreadAnalysis::start(const ir::Function& function, bool isProgram) {
   if (const Activation* activation = activate(std::move(request))) publish(*activation);
 }
 
+void SpreadAnalysis::checkBudget() { gaveUp_ |= steps_ > stepBudget; }
+
 Activation SpreadAnalysis::widen(const Activation& known, Activation request) {
   for (size_t slot = 0; slot < request.entry.size(); ++slot) {
     if (request.entry[slot] == known.entry[slot]) continue;
@@ -170,7 +172,7 @@ const Activation* SpreadAnalysis::activate(Activation request) {
     }
     if (known.size() >= entry.exactCount + 2 * maxWidenings) std::ranges::fill(request.entry, SpreadTable::unknown);
   }
-  gaveUp_ |= steps_ > stepBudget || depth_ >= maxCallDepth;
+  gaveUp_ |= depth_ >= maxCallDepth;
   if (gaveUp_) return nullptr;
   Activation& activation = known.emplace_back(std::move(request));
   ++depth_;

@@ -54,6 +54,7 @@ class SpreadAnalysis {
   PerFunction& of(const ir::Function& function);
   /// Null if the budget or the stack is used up.
   const Activation* activate(Activation request);
+  void checkBudget();
   Activation widen(const Activation& known, Activation request);
   void start(const ir::Function& function, bool isProgram);
   ValueId initialValue(const Region* region, const ir::Function& main);

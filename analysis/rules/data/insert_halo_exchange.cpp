@@ -122,7 +122,7 @@ class Exchange {
     const auto [sent, length] = edgeAt(from);
     const std::string width = std::to_string(stencil_.width);
     const std::string count = length.empty() ? width : stencil_.width == 1 ? length : width + " * " + length;
-    const std::string type = editor_.datatypeFor(element_.type);
+    const std::string type = editor_.datatypeFor(ir::innermostElement(element_.type));
     code_.push_back(editor_.call(routineFor(Operation::Sendrecv), {{Role::SendBuffer, sent},
                                                                    {Role::SendCount, count},
                                                                    {Role::SendType, type},

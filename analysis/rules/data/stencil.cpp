@@ -91,7 +91,7 @@ class Finder {
     ir::forEachExpr(sweep.body, [&](const Expr& expr) {
       const bool compares = expr.kind == ExprKind::Binary && expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
       testsPosition |= compares && flow::isSameExpr(expr.operands[0], *loop.variable);
-      if (isElement(expr) && expr.type->kind != ir::TypeKind::Array) reads.push_back(&expr);
+      if (isElement(expr) && (expr.type->kind != ir::TypeKind::Array || expr.type->rank > 0)) reads.push_back(&expr);
     });
     std::erase_if(reads, [&](const Expr* element) {
       const Expr* parent = cfg.parentOf(*element);

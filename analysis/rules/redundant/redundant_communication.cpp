@@ -19,8 +19,8 @@ bool repeatsCall(const flow::Facts& facts, Site site, const Expr& buffer, Site e
     return false;
   for (const Role role : {Role::Count, Role::Datatype}) {
     const Expr* now = ir::argumentOf(*site.expr, role);
-const Expr* before = ir::argumentOf(*earlier.expr, role);
-if (!now || !before || !flow::isSameExpr(*now, *before)) return false;
+    const Expr* before = ir::argumentOf(*earlier.expr, role);
+    if (!now || !before || !flow::isSameExpr(*now, *before)) return false;
   }
   const flow::Cfg& cfg = facts.cfg(*site.function);
   const ir::Stmt* first = cfg.stmtOf(*earlier.expr);
@@ -68,6 +68,7 @@ void check(const Context& context, std::vector<Detection>& found) {
     const flow::Region* region = facts.targetOf(*site.function, *buffer);
     const Expr* type = ir::argumentOf(*site.expr, Role::Datatype);
     if (!region || region->kind == flow::RegionKind::Nothing || !type || !ir::constantOf(*type)) continue;
+    if (ir::innermostElement(region->type)->kind == ir::TypeKind::Pointer) continue;
     const bool isProven =
         !spread.isPresumed && (spread.comm.isWorld() || spread.comm == flow::identityOf(facts, *site.expr, Role::Comm));
     const bool isRepeat =
