@@ -1,0 +1,47 @@
+// What mpils asks the model worker about one function, and what it hears back.
+#pragma once
+
+#include <vector>
+
+#include "inference/encoding/sketch.h"
+#include "inference/network/example.h"
+
+namespace mpils::inference {
+
+/// Chosen on the validation repositories; docs/model.md has the figures.
+namespace threshold {
+constexpr float guess = 0.03F;      ///< Below this a call is never listed.
+constexpr float likely = 0.3F;      ///< Worth inserting for a user who says that calls are missing.
+constexpr float suspicion = 0.97F;  ///< Worth interrupting a user who didn't ask.
+}  // namespace threshold
+
+enum class Task : uint8_t { Review, Restore, Complete };
+
+struct Request {
+  Task task = Task::Review;
+  Sketch sketch;
+  int32_t gap = 0;  ///< To complete at.
+};
+
+struct Proposal {
+  int32_t gap = 0;
+  Call call;  ///< An argument is noOperand if nothing in scope fits.
+  float confidence = 0;
+  float order = 0;
+};
+
+/// About an existing call.
+struct Doubt {
+  int32_t step = 0;
+  Verdict verdict = Verdict::Fine;
+  float confidence = 0;
+  int32_t parameter = -1;  ///< The one that seems wrong.
+  OperandId replacement = noOperand;
+};
+
+struct Reply {
+  std::vector<Proposal> proposals;  ///< In the order in which they would run. Completions are most likely first.
+  std::vector<Doubt> doubts;
+};
+
+}  // namespace mpils::inference

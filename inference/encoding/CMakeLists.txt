@@ -1,0 +1,1 @@
+mpils_library(encoding USES mpils_ir mpils_rewrite)

@@ -1,0 +1,1 @@
+mpils_library(writing USES mpils_encoding mpils_rules)

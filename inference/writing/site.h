@@ -1,0 +1,14 @@
+// A gap between two statements may span many lines. Its comments and directives say on which one a call belongs.
+#pragma once
+
+#include <optional>
+
+#include "analysis/rewrite/scan.h"
+
+namespace mpils::inference {
+
+/// The start of the best line for a new statement among the lines without code around `offset`, if one stands out:
+/// within an empty or MPI-only conditional, or under a comment that describes nothing.
+std::optional<size_t> vacantLine(const rewrite::Scan& scan, size_t offset);
+
+}  // namespace mpils::inference
