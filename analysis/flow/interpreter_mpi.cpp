@@ -99,6 +99,8 @@ void Interpreter::receive(const Expr& call, size_t index, const std::vector<Spre
   const mpi::Routine& routine = *ir::routineOf(call);
   const Region* region = regionOfArgument(names_, call, index);
   if (isNothing(region)) return;
+  // The address of a pointer is a fault of its own, and what it was meant to fill is not to be missed as well.
+  if (region && region->type->kind == ir::TypeKind::Pointer) return forget(region);
   const Spread old = load(region);
   const bool covers = coversRegion(names_, call, index);
   const Identity comm = argumentIn(call, arguments, Role::Comm).value;

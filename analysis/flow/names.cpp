@@ -95,7 +95,7 @@ void Names::resolve(uint32_t local) {
   facts.isFresh =
       std::ranges::all_of(targets, [](const Region* each) { return each && each->kind == RegionKind::Heap; });
   const Region* only = targets.front();
-  if (!only || facts.isFresh || only->root == regions_[local]) return;
+  if (!only || facts.isFresh || only->root == regions_[local] || only->root->kind == RegionKind::Result) return;
   if (size_t(std::ranges::count(targets, only)) != targets.size()) return;
   // After `old = p; p = q;` the two no longer agree.
   const Region* root = only->root;

@@ -162,7 +162,7 @@ const Activation* SpreadAnalysis::activate(Activation request) {
     ++entry.exactCount;
   } else {
     request = widen(known.back(), std::move(request));
-    if (matches(known.back())) return &known.back();
+
     if (known.size() >= entry.exactCount + maxWidenings) {
       for (size_t slot = 0; slot < request.entry.size(); ++slot) {
         if (request.entry[slot] != known[entry.exactCount].entry[slot]) request.entry[slot] = SpreadTable::unknown;
@@ -171,6 +171,7 @@ const Activation* SpreadAnalysis::activate(Activation request) {
       request.control = {};
     }
     if (known.size() >= entry.exactCount + 2 * maxWidenings) std::ranges::fill(request.entry, SpreadTable::unknown);
+    if (matches(known.back())) return &known.back();
   }
   gaveUp_ |= depth_ >= maxCallDepth;
   if (gaveUp_) return nullptr;
