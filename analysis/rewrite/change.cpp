@@ -377,6 +377,22 @@ void Editor::moveAfter(const ir::Stmt& stmt, const ir::Stmt& target) {
   state_->remove(stmt, false);
 }
 
+void Editor::enclose(const ir::Stmt& first, const ir::Stmt& last) {
+  State& state = *state_;
+  const size_t begin = state.beginOf(first.span), end = state.endOf(last);
+  if (isFortran() || !state.isInText(first.span) || !state.startsLine(begin) || !state.endsLine(end) ||
+      state.scan.has(ByteClass::Directive, begin, end))
+    return fail();
+  const std::string indent = state.indentation(begin);
+  const size_t top = state.scan.lineStart(begin), bottom = state.scan.nextLineStart(end);
+  state.change(top, top, State::Order::Opening, indent + "{" + state.style.lineEnding);
+  for (size_t line = top; line < bottom; line = state.scan.nextLineStart(line)) {
+    if (state.scan.lineEnd(line) > line && state.scan.at(line - 1) != ByteClass::String)
+      state.change(line, line, State::Order::BeforeStatement, state.style.indentUnit);
+  }
+  state.change(bottom, bottom, State::Order::Closing, indent + "}" + state.style.lineEnding);
+}
+
 void Editor::removeOtherwise(const ir::Stmt& branch) { state_->removeOtherwise(branch); }
 
 void Editor::replaceExpr(const ir::Expr& expr, const std::string& text) {

@@ -12,9 +12,8 @@ struct Snippet {
   enum class Kind : uint8_t {
     Statement,  ///< `text`, on one line and without C's semicolon.
     Copy,       ///< The source text of `original`, comments included, with `substitutions` made.
-    If,         ///< `body` under the condition `text`.
+    If,         ///< `body` under the condition `text`, else `otherwise`.
     Loop,       ///< `body` under the opening line `text`.
-    Block,      ///< `body` in a scope of its own.
   };
   struct Substitution {
     ir::Span span;
@@ -26,6 +25,7 @@ struct Snippet {
   const ir::Stmt* original = nullptr;
   std::vector<Substitution> substitutions;
   std::vector<Snippet> body;
+  std::vector<Snippet> otherwise;
 };
 
 using Code = std::vector<Snippet>;
@@ -37,10 +37,11 @@ inline Snippet copyOf(const ir::Stmt& stmt, std::vector<Snippet::Substitution> s
 }
 
 /// `guarded(editor.compare("rank", ir::Op::Equal, "0"), {call})`.
-inline Snippet guarded(std::string condition, Code body) {
-  return {.kind = Snippet::Kind::If, .text = std::move(condition), .body = std::move(body)};
+inline Snippet guarded(std::string condition, Code body, Code otherwise = {}) {
+  return {.kind = Snippet::Kind::If,
+          .text = std::move(condition),
+          .body = std::move(body),
+          .otherwise = std::move(otherwise)};
 }
-
-inline Snippet scoped(Code body) { return {.kind = Snippet::Kind::Block, .body = std::move(body)}; }
 
 }  // namespace mpils::rewrite

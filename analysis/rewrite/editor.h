@@ -63,6 +63,11 @@ class Editor {
   std::string keyword(std::string_view word) const;
   /// A comparison, And or Or: `rank == 0`, `MYID .EQ. 0`.
   std::string compare(const std::string& left, ir::Op op, const std::string& right) const;
+  std::string negation(const ir::Expr& condition);
+  /// `value` may be a sum; `divisor` must be an operand.
+  std::string remainder(const std::string& value, const std::string& divisor) const;
+  /// `expr + amount`, with the amount folded into a number that is already there.
+  std::string shifted(const ir::Expr& expr, int64_t amount);
   /// The predefined datatype for the elements of a buffer of this type. Fails if there is none.
   std::string datatypeFor(ir::Type type);
   /// The text of each argument of an MPI call of this function that has a role.
@@ -75,7 +80,8 @@ class Editor {
   /// The arguments in the routine's order, without `ierror`.
   Snippet callWith(const mpi::Routine& routine, const std::vector<std::string>& arguments);
   /// The variable `counter` runs from `first` to `last`, both included.
-  Snippet loopBetween(const std::string& counter, const std::string& first, const std::string& last, Code body) const;
+  Snippet loopBetween(const std::string& counter, const std::string& first, const std::string& last, Code body,
+                      bool declaresCounter = false) const;
   /// Declares a variable that `user` and the statements after it can see, and returns its name.
   std::string declare(const Declaration& declaration, const ir::Stmt& user);
   /// Adds a statement to the end of a Fortran specification part.
@@ -96,6 +102,8 @@ class Editor {
   void replace(const ir::Stmt& stmt, const Code& code);
   void moveBefore(const ir::Stmt& stmt, const ir::Stmt& target);
   void moveAfter(const ir::Stmt& stmt, const ir::Stmt& target);
+  /// Makes a C block of neighbouring statements.
+  void enclose(const ir::Stmt& first, const ir::Stmt& last);
   /// Removes the `else` arm of an If, with what it holds.
   void removeOtherwise(const ir::Stmt& branch);
   void replaceExpr(const ir::Expr& expr, const std::string& text);

@@ -144,15 +144,24 @@ std::string Editor::State::render(const Code& code, const std::string& indent) {
     }
     const std::string header = snippet.kind == Kind::If ? keyword("if") + " (" + snippet.text + ")" : snippet.text;
     if (fortran) {
-      line(snippet.kind == Kind::If ? header + " " + keyword("then") : header.empty() ? keyword("block") : header);
-    } else if (style.braceOnOwnLine || header.empty()) {
-      if (!header.empty()) line(header);
+      line(snippet.kind == Kind::If ? header + " " + keyword("then") : header);
+    } else if (style.braceOnOwnLine) {
+      line(header);
       line("{");
     } else {
       line(header + " {");
     }
     text += render(snippet.body, indent + style.indentUnit);
-    line(fortran ? endKeyword(snippet.kind == Kind::If ? "if" : snippet.kind == Kind::Loop ? "do" : "block") : "}");
+    if (!snippet.otherwise.empty()) {
+      if (fortran)
+        line(keyword("else"));
+      else if (style.braceOnOwnLine)
+        for (const char* part : {"}", "else", "{"}) line(part);
+      else
+        line("} else {");
+      text += render(snippet.otherwise, indent + style.indentUnit);
+    }
+    line(fortran ? endKeyword(snippet.kind == Kind::If ? "if" : "do") : "}");
   }
   return text;
 }
@@ -212,6 +221,38 @@ std::string Editor::compare(const std::string& left, Op op, const std::string& r
   return left + " " + keyword(symbol) + " " + right;
 }
 
+std::string Editor::negation(const ir::Expr& condition) {
+  const ir::Expr& bare = ir::withoutCasts(condition);
+  const bool isEquality = bare.op == Op::Equal || bare.op == Op::NotEqual;
+  if (isEquality && !bare.isImplicit && std::ranges::all_of(bare.operands, [&](const ir::Expr& side) {
+        return ir::isInteger(side.type) && canQuote(side);
+      }))
+    return compare(operand(bare.operands[0]), bare.op == Op::Equal ? Op::NotEqual : Op::Equal,
+                   operand(bare.operands[1]));
+  return (isFortran() ? keyword(".not.") + " " : "!") + operand(condition);
+}
+
+std::string Editor::remainder(const std::string& value, const std::string& divisor) const {
+  if (isFortran()) return keyword("mod") + "(" + value + ", " + divisor + ")";
+  return (std::ranges::all_of(value, isWordCharacter) ? value : "(" + value + ")") + " % " + divisor;
+}
+
+std::string Editor::shifted(const ir::Expr& expr, int64_t amount) {
+  const auto isDigits = [&](const ir::Expr& number) {
+    return number.kind == ExprKind::Integer && canQuote(number) && text(number) == std::to_string(number.integer);
+  };
+  if (amount == 0) return text(expr);
+  const ir::Expr* rest = &ir::withoutCasts(expr);
+  if (isDigits(*rest)) return std::to_string(rest->integer + amount);
+  if (rest->kind == ExprKind::Binary && (rest->op == Op::Add || rest->op == Op::Subtract) &&
+      isDigits(rest->operands[1]) && canQuote(rest->operands[0])) {
+    amount += rest->operands[1].integer * (rest->op == Op::Add ? 1 : -1);
+    rest = &rest->operands.front();
+  }
+  return amount == 0 ? operand(*rest)
+                     : operand(*rest) + (amount > 0 ? " + " : " - ") + std::to_string(std::abs(amount));
+}
+
 std::string Editor::datatypeFor(ir::Type type) {
   if (const mpi::Constant* datatype = predefinedDatatypeFor(type, function().language)) return constant(datatype->name);
   fail();
@@ -244,13 +285,14 @@ Snippet Editor::callWith(const mpi::Routine& routine, const std::vector<std::str
   return statement(keyword("call") + " " + state_->callText(routine, all));
 }
 
-Snippet Editor::loopBetween(const std::string& counter, const std::string& first, const std::string& last,
-                            Code body) const {
+Snippet Editor::loopBetween(const std::string& counter, const std::string& first, const std::string& last, Code body,
+                            bool declaresCounter) const {
   const std::string_view lessOne = " - 1";
   const std::string test =
       last.ends_with(lessOne) ? " < " + last.substr(0, last.size() - lessOne.size()) : " <= " + last;
   std::string header = isFortran() ? keyword("do") + " " + counter + " = " + first + ", " + last
-                                   : "for (" + counter + " = " + first + "; " + counter + test + "; " + counter + "++)";
+                                   : (declaresCounter ? "for (int " : "for (") + counter + " = " + first + "; " +
+                                         counter + test + "; " + counter + "++)";
   return {.kind = Snippet::Kind::Loop, .text = std::move(header), .body = std::move(body)};
 }
 

@@ -62,6 +62,7 @@ class Counterpart {
     constexpr size_t mostAlternatives = 2;
     for (const Home& home : findHomes()) {
       if (fixes.size() < mostAlternatives) offerIn(home, fixes);
+      if (!fixes.empty() && home.touchesBuffer) break;
     }
     return fixes;
   }
@@ -131,6 +132,10 @@ class Counterpart {
           access.region->type->kind == ir::TypeKind::Pointer ||
           rewrite::bufferElement(base->type) != rewrite::bufferElement(theirs->type))
         continue;
+      const ir::Expr* user = facts_.cfg(function).parentOf(*access.expr);
+      if (user && user->kind == ir::ExprKind::MpiCall &&
+          access.expr != ir::argumentOf(*user, addsReceive_ ? Role::SendBuffer : Role::RecvBuffer))
+        continue;
       if (base->type == rewrite::bufferElement(base->type) && literalOf(*argument(have_.count)) != 1) continue;
       bool isServed = false;
       ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
@@ -186,7 +191,7 @@ class Counterpart {
     for (size_t index = addsReceive_ ? start : 0; index < (addsReceive_ || !holdsTop ? body.size() : start + 1);
          ++index) {
       const flow::Effects effects = facts_.effectsOf(function, body[index]);
-      const flow::Access* own = home.ownBuffer ? nullptr : findOwnBuffer(function, effects);
+      const flow::Access* own = home.ownBuffer || &body[index] == top_ ? nullptr : findOwnBuffer(function, effects);
       if (!own) continue;
       home.ownBuffer = baseOf(*own->expr);
       buffer = own->region;
@@ -282,7 +287,7 @@ class Counterpart {
 
   std::optional<std::string> bufferFor(Editor& origin, Editor& editor, const Home& home) {
     if (home.ownBuffer && isVisible(facts_, {home.function, home.ownBuffer}, *home.function, home.place()))
-      return editor.addressOf(nameOf(context_.program, *home.function, *home.ownBuffer), home.ownBuffer->type);
+      return editor.addressOf(*home.ownBuffer);
     // Which part of an array the other side means can't be told from this side's part.
     const ir::Expr& address = *argument(have_.buffer);
     bool isPart = false;

@@ -14,11 +14,6 @@ PeerTable tabulate(const Processes& processes, const std::function<int(Process)>
   return table;
 }
 
-std::string remainderOf(const rewrite::Editor& editor, const std::string& value, const std::string& divisor) {
-  if (editor.isFortran()) return editor.keyword("mod") + "(" + value + ", " + divisor + ")";
-  return (value.find(' ') == std::string::npos ? value : "(" + value + ")") + " % " + divisor;
-}
-
 /// The author's name for a rank, such as MASTER, if the function compares something with it.
 std::string literalFor(rewrite::Editor& editor, int value) {
   std::string text = std::to_string(value);
@@ -119,9 +114,9 @@ std::optional<std::string> RankTable::expressionFor(rewrite::Editor& editor, con
   if (fits([](Process p) { return p.rank - 1; })) return *rank + " - 1";
   if (fits([](Process p) { return p.rank + 1; })) return *rank + " + 1";
   if (!size) return std::nullopt;
-  if (fits([](Process p) { return (p.rank + 1) % p.size; })) return remainderOf(editor, *rank + " + 1", *size);
+  if (fits([](Process p) { return (p.rank + 1) % p.size; })) return editor.remainder(*rank + " + 1", *size);
   if (fits([](Process p) { return (p.rank + p.size - 1) % p.size; }))
-    return remainderOf(editor, *rank + " + " + *size + " - 1", *size);
+    return editor.remainder(*rank + " + " + *size + " - 1", *size);
   if (fits([](Process p) { return p.size - 1 - p.rank; })) return *size + " - 1 - " + *rank;
   return std::nullopt;
 }
@@ -143,7 +138,7 @@ std::optional<std::string> RankTable::conditionFor(rewrite::Editor& editor, cons
     return editor.compare(*rank, Op::Equal, *size + " - 1");
   if (fits([](Process p) { return p.rank < 2; })) return editor.compare(*rank, Op::Less, "2");
   if (fits([&](Process p) { return p.rank % 2 == first % 2; }))
-    return editor.compare(remainderOf(editor, *rank, "2"), Op::Equal, std::to_string(first % 2));
+    return editor.compare(editor.remainder(*rank, "2"), Op::Equal, std::to_string(first % 2));
   return std::nullopt;
 }
 

@@ -110,20 +110,4 @@ bool isReadAfter(const flow::Facts& facts, const ir::Function& function, const i
   return false;
 }
 
-std::string shifted(rewrite::Editor& editor, const ir::Expr& expr, int64_t amount) {
-  const auto isDigits = [&](const ir::Expr& number) {
-    return literalOf(number) && editor.canQuote(number) && editor.text(number) == std::to_string(*literalOf(number));
-  };
-  if (amount == 0) return editor.text(expr);
-  if (isDigits(expr)) return std::to_string(*literalOf(expr) + amount);
-  const ir::Expr* rest = &ir::withoutCasts(expr);
-  if (rest->kind == ir::ExprKind::Binary && (rest->op == ir::Op::Add || rest->op == ir::Op::Subtract) &&
-      isDigits(rest->operands[1]) && editor.canQuote(rest->operands[0])) {
-    amount += *literalOf(rest->operands[1]) * (rest->op == ir::Op::Add ? 1 : -1);
-    rest = &rest->operands.front();
-  }
-  const std::string text = editor.operand(*rest);
-  return amount == 0 ? text : text + (amount > 0 ? " + " : " - ") + std::to_string(std::abs(amount));
-}
-
 }  // namespace mpils::rules

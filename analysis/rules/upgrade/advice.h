@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "analysis/flow/facts.h"
-#include "analysis/rewrite/editor.h"
+#include "analysis/rewrite/cursor.h"
 #include "analysis/rules/rule.h"
 
 namespace mpils::rules {
@@ -26,8 +26,5 @@ int64_t workOf(const flow::Facts& facts, const ir::Function& function, const ir:
 /// Whether a variable that `stmt` sets may be read after it.
 bool isReadAfter(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt,
                  const flow::Region* variable);
-
-/// The text of `expr + amount`, with the amount folded into a number that is already there.
-std::string shifted(rewrite::Editor& editor, const ir::Expr& expr, int64_t amount);
 
 }  // namespace mpils::rules

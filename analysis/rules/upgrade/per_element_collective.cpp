@@ -63,8 +63,8 @@ std::vector<Fix> fixesFor(const Context& context, const ir::Function& function, 
     return fixes;
   const auto first = literalOf(*loop.first);
   changes.push_back({ir::argumentOf(call, Role::Count)->span,
-                     first ? shifted(editor, *loop.limit, loop.includesLimit - *first)
-                           : shifted(editor, *loop.limit, loop.includesLimit) + " - " + editor.operand(*loop.first)});
+                     first ? editor.shifted(*loop.limit, loop.includesLimit - *first)
+                           : editor.shifted(*loop.limit, loop.includesLimit) + " - " + editor.operand(*loop.first)});
   if (call.fromMacro) editor.fail();
   editor.replace(*loop.written, {rewrite::copyOf(*context.facts.cfg(function).stmtOf(call), changes)});
   // A loop that runs backwards does nothing, while a negative count is an error.

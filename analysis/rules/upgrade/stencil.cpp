@@ -185,11 +185,11 @@ void splitStencil(rewrite::Editor& editor, const CountedLoop& loop, const rewrit
   const bool isNumber = literal && ir::withoutCasts(*loop.first).name.empty();
   rewrite::Code code{
       rewrite::copyOf(*loop.written, {{loop.first->span, isNumber ? std::to_string(*literal + 1) : first + " + 1"},
-                                      {loop.limit->span, shifted(editor, *loop.limit, -1)}})};
+                                      {loop.limit->span, editor.shifted(*loop.limit, -1)}})};
   code.insert(code.end(), waits.begin(), waits.end());
   // One stride from the first iteration to the last, which may be the same one.
-  const std::string stride = literal ? shifted(editor, *loop.limit, -*literal - !loop.includesLimit)
-                                     : shifted(editor, *loop.limit, -!loop.includesLimit) + " - " + first;
+  const std::string stride = literal ? editor.shifted(*loop.limit, -*literal - !loop.includesLimit)
+                                     : editor.shifted(*loop.limit, -!loop.includesLimit) + " - " + first;
   if (editor.isFortran()) {
     if (loop.loop->exprs.size() > 3 && loop.loop->exprs[3].kind != ExprKind::Absent) editor.fail();
     code.push_back(rewrite::copyOf(*loop.written,
