@@ -383,7 +383,11 @@ void Reader::declareAttributes(const T& node) {
 template <class T>
 void Reader::declare(const T& node) {
   if constexpr (Statement<T>) {
-    passDeclaration(pass(node));
+    // These may also stand among the first statements, which Flang takes for statement functions.
+    using Fortran::common::Indirection;
+    const bool floats = OneOf<decltype(node.statement), Indirection<fp::FormatStmt>, Indirection<fp::DataStmt>, Indirection<fp::EntryStmt>>;
+    const Heading heading = pass(node);
+    if (!floats || frame_.scope->statementFunctions.empty()) passDeclaration(heading);
     declare(node.statement);
   } else if constexpr (Indirect<T>) {
     declare(node.value());

@@ -289,7 +289,7 @@ void Reader::selectVariant(const T& node, Body& out) {
     inner.span =
         inner.bodySpan = {heading.span.end, inner.body.empty() ? heading.span.end : inner.body.back().span.end};
     if (!isDefault) {
-      branches.push_back(branch(fortran::builtin(ir::Builtin::Pure, "same_type_as", {value}), heading.span));
+      branches.push_back(branch(fortran::node(ExprKind::Unknown, value), heading.span));
       branches.back().bodySpan = inner.span;
     }
     (isDefault ? otherwise : branches.back().body).push_back(enclose(std::move(construct), std::move(inner)));
