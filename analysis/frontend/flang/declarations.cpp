@@ -385,7 +385,8 @@ void Reader::declare(const T& node) {
   if constexpr (Statement<T>) {
     // These may also stand among the first statements, which Flang takes for statement functions.
     using Fortran::common::Indirection;
-    const bool floats = OneOf<decltype(node.statement), Indirection<fp::FormatStmt>, Indirection<fp::DataStmt>, Indirection<fp::EntryStmt>>;
+    const bool floats = OneOf<decltype(node.statement), Indirection<fp::FormatStmt>, Indirection<fp::DataStmt>,
+                              Indirection<fp::EntryStmt>>;
     const Heading heading = pass(node);
     if (!floats || frame_.scope->statementFunctions.empty()) passDeclaration(heading);
     declare(node.statement);
