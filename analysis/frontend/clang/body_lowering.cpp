@@ -1,5 +1,6 @@
 #include "analysis/frontend/clang/body_lowering.h"
 
+#include "analysis/frontend/clang/mpi_header.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::frontend {
@@ -225,6 +226,12 @@ ir::Expr BodyLowering::unknown(ir::Type type, Exprs operands, Name name) const {
 ir::Expr BodyLowering::integer(int64_t value, ir::Type type) const {
   ir::Expr result = node(Kind::Integer, type);
   result.integer = value;
+  return result;
+}
+
+ir::Expr BodyLowering::mpiConstant(const mpi::Constant& constant) const {
+  ir::Expr result = node(Kind::MpiConstant, typeOfConstant(constant));
+  result.integer = constant.id;
   return result;
 }
 

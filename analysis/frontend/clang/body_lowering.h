@@ -62,6 +62,7 @@ class BodyLowering {
   ir::Expr unknown(ir::Type type, Exprs operands = {}, Name name = {}) const;
   ir::Expr absent() const { return node(ir::ExprKind::Absent, {}); }
   ir::Expr integer(int64_t value, ir::Type type) const;
+  ir::Expr mpiConstant(const mpi::Constant& constant) const;
   ir::Expr local(size_t index) const;
   ir::Expr builtin(ir::Builtin which, llvm::StringRef name, ir::Type type, Exprs operands) const;
   ir::Expr binary(ir::Op op, ir::Type type, ir::Expr left, ir::Expr right) const;

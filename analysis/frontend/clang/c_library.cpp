@@ -21,7 +21,8 @@ struct Model {
 
 constexpr Model models[] = {
     {ir::Builtin::Pure, "*",
-     "abs labs=abs llabs=abs strlen strcmp strncmp strcasecmp strncasecmp memcmp atoi atol=atoi atoll=atoi atof "
+     "strdup strchr strrchr strstr abs labs=abs llabs=abs strlen strcmp strncmp strcasecmp strncasecmp memcmp atoi "
+     "atol=atoi atoll=atoi atof "
      "isdigit "
      "isalpha isalnum isspace isupper islower toupper tolower isnan isinf isfinite signbit popcount ffs clz ctz "
      "strerror "

@@ -221,9 +221,7 @@ ir::Expr BodyLowering::lowerRecovery(const RecoveryExpr& recovery) {
     if (text == "NULL" || text == "nullptr") return integer(0, ir::pointerTo(unit_.voidType));
     const mpi::Constant* constant = constantNamed(text);
     if (!constant) return unknown({}, {}, Name(text));
-    ir::Expr named = integer(constant->id, typeOfConstant(*constant));
-    named.kind = Kind::MpiConstant;
-    return named;
+    return mpiConstant(*constant);
   }
   const Expr& first = *parts.front()->IgnoreParenImpCasts();
   const bool isCall = first.getBeginLoc() == recovery.getBeginLoc() && first.getEndLoc() != recovery.getEndLoc() &&
@@ -258,6 +256,7 @@ ir::Expr BodyLowering::lowerUnmodelled(const Expr& expr) {
   for (const Stmt* child : expr.children()) {
     if (const auto* operand = dyn_cast_or_null<Expr>(child)) operands.push_back(looseOperand(*operand));
   }
+  std::erase_if(operands, [](const ir::Expr& each) { return each.kind == Kind::Unknown && each.operands.empty(); });
   return unknown(lower(expr.getType()), std::move(operands));
 }
 

@@ -57,6 +57,9 @@ void BodyLowering::markWritten(ir::Expr& lowered, const Expr& source) {
       if (MaybeExpr folded = fold(source)) lowered = std::move(*folded);
     }
     if (isValidAsciiIdentifier(spelling) && (lowered.kind == Kind::Integer || lowered.kind == Kind::MpiConstant)) {
+      // A project's serial stubs may have redefined one of MPI's names.
+      const mpi::Constant* redefined = lowered.kind == Kind::Integer ? constantNamed(spelling) : nullptr;
+      if (redefined) lowered = mpiConstant(*redefined);
       if (lowered.kind == Kind::Integer) lowered.name = Name(spelling);
       here_.fromMacro = false;
     }
@@ -170,9 +173,7 @@ MaybeExpr BodyLowering::lowerLiteral(const Expr& expr) {
       unit_.result.lineNumbers.push_back(function_.locate(here_.span));
     }
     if (!constant) return integer(literal->getValue().getLimitedValue(), type);
-    ir::Expr named = integer(constant->id, typeOfConstant(*constant));
-    named.kind = Kind::MpiConstant;
-    return named;
+    return mpiConstant(*constant);
   }
   if (const auto* literal = dyn_cast<FloatingLiteral>(&expr)) {
     ir::Expr real = node(Kind::Real, type);

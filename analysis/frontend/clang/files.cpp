@@ -40,6 +40,15 @@ bool isStandardHeader(StringRef spelling) {
                             spelling);
 }
 
+/// Tells an implementation's mpi.h, or a serial stub of it, from a project's own header of that name.
+bool definesMpi(StringRef text) {
+  return llvm::any_of(llvm::split(text, '\n'), [](StringRef line) {
+    line = line.ltrim(" \t#");
+    return (line.consume_front("define") && line.ltrim().starts_with("MPI_COMM_WORLD")) ||
+           line.starts_with("int MPI_Comm_rank");
+  });
+}
+
 class RequestFileSystem : public vfs::ProxyFileSystem {
  public:
   explicit RequestFileSystem(const ParseRequest& request)
@@ -112,9 +121,7 @@ class RequestFileSystem : public vfs::ProxyFileSystem {
         llvm::is_contained(llvm::map_range(request_.unsaved, [](auto& buffer) { return buffer.path; }), path);
     if (!isSearch && !isMpi && !isUnsaved) return std::nullopt;
     std::optional<std::string> text = path.empty() ? std::nullopt : read(path);
-    // A project's own mpi.h may be a wrapper to keep, or else is an implementation or a serial stub.
-    const bool isImplementation = text && StringRef(*text).contains("MPI_COMM_WORLD") &&
-                                  StringRef(*text).contains("MPI_Comm_rank") && !StringRef(*text).contains("<mpi.h>");
+    const bool isImplementation = isMpi && text && definesMpi(*text);
     if (isMpi && path != request_.path && (isImplementation || (isSearch && !isEarly && !text)))
       return Buffer{supplied.path, mpiHeader().text};
     if (!text) return std::nullopt;

@@ -33,6 +33,15 @@ void addLostCalls(Lowered& lowered, Name path, const project::Outline& outline) 
   }
 }
 
+bool hasCallsInUnusedTemplates(const Lowered& lowered, const project::Outline& outline) {
+  std::vector<Location> accountedFor = lowered.inactiveRanges;
+  for (const auto& function : lowered.unit.functions) accountedFor.push_back(function->location);
+  return std::ranges::any_of(outline.mpiCalls, [&](const project::Outline::Call& call) {
+    const Location place{lowered.unit.path, call.begin, call.end};
+    return isWithin(lowered.templates, place) && !isWithin(accountedFor, place);
+  });
+}
+
 std::string listed(const std::set<std::string>& names) {
   std::string text;
   size_t count = 0;
@@ -106,6 +115,9 @@ ir::Unit finishUnit(Lowered lowered, const std::map<Name, project::Outline>& out
   }
   if (usesCxxBindings)
     unit.notes.emplace_back("calls through the C++ bindings (MPI::), which MPI 3.0 removed, are not analysed");
+  if (hasCallsInUnusedTemplates(lowered, outlines.at(unit.path))) {
+    unit.notes.emplace_back("MPI calls in templates are analysed only in files that instantiate them");
+  }
   addNotes(lowered);
   unit.errorCount = lowered.errors.size();
   sortUnique(unit.lostCalls,

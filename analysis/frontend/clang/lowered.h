@@ -51,8 +51,9 @@ struct Lowered {
   std::vector<Location> inactiveRanges;
   std::set<std::string> missingHeaders;
   std::set<std::string> undeclaredNames;
-  std::set<Location> mpiCallees;          ///< Where each lowered MPI call names its routine.
-  std::vector<Location> soundRanges;      ///< Definitions from which nothing was lost, lowered or not.
+  std::set<Location> mpiCallees;      ///< Where each lowered MPI call names its routine.
+  std::vector<Location> soundRanges;  ///< Definitions from which nothing was lost, lowered or not.
+  std::vector<Location> templates;
   std::vector<ir::LostCall> hiddenCalls;  ///< Lost in ways that the text doesn't show.
   bool seesMpi = false;
   // What decides whether a function can be reused after an edit elsewhere.

@@ -172,6 +172,13 @@ ir::Expr BodyLowering::lowerRead(const Expr& operand) {
   ir::Expr value = lower(operand);
   const auto* name = dyn_cast<DeclRefExpr>(operand.IgnoreParens());
   const auto* variable = name && value.kind == Kind::Global ? dyn_cast<VarDecl>(name->getDecl()) : nullptr;
+  // What getopt leaves behind comes from the command line too.
+  if (variable && llvm::is_contained({"optarg", "optind", "optopt"}, identifierOf(*variable)) &&
+      !variable->getDefinition()) {
+    ir::Expr option = builtin(ir::Builtin::Argument, variable->getName(), value.type, {});
+    option.span = value.span;
+    return option;
+  }
   if (!variable || variable == &owner_ || !variable->getType().isConstant(context_) ||
       variable->getType().isVolatileQualified() || !variable->getAnyInitializer()) {
     return value;

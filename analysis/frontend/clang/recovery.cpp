@@ -76,7 +76,7 @@ class UnknownNames : public ExternalSemaSource {
     TypoCorrection correction(declaration);
     correction.setCorrectionRange(nullptr, typo);
     // Clang trusts a correction to be of the kind that it asked for.
-    if (!wanted.ValidateCandidate(correction)) return {};
+    if (!isQualified && !wanted.ValidateCandidate(correction)) return {};
     result_.undeclaredNames.insert(name->getName().str());
     if (isType) {
       result_.guessedTypes.insert(name->getName().str());

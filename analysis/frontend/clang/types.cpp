@@ -176,7 +176,9 @@ std::vector<std::pair<const CXXMethodDecl*, const CXXMethodDecl*>> UnitLowering:
 void UnitLowering::lowerRecord(const RecordDecl& record) {
   ir::Record lowered{.name = linkName(record)};
   if (!result.recordNames.insert(lowered.name).second) return;
-  if (const auto* cxx = dyn_cast<CXXRecordDecl>(&record)) {
+  const auto* cxx = dyn_cast<CXXRecordDecl>(&record);
+  // A pair's empty base would take the first value of its List.
+  if (cxx && classify(context.getCanonicalTagType(cxx)) != LibraryClass::Pair) {
     for (const CXXBaseSpecifier& base : cxx->bases()) {
       lowered.fields.push_back({.type = lower(base.getType()), .offset = offsetOfBase(*cxx, base)});
     }

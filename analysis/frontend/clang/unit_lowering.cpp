@@ -55,6 +55,7 @@ void UnitLowering::noteTemplate(const Decl& pattern) {
   const auto isInside = [&](const ParseError& error) {
     return error.location.path == place.path && place.contains(error.location.begin);
   };
+  result.templates.push_back(place);
   if (llvm::none_of(result.errors, isInside)) result.soundRanges.push_back(place);
 }
 

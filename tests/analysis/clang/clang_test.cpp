@@ -72,6 +72,7 @@ TEST_CASE("C lowers to explicit memory") {
     #include <stdio.h>
     #include <stdlib.h>
     #include <string.h>
+    #include <unistd.h>
     #define N (2 * 4)
     enum { Tag = 7 };
     struct P { char c; double d[2]; unsigned bit : 1; };
@@ -92,7 +93,7 @@ TEST_CASE("C lowers to explicit memory") {
           {"switch (n) { case MPI_INT: case 2 ... 3: n = 1; break; default:; }",
            "switch n; .case MPI_INT; .case 2:3:_; ..n = 1; ..break; .default"},
           {"switch (n) { case 0: if (p) { case 1: n = 2; } }",
-           "switch n; .case 1; ..goto #case74.0; .case 0; ..if p; ...#case74.0:; ...n = 2"},
+           "switch n; .case 1; ..goto #case68.0; .case 0; ..if p; ...#case68.0:; ...n = 2"},
           {"assert(n > 0);", "block; .if (n > 0); .else; ..Abort()"},
           {"n = ({ int t = n; t + 1; });", "declare t; n = seq(t = n, (t + 1))"},
           {"hook = abs; n = (*hook)(n);", "@hook = fn:abs; n = (@hook)(n)"},
@@ -104,6 +105,8 @@ TEST_CASE("C lowers to explicit memory") {
            "MPI_Recv(&(*s).d, 2, MPI_DOUBLE, MPI_ANY_SOURCE, -1, MPI_COMM_WORLD, MPI_STATUS_IGNORE)"},
           {"MPI_Request r = NULL; MPI_Aint a; MPI_Address(p, &a);",
            "declare r, (MPI handle)0; declare a; MPI_Address(p, &a)"},
+          {"n = atoi(optarg);", "n = Pure:atoi(Argument())"},
+          {"#define MPI_COMM_SELF 1\nMPI_Barrier(MPI_COMM_SELF);", "MPI_Barrier(MPI_COMM_SELF)"},
           {"#if MPI_VERSION >= 3\nmpi_init(n);\n#endif", "mpi_init(n)"},
       });
   CHECK(unit.errorCount == 0);
@@ -114,6 +117,7 @@ TEST_CASE("C++ lowers to calls and builtins") {
   const ir::Unit unit = checkCases(
       "a.cpp", R"(
     #include <mpi.h>
+    #include <algorithm>
     #include <array>
     #include <iostream>
     #include <memory>
@@ -148,10 +152,12 @@ TEST_CASE("C++ lowers to calls and builtins") {
           {"v.erase(v.begin());", "?(&(*v), VectorData(&(*v)))"},
           {"[&n, b] { n = b->r; }();",
            "f12(int &, std::vector<int, std::allocator<int>> &, Base *)::#44::operator()() const(&{&(*n), b})"},
+          {"n = std::make_pair(1, 2).second;", "(*n) = (*&{1, 2}).second"},
       });
   CHECK(unit.errorCount == 0);
   CHECK(bodyOf(unit, "lambda") == "(*(*this).#0) = (*(*this).#8).r");
   CHECK(bodyOf(unit, "twice") == "return (x + x)");
+  CHECK(ir::dump(unit).find("record std::pair<int, int>\n  +0 first: int\n  +4 second: int\n") != std::string::npos);
   CHECK(bodyOf(unit, "make") == "declare made, construct Owner::Owner(int)(1); return made");
   CHECK(bodyOf(unit, "Derived::Derived") ==
         "Base::Base()(&(*this).+0); (*this).owner = construct Owner::Owner(int)(2)");
@@ -202,6 +208,12 @@ TEST_CASE("calls that don't reach the IR are listed") {
             (call.reason == ir::LostCall::Reason::Inactive ? " inactive " : " ");
   }
   CHECK(lost == "MPI_Barrier inactive MPI_Bcast MPI_Finalize ");
+}
+
+TEST_CASE("a template that nothing uses is said to be unchecked") {
+  const std::string text = "#include <mpi.h>\ntemplate <class T> void sync(T comm) { MPI_Barrier(comm); }\n";
+  CHECK(parse({{"a.cpp", text}}).notes.size() == 1);
+  CHECK(parse({{"a.cpp", text + "void f() { sync(MPI_COMM_WORLD); }"}}).notes.empty());
 }
 
 TEST_CASE("a project is read without its build") {
