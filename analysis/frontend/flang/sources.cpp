@@ -10,6 +10,7 @@
 #include <sstream>
 #include <system_error>
 
+#include "analysis/frontend/flang/words.h"
 #include "analysis/project/paths.h"
 
 namespace mpils::flang {
@@ -58,6 +59,14 @@ std::string asAscii(std::string_view line) {
     }
   }
   return result;
+}
+
+/// Other compilers skip a line that only continues, whereas Flang ends the statement there.
+bool isLoneAmpersand(std::string_view line) {
+  line = afterBlanks(line);
+  if (!line.starts_with('&')) return false;
+  line = afterBlanks(line.substr(1));
+  return line.empty() || line.starts_with('!');
 }
 
 uint32_t codeStart(const SourceText& text, uint32_t line) {
@@ -114,7 +123,8 @@ void Sources::prepare(Source& source) {
   for (uint32_t line = 1; line <= source.text().lineCount(); ++line) {
     const std::string_view code = codeLine(source.text(), line);
     const auto include = asIncludeLine(code);
-    copy += include ? redirect(source, line, include->spelling, include->isDirective) : asAscii(code);
+    const bool isSkipped = line > 1 && isLoneAmpersand(code) && !endsInString(source.text().line(line - 1));
+    if (!isSkipped) copy += include ? redirect(source, line, include->spelling, include->isDirective) : asAscii(code);
     copy += '\n';
   }
   source.setCopy(std::move(copy));

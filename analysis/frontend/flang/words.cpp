@@ -33,6 +33,14 @@ size_t groupEnd(std::string_view text, size_t open) {
   return text.size();
 }
 
+bool endsInString(std::string_view line) {
+  for (size_t at = 0; at < line.size() && line[at] != '!'; ++at) {
+    if (isQuote(line[at])) at = closingQuote(line, at);
+    if (at == line.size()) return true;
+  }
+  return false;
+}
+
 std::vector<std::string_view> wordsOf(std::string_view line) {
   std::vector<std::string_view> words;
   for (size_t at = 0; at < line.size() && line[at] != '!';) {

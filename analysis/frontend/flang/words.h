@@ -12,5 +12,7 @@ size_t wordEnd(std::string_view text, size_t at);
 size_t groupEnd(std::string_view text, size_t open);
 /// The names in one line, outside its strings and its comment.
 std::vector<std::string_view> wordsOf(std::string_view line);
+/// Whether a string is still open at the end of a line.
+bool endsInString(std::string_view line);
 
 }  // namespace mpils::flang

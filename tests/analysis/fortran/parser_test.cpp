@@ -75,6 +75,7 @@ TEST_CASE("every source form is read, whatever the file is called") {
       {"s.f", "\tSUBROUTINE S\n\tK = 1 +\n\t1 J\n\tEND\n"},
       {"s.f", "      SUBROUTINE S\n      K = 1 + J" + padding + "S0000020\n      END\n"},
       {"s.f", "      SUBROUTINE S\n      K = 1    " + padding + "       + J\n      END\n"},
+      {"s.f90", "subroutine s\nk = 1 + & ! it's\n & ! long\n j\nend\n"},
       {"s.F", "subroutine s\n  k = 1 + &\n j\nend\n"},
       {"s.f90", "c a comment\n      subroutine s\n      k = 1 +\n     $ j\n      end\n"},
       {"s.f90", "\xEF\xBB\xBFsubroutine s\r\n! caf\xE9\r\nk = 1\xC2\xA0+ j\r\nend"},
