@@ -63,7 +63,7 @@ int run(int argc, char** argv) {
   CheckArguments checkArguments;
   const CLI::App* checkCommand = addCheck(app, checkArguments, options);
   SuggestArguments suggestArguments;
-  [[maybe_unused]] const CLI::App* suggestCommand = addSuggest(app, suggestArguments, options);
+  const CLI::App* suggestCommand = addSuggest(app, suggestArguments, options);
   CLI::App* serveCommand = app.add_subcommand("serve", "Run the language server on standard input and output");
   serveCommand->add_flag("--stdio", "The only transport; accepted because editors pass it");
   addProjectOptions(*serveCommand, options);
@@ -84,6 +84,9 @@ int run(int argc, char** argv) {
   }
   checkArguments.options = suggestArguments.options = options;
   if (*checkCommand) return check(checkArguments);
+  if (*suggestCommand) return suggest(suggestArguments);
+  if (*serveCommand) return serve(options);
+  if (*doctorCommand) return doctor(subject, options);
   if (*explainCommand) return *markdown ? printRuleReference() : explain(subject);
   std::cerr << app.help();
   return Failure;

@@ -3,9 +3,11 @@
 
 #include "analysis/driver/fixing.h"
 #include "analysis/driver/names.h"
+#include "analysis/driver/parallel.h"
 #include "analysis/project/paths.h"
 #include "server/commands/commands.h"
 #include "server/commands/terminal.h"
+#include "server/model/assistant.h"
 #include "server/reports/diff.h"
 #include "server/reports/formats.h"
 
@@ -17,16 +19,16 @@ using reports::CheckedFile;
 
 class Check {
  public:
-  explicit Check(const CheckArguments& arguments) : arguments_(arguments), driver_(arguments.options) {}
+  explicit Check(const CheckArguments& arguments)
+      : arguments_(arguments), driver_(arguments.options), assistant_(driver_, complain) {}
 
   ExitStatus run() {
     for (driver::Targets& targets : driver::groupByProject(usablePaths())) checkProject(std::move(targets));
     std::ranges::stable_sort(files_, {}, [](const CheckedFile& file) { return file.report.path; });
-    if (files_.empty()) std::cerr << "mpils: found no C, C++ or Fortran source file\n";
+    if (files_.empty()) complain("found no C, C++ or Fortran source file");
     for (const CheckedFile& file : files_) {
-      if (file.report.status != Status::Failed) continue;
-      std::cerr << "mpils: "
-                << reports::printable(reports::displayPath(file.report.path) + ": " + file.report.notes.back()) << '\n';
+      if (file.report.status == Status::Failed)
+        complain(reports::displayPath(file.report.path) + ": " + file.report.notes.back());
     }
     if (fixCount_ > 0)
       std::cerr << (arguments_.diff ? "Would apply " : "Applied ") << reports::counted(fixCount_, "fix", "fixes")
@@ -67,11 +69,13 @@ class Check {
     const driver::Request request{.targets = std::move(targets), .progress = terminalProgress()};
     const bool fixes = arguments_.fix || arguments_.unsafeFixes || arguments_.diff;
     const auto snapshot = fixes ? fix(request) : driver_.analyse(request);
-    for (const std::string& problem : snapshot->project->workspace().problems()) {
-      std::cerr << "mpils: " << reports::printable(problem) << '\n';
-    }
+    std::ranges::for_each(snapshot->project->workspace().problems(), complain);
     const bool listsFixes = !arguments_.noFixes && !arguments_.diff && arguments_.format != "github";
     auto fileReports = listsFixes ? driver_.reportsWithFixes(*snapshot, request.progress) : snapshot->reports;
+    if (!arguments_.noModel && !arguments_.diff) {
+      driver::forEachIndex(fileReports.size(), arguments_.options.jobs,
+                           [&](size_t index) { assistant_.review(*snapshot, fileReports[index]); });
+    }
     for (driver::FileReport& report : fileReports) files_.push_back({std::move(report), snapshot->files});
   }
 
@@ -107,6 +111,7 @@ class Check {
 
   const CheckArguments& arguments_;
   driver::Driver driver_;
+  model::Assistant assistant_;
   std::vector<CheckedFile> files_;
   size_t fixCount_ = 0;
 };

@@ -2,6 +2,7 @@
 // driver::InputError for something that the user must put right.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 

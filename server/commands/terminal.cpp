@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "server/reports/formats.h"
+
 namespace mpils::commands {
 namespace {
 
@@ -19,6 +21,8 @@ bool wantsColour() {
   const char* refusal = std::getenv("NO_COLOR");
   return isTerminal(STDOUT_FILENO) && (!refusal || *refusal == '\0');
 }
+
+void complain(const std::string& problem) { std::cerr << "mpils: " + reports::printable(problem) + '\n'; }
 
 driver::Progress terminalProgress() {
   if (!isTerminal(STDERR_FILENO)) return {};

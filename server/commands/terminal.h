@@ -8,6 +8,9 @@ namespace mpils::commands {
 /// Whether standard output is a terminal whose user hasn't set NO_COLOR.
 bool wantsColour();
 
+/// Prints a line on standard error.
+void complain(const std::string& problem);
+
 /// Keeps one line of progress on standard error, and clears it when the work is done. Empty off a terminal.
 driver::Progress terminalProgress();
 

@@ -1,0 +1,145 @@
+#include <boost/algorithm/string/join.hpp>
+#include <iomanip>
+#include <iostream>
+#include <utility>
+
+#include "analysis/project/paths.h"
+#include "analysis/worker/process.h"
+#include "server/commands/commands.h"
+#include "server/commands/onefile.h"
+#include "server/model/assistant.h"
+#include "server/reports/formats.h"
+
+namespace mpils::commands {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+void printRow(std::string_view label, const Lines& lines) {
+  if (lines.empty()) return printRow(label, {"none"});
+  for (const std::string& line : lines) {
+    std::cout << std::left << std::setw(14) << std::exchange(label, "") << reports::printable(line) << '\n';
+  }
+}
+
+std::string describe(Language language) {
+  return std::array{"C", "C++", "Fortran, free form", "Fortran, fixed form"}.at(static_cast<size_t>(language));
+}
+
+/// Tries each part on a small program that exists only in memory.
+bool examineInstallation() {
+  printRow("version", {MPILS_VERSION});
+  printRow("installed in", {worker::siblingPath("")});
+  printRow("MPI", {"built-in table of MPI 4.1, " + reports::counted(mpi::routines().size(), "routine") +
+                   "; no installation is needed"});
+  driver::Driver driver({});
+  bool works = true;
+  const auto probe = [&](std::string_view label, const std::string& name, const std::string& text) {
+    const Name folder(worker::siblingPath("probe"));
+    const Name path(folder.str() + "/" + name);
+    auto snapshot =
+        driver.analyse({.targets = {{folder}, {path}}, .buffers = {{path, std::make_shared<SourceText>(text)}}});
+    const driver::FileReport& report = *snapshot->report(path);
+    works &= report.status != driver::Status::Failed;
+    printRow(label, report.notes.empty() ? Lines{"works"} : report.notes);
+    return snapshot;
+  };
+  const auto snapshot =
+      probe("C and C++", "probe.c",
+            "#include <mpi.h>\n#include <stdio.h>\nint main(void) { MPI_Init(0, 0); return MPI_Finalize(); }\n");
+  probe("Fortran", "probe.f90", "use mpi_f08\ncall MPI_Init()\ncall MPI_Finalize()\nend\n");
+  std::string modelState = works ? "works" : "not tried";
+  model::Assistant(driver, [&](const std::string& problem) {
+    modelState = problem;
+  }).suggest(*snapshot, snapshot->reports.front().path);
+  printRow("model", {modelState});
+  return works;
+}
+
+void printFlags(const driver::Snapshot& snapshot, Name path) {
+  const driver::Project& project = *snapshot.project;
+  const std::filesystem::path& settingsFolder = project.settings().folder;
+  printRow("project", {project.workspace().root().str() + " (" +
+                       reports::counted(project.workspace().sources().size(), "source") + ")"});
+  printRow("settings", settingsFolder.empty() ? Lines() : Lines{settingsFolder / driver::settingsFileName});
+  const frontend::ParseRequest request = project.workspace().requestFor(path, {});
+  const driver::Source* source = snapshot.sources.find(path);
+  printRow("language", {describe(source && source->unit ? source->unit->language : request.language)});
+  printRow("flags",
+           {request.flags.empty() ? "none" : boost::join(request.flags, " "),
+            request.flagsAreComplete ? "(from the compile database)"
+                                     : "(no compile database lists it, so headers and MPI macros are guessed)"});
+  Lines headers;
+  if (source && source->unit)
+    std::ranges::transform(source->unit->includes, std::back_inserter(headers), reports::displayPath);
+  printRow("headers", headers);
+}
+
+Lines describePrograms(const driver::Snapshot& snapshot) {
+  Lines lines;
+  for (const auto& analysis : snapshot.analyses) {
+    const rules::Context context = analysis->context();
+    const ir::Program& program = context.program;
+    std::string line = (program.entry ? reports::displayPath(program.entry->location.path) : "library code") + ": " +
+                       reports::counted(program.functions.size(), "function") + " in " +
+                       reports::counted(program.units.size(), "file");
+    for (const char* separator = "; ran to its end with ranks: "; const int count : context.runs.finishedRankCounts) {
+      line += std::exchange(separator, ", ") + std::to_string(count);
+    }
+    lines.push_back(line);
+  }
+  return lines;
+}
+
+Lines describeLostCalls(const driver::Snapshot& snapshot, Name path) {
+  Lines lines;
+  const driver::Source* source = snapshot.sources.find(path);
+  if (!source || !source->unit) return lines;
+  for (const ir::LostCall& call : source->unit->lostCalls) {
+    lines.push_back(
+        reports::displayPath(call.location.path) + ":" +
+        std::to_string(reports::rangeOf(*snapshot.files, call.location).begin.line) + ": " +
+        std::string(mpi::routine(call.routine).name) +
+        (call.reason == ir::LostCall::Reason::Inactive ? " is switched off by #if" : " is lost to an error"));
+  }
+  return lines;
+}
+
+Lines describeRejectedFixes(driver::Driver& driver, const driver::Snapshot& snapshot, Name path) {
+  Lines lines;
+  for (const Finding& finding : snapshot.report(path)->findings) {
+    for (const auto& [fix, objection] : driver.tryFixes(snapshot, finding)) {
+      if (objection.empty()) continue;
+      lines.push_back("line " + std::to_string(reports::rangeOf(*snapshot.files, finding.location).begin.line) + ": " +
+                      fix.title + ": " + objection);
+    }
+  }
+  return lines;
+}
+
+bool examineFile(Name path, const driver::Options& options) {
+  driver::Driver driver(options);
+  const auto snapshot = analyseOneFile(driver, path);
+  const driver::FileReport& report = *snapshot->report(path);
+  std::cout << '\n';
+  printRow("file", {reports::displayPath(path)});
+  printFlags(*snapshot, path);
+  printRow("programs", describePrograms(*snapshot));
+  printRow("status", {std::string(driver::nameOf(report.status))});
+  Lines notes = snapshot->project->workspace().problems();
+  notes.insert(notes.end(), report.notes.begin(), report.notes.end());
+  printRow("notes", notes);
+  printRow("unseen calls", describeLostCalls(*snapshot, path));
+  printRow("fixes refused", describeRejectedFixes(driver, *snapshot, path));
+  return report.status != driver::Status::Failed;
+}
+
+}  // namespace
+
+ExitStatus doctor(const std::string& path, const driver::Options& options) {
+  bool works = examineInstallation();
+  if (!path.empty()) works &= examineFile(project::normalisedPath(path), options);
+  return works ? Clean : Failure;
+}
+
+}  // namespace mpils::commands

@@ -1,0 +1,131 @@
+#include "server/lsp/actions.h"
+
+#include <utility>
+
+#include "analysis/driver/fixing.h"
+#include "analysis/driver/suppression.h"
+#include "server/reports/diff.h"
+
+namespace mpils::lsp {
+namespace {
+
+using protocol::Json;
+
+/// Kinds nest: "source" asks for "source.fixAll.mpils" too.
+bool asksFor(const Json& only, std::string_view kind) {
+  return std::any_of(only.begin(), only.end(), [&](const Json& wanted) {
+    const auto prefix = wanted.get<std::string>();
+    return kind == prefix || kind.starts_with(prefix + ".");
+  });
+}
+
+/// Anywhere on a finding's lines is near enough.
+bool isNear(const Finding& finding, const SourceText& text, size_t begin, size_t end) {
+  const uint32_t last = std::max(finding.location.end, finding.location.begin + 1) - 1;
+  return text.lineOf(finding.location.begin) <= text.lineOf(end) && text.lineOf(begin) <= text.lineOf(last);
+}
+
+Language languageAt(const driver::Snapshot& snapshot, const Location& place) {
+  for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
+    for (const ir::Function* function : analysis->context().program.functions) {
+      if (function->location.path == place.path) return function->language;
+    }
+  }
+  return snapshot.project->workspace().requestFor(place.path, {}).language;
+}
+
+}  // namespace
+
+struct Actions::Question {
+  Name path;
+  std::shared_ptr<const driver::Snapshot> snapshot;
+  std::vector<Finding> findings;
+  State state;
+  bool wantsFixAll = false;
+};
+
+Actions::Actions(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler)
+    : state_(state), driver_(driver), scheduler_(scheduler) {
+  endpoint.onRequest("textDocument/codeAction", std::bind_front(&Actions::list, this));
+}
+
+void Actions::list(const Json& params, const protocol::Reply& reply) {
+  const auto [path, document] = state_.documentOf(params);
+  const auto range = params.at("range").get<protocol::Range>();
+  if (!document) return reply(Json::array());
+  const Json only = params.value("/context/only"_json_pointer, Json());
+
+  Question question{.path = path, .snapshot = document->snapshot, .wantsFixAll = asksFor(only, fixAllKind)};
+  if (document->isAnalysed() && (only.empty() || asksFor(only, quickFixKind))) {
+    const protocol::Lines lines(document->text->bytes(), state_.client.encoding);
+    std::ranges::copy_if(document->report.findings, std::back_inserter(question.findings), [&](const Finding& finding) {
+      return isNear(finding, *document->text, lines.offsetOf(range.start), lines.offsetOf(range.end));
+    });
+  }
+  if (question.findings.empty() && !question.wantsFixAll) return reply(Json::array());
+  question.state = state_;
+  queue_.submit({}, [this, question = std::move(question), reply](const std::stop_token& stop) mutable {
+    answer(question, reply, stop);
+  });
+}
+
+void Actions::answer(Question& question, const protocol::Reply& reply, const std::stop_token& stop) {
+  std::stop_source either;
+  const std::stop_callback onShutdown(stop, [&] { either.request_stop(); });
+  const std::stop_callback onCancel(reply.cancellation(), [&] { either.request_stop(); });
+  Json actions = Json::array();
+  if (!question.findings.empty()) addQuickFixes(question, actions, either.get_token());
+  if (question.wantsFixAll) addFixAll(question, actions, either.get_token());
+  reply(std::move(actions));
+}
+
+void Actions::addQuickFixes(Question& question, Json& actions, const std::stop_token& stop) {
+  Converter converter(question.state, question.snapshot->files);
+  const auto add = [&](const Finding& finding, const Fix& fix, bool isPreferred) {
+    if (!std::ranges::all_of(fix.edits, [&](const Edit& edit) { return converter.isCurrent(edit.where.path); })) return;
+    actions.push_back({{"title", fix.title},
+                       {"kind", quickFixKind},
+                       {"diagnostics", Json::array({converter.diagnosticOf(finding)})},
+                       {"isPreferred", isPreferred},
+                       {"edit", converter.workspaceEditOf(fix.edits)}});
+  };
+  std::ranges::stable_sort(question.findings, {}, &Finding::severity);
+  for (const Finding& finding : question.findings) {
+    bool isFirst = finding.origin != Origin::Model;
+    for (const Fix& fix : fixesOf(question.snapshot, finding, stop)) add(finding, fix, std::exchange(isFirst, false));
+  }
+  const driver::Text text = question.snapshot->files->read(question.path).text;
+  for (const Finding& finding : question.findings) {
+    const auto edit = driver::suppressionFor(finding, *text, languageAt(*question.snapshot, finding.location));
+    if (edit) add(finding, {.title = "Ignore " + finding.rule + " here", .edits = {*edit}}, false);
+  }
+}
+
+std::vector<Fix> Actions::fixesOf(const std::shared_ptr<const driver::Snapshot>& snapshot, const Finding& finding,
+                                  const std::stop_token& stop) {
+  if (verifiedIn_.lock() != snapshot) verified_.clear();
+  verifiedIn_ = snapshot;
+  const std::pair key(finding.location, finding.rule);
+  if (!verified_.contains(key) && !stop.stop_requested()) {
+    std::vector<Fix> fixes = driver_.verifiedFixes(*snapshot, finding, stop);
+    if (!stop.stop_requested()) verified_[key] = std::move(fixes);
+  }
+  if (stop.stop_requested()) return {};
+  // The model's fixes come with its findings, already verified.
+  return verified_[key].empty() ? finding.fixes : verified_[key];
+}
+
+void Actions::addFixAll(Question& question, Json& actions, const std::stop_token& stop) {
+  std::optional<driver::Request> request = scheduler_.requestFor(question.path);
+  if (!request || request->buffers.at(question.path) != question.state.documents.at(question.path).text) return;
+  request->stop = stop;
+  const auto files = std::make_shared<driver::Files>(std::make_shared<driver::Disk>(), request->buffers);
+  const driver::Fixed fixed = driver::fixAll(driver_, std::move(*request), {.onlyIn = question.path});
+  if (fixed.changes.empty()) return;
+  const auto& [before, after] = fixed.changes.at(question.path);
+  const Json edit =
+      Converter(question.state, files).workspaceEditOf(reports::lineEdits(question.path, *before, *after));
+  actions.push_back({{"title", "Apply all safe mpils fixes"}, {"kind", fixAllKind}, {"edit", edit}});
+}
+
+}  // namespace mpils::lsp

@@ -1,0 +1,36 @@
+// Code actions. A fix is verified when it is first asked for, on a thread of its own, so diagnostics never wait for it.
+#pragma once
+
+#include "protocol/endpoint.h"
+#include "server/lsp/scheduler.h"
+#include "server/lsp/state.h"
+
+namespace mpils::lsp {
+
+constexpr std::string_view quickFixKind = "quickfix";
+constexpr std::string_view fixAllKind = "source.fixAll.mpils";
+
+class Actions {
+ public:
+  Actions(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler);
+
+ private:
+  struct Question;
+
+  void list(const protocol::Json& params, const protocol::Reply& reply);
+  void answer(Question& question, const protocol::Reply& reply, const std::stop_token& stop);
+  void addQuickFixes(Question& question, protocol::Json& actions, const std::stop_token& stop);
+  void addFixAll(Question& question, protocol::Json& actions, const std::stop_token& stop);
+  std::vector<Fix> fixesOf(const std::shared_ptr<const driver::Snapshot>& snapshot, const Finding& finding,
+                           const std::stop_token& stop);
+
+  State& state_;
+  driver::Driver& driver_;
+  Scheduler& scheduler_;
+  // Editors ask again at every move of the cursor. Only the queue's thread touches these.
+  std::weak_ptr<const driver::Snapshot> verifiedIn_;
+  std::map<std::pair<Location, std::string>, std::vector<Fix>> verified_;
+  Queue queue_;
+};
+
+}  // namespace mpils::lsp

@@ -1,0 +1,35 @@
+// Questions about a place in a document. They are answered from the last finished analysis, never after the next one.
+#pragma once
+
+#include "protocol/endpoint.h"
+#include "server/lsp/scheduler.h"
+#include "server/lsp/state.h"
+#include "server/model/assistant.h"
+
+namespace mpils::lsp {
+
+class Queries {
+ public:
+  Queries(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler,
+          model::Assistant& assistant);
+
+  /// A cursor, carried over to the text that was analysed.
+  struct Place;
+
+ private:
+  using Answer = protocol::Json (*)(Place&);
+
+  void ask(Answer answer, const protocol::Json& params, const protocol::Reply& reply);
+  void inlayHints(const protocol::Json& params, const protocol::Reply& reply);
+  void signatureHelp(const protocol::Json& params, const protocol::Reply& reply);
+  void complete(const protocol::Json& params, const protocol::Reply& reply);
+
+  State& state_;
+  driver::Driver& driver_;
+  Scheduler& scheduler_;
+  model::Assistant& assistant_;
+  Queue lookups_;
+  Queue completions_;
+};
+
+}  // namespace mpils::lsp

@@ -1,0 +1,69 @@
+// Decides what to analyse next. The file being typed in goes first, superseded edits are dropped, the open files that
+// share its programs follow, and the rest of a project is parsed in the background.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "analysis/driver/driver.h"
+#include "server/lsp/queue.h"
+
+namespace mpils::lsp {
+
+struct Result {
+  Name path;
+  driver::Text text;                                 ///< That was analysed.
+  std::shared_ptr<const driver::Snapshot> snapshot;  ///< Null after a failure.
+  std::string failure;
+};
+
+/// Thread-safe. Its callbacks come from its own threads.
+class Scheduler {
+ public:
+  struct Callbacks {
+    std::function<void(Result)> onResult;
+    std::function<void(size_t done, size_t total)> onIndexProgress;
+    std::function<void()> onIndexEnd;
+  };
+
+  Scheduler(driver::Driver& driver, Callbacks callbacks) : driver_(driver), callbacks_(std::move(callbacks)) {}
+  ~Scheduler();
+
+  void setRoots(std::vector<Name> roots);
+  /// Opens the file if it is new.
+  void update(Name path, driver::Text text);
+  void close(Name path);
+  /// Something on disk has changed.
+  void refresh();
+  /// The question that would be put to the driver now. Empty if the file isn't open.
+  std::optional<driver::Request> requestFor(Name path);
+
+ private:
+  enum class Indexing : uint8_t { Idle, Running, Done };
+
+  struct OpenFile {
+    driver::Text text;
+    std::optional<driver::Targets> targets;
+    std::shared_ptr<const driver::Snapshot> latest;
+    std::shared_ptr<const driver::Snapshot> seed;  ///< The newest result that holds this file, maybe a neighbour's.
+    bool isEdited = false;                         ///< Since its neighbours were last scheduled.
+    Indexing indexing = Indexing::Idle;
+  };
+
+  void schedule(Name path, Queue::Urgency urgency);
+  void scheduleReadersOf(Name path, const std::shared_ptr<const driver::Snapshot>& seed);
+  void analyse(Name path, const std::stop_token& stop);
+  void record(const Result& result, const driver::Request& request);
+  void index(Name path, driver::Request request, const std::stop_token& stop);
+
+  driver::Driver& driver_;
+  const Callbacks callbacks_;
+  std::mutex mutex_;
+  std::vector<Name> roots_;
+  std::map<Name, OpenFile> files_;
+  Queue analyses_;
+  Queue indexer_;
+};
+
+}  // namespace mpils::lsp

@@ -1,0 +1,193 @@
+#include "server/lsp/session.h"
+
+#include "analysis/project/paths.h"
+#include "server/lsp/log.h"
+
+namespace mpils::lsp {
+namespace {
+
+using protocol::Encoding;
+using protocol::Json;
+
+constexpr int incrementalSync = 2;
+/// In the order of Encoding.
+constexpr std::array<std::string_view, 3> encodingNames{"utf-8", "utf-16", "utf-32"};
+
+/// Null where the client said nothing.
+const Json& at(const Json& root, const char* pointer) {
+  static const Json nothing;
+  const Json::json_pointer path(pointer);
+  return root.contains(path) ? root[path] : nothing;
+}
+
+Encoding chosenEncoding(const Json& offered) {
+  for (const Json& name : offered) {
+    const auto* known = std::ranges::find(encodingNames, name.is_string() ? name.get<std::string>() : "");
+    if (known != encodingNames.end()) return static_cast<Encoding>(known - encodingNames.begin());
+  }
+  return Encoding::Utf16;
+}
+
+Client clientOf(const Json& params) {
+  const auto can = [&](const char* pointer) { return at(at(params, "/capabilities"), pointer) == true; };
+  const Json& formats = at(params, "/capabilities/textDocument/hover/contentFormat");
+  // A client that can do both would show each finding twice, and only pushing reaches files that aren't open.
+  const bool prefersPull = at(params, "/initializationOptions/pullDiagnostics") == true ||
+                           at(params, "/capabilities/textDocument/publishDiagnostics").is_null();
+  return {.encoding = chosenEncoding(at(params, "/capabilities/general/positionEncodings")),
+          .readsMarkdown = std::count(formats.begin(), formats.end(), Json("markdown")) > 0,
+          .takesVersionedEdits = can("/workspace/workspaceEdit/documentChanges"),
+          .showsProgress = can("/window/workDoneProgress"),
+          .watchesFiles = can("/workspace/didChangeWatchedFiles/dynamicRegistration"),
+          .pullsDiagnostics = prefersPull && !at(params, "/capabilities/textDocument/diagnostic").is_null(),
+          .refreshesDiagnostics = can("/workspace/diagnostics/refreshSupport"),
+          .refreshesInlayHints = can("/workspace/inlayHint/refreshSupport")};
+}
+
+Json capabilitiesFor(const Client& client) {
+  Json capabilities{{"positionEncoding", encodingNames.at(static_cast<size_t>(client.encoding))},
+                    {"textDocumentSync", {{"openClose", true}, {"change", incrementalSync}, {"save", true}}},
+                    {"hoverProvider", true},
+                    {"definitionProvider", true},
+                    {"referencesProvider", true},
+                    {"documentHighlightProvider", true},
+                    {"inlayHintProvider", true}};
+  capabilities["codeActionProvider"]["codeActionKinds"] = Json::array({quickFixKind, fixAllKind});
+  capabilities["signatureHelpProvider"]["triggerCharacters"] = Json::array({"(", ","});
+  capabilities["completionProvider"]["triggerCharacters"] = Json::array({"_"});
+  capabilities["workspace"]["workspaceFolders"] = {{"supported", true}, {"changeNotifications", true}};
+  if (client.pullsDiagnostics) {
+    capabilities["diagnosticProvider"] = {
+        {"identifier", "mpils"}, {"interFileDependencies", true}, {"workspaceDiagnostics", false}};
+  }
+  return capabilities;
+}
+
+void addRoot(std::vector<Name>& roots, const Json& uri) {
+  const Name path = uri.is_string() ? pathOfUri(uri.get<std::string>()) : Name();
+  if (!path.empty()) roots.push_back(path);
+}
+
+bool isAnalysable(Name path) { return project::languageOf(path.str()) || project::isHeaderFile(path.str()); }
+
+}  // namespace
+
+Session::Session(protocol::Endpoint& endpoint, const driver::Options& options)
+    : endpoint_(endpoint),
+      driver_(options),
+      assistant_(
+          driver_,
+          [this](const std::string& problem) { endpoint_.post([this, problem] { publisher_.warnOnce(problem); }); }),
+      publisher_(endpoint, state_, assistant_),
+      scheduler_(driver_, schedulerCallbacks()),
+      actions_(endpoint, state_, driver_, scheduler_),
+      queries_(endpoint, state_, driver_, scheduler_, assistant_) {
+  endpoint.onRequest("initialize", std::bind_front(&Session::initialize, this));
+  endpoint.onNotification("initialized", std::bind_front(&Session::initialized, this));
+  endpoint.onNotification("textDocument/didOpen", std::bind_front(&Session::open, this));
+  endpoint.onNotification("textDocument/didChange", std::bind_front(&Session::change, this));
+  endpoint.onNotification("textDocument/didClose", std::bind_front(&Session::close, this));
+  endpoint.onNotification("workspace/didChangeWorkspaceFolders", std::bind_front(&Session::changeFolders, this));
+  for (const char* method : {"textDocument/didSave", "workspace/didChangeWatchedFiles"}) {
+    endpoint.onNotification(method, [this](const Json&) { scheduler_.refresh(); });
+  }
+  endpoint.onNotification("workspace/didChangeConfiguration", [this](const Json& params) {
+    configure(at(params, "/settings/mpils"));
+    if (state_.client.refreshesInlayHints) endpoint_.request("workspace/inlayHint/refresh", {});
+    scheduler_.refresh();
+  });
+}
+
+Session::~Session() {
+  driver_.shutDown();
+  assistant_.shutDown();
+}
+
+Scheduler::Callbacks Session::schedulerCallbacks() {
+  return {.onResult = [this](const Result& result) { endpoint_.post([this, result] { publisher_.accept(result); }); },
+          .onIndexProgress =
+              [this](size_t done, size_t total) {
+                endpoint_.post([this, done, total] { publisher_.indexProgress(done, total); });
+              },
+          .onIndexEnd = [this] { endpoint_.post([this] { publisher_.indexEnd(); }); }};
+}
+
+void Session::initialize(const Json& params, const protocol::Reply& reply) {
+  if (!params.is_object()) throw std::invalid_argument("initialize needs parameters");
+  state_.client = clientOf(params);
+  configure(at(params, "/initializationOptions"));
+  for (const Json& folder : at(params, "/workspaceFolders")) addRoot(roots_, at(folder, "/uri"));
+  if (roots_.empty()) addRoot(roots_, at(params, "/rootUri"));
+  scheduler_.setRoots(roots_);
+  reply({{"capabilities", capabilitiesFor(state_.client)},
+         {"serverInfo", {{"name", "mpils"}, {"version", MPILS_VERSION}}}});
+}
+
+void Session::initialized(const Json& /*params*/) {
+  if (!state_.client.watchesFiles) return;
+  Json watchers = Json::array();
+  for (const char* pattern :
+       {"**/mpils.toml", "**/compile_commands.json", "**/*.{c,C,cc,cpp,cxx,h,H,hh,hpp,hxx,inc,fh}",
+        "**/*.{f,F,for,FOR,ftn,f77,f90,F90,f95,F95,f03,F03,f08,F08}"}) {
+    watchers.push_back({{"globPattern", pattern}});
+  }
+  const Json registration{{"id", "mpils-files"},
+                          {"method", "workspace/didChangeWatchedFiles"},
+                          {"registerOptions", {{"watchers", watchers}}}};
+  endpoint_.request("client/registerCapability", {{"registrations", Json::array({registration})}});
+}
+
+void Session::configure(const Json& settings) {
+  if (const Json& model = at(settings, "/model"); model.is_boolean()) state_.client.wantsModel = model;
+  if (const Json& hints = at(settings, "/inlayHints"); hints.is_boolean()) state_.client.wantsInlayHints = hints;
+}
+
+void Session::changeFolders(const Json& params) {
+  for (const Json& folder : at(params, "/event/removed")) std::erase(roots_, pathOfUri(folder.at("uri")));
+  for (const Json& folder : at(params, "/event/added")) addRoot(roots_, folder.at("uri"));
+  scheduler_.setRoots(roots_);
+}
+
+void Session::open(const Json& params) {
+  const Json& item = params.at("textDocument");
+  Document document{.uri = item.at("uri"),
+                    .version = item.at("version"),
+                    .text = std::make_shared<SourceText>(item.at("text").get<std::string>())};
+  const Name path = pathOfUri(document.uri);
+  if (!isAnalysable(path))
+    return logInfo("leaving alone " + document.uri + ", which is no local C, C++ or Fortran file");
+  if (std::ranges::any_of(document.uri, [](unsigned char byte) { return byte >= 0x80; }))
+    state_.client.escapesNonAscii = false;
+  scheduler_.update(path, document.text);
+  state_.documents[path] = std::move(document);
+}
+
+void Session::change(const Json& params) {
+  const auto [path, document] = state_.documentOf(params);
+  if (!document) return;
+  const auto version = params.at("textDocument").at("version").get<int64_t>();
+  std::string text = document->text->bytes();
+  for (const Json& change : params.at("contentChanges")) {
+    size_t begin = 0;
+    size_t end = text.size();
+    if (const Json& where = at(change, "/range"); !where.is_null()) {
+      const auto range = where.get<protocol::Range>();
+      const protocol::Lines lines(text, state_.client.encoding);
+      begin = lines.offsetOf(range.start);
+      end = lines.offsetOf(range.end);
+    }
+    text.replace(begin, end - begin, change.at("text").get_ref<const std::string&>());
+  }
+  document->version = version;
+  document->text = std::make_shared<SourceText>(std::move(text));
+  scheduler_.update(path, document->text);
+}
+
+void Session::close(const Json& params) {
+  const auto closed = state_.documents.extract(state_.documentOf(params).first);
+  if (!closed) return;
+  scheduler_.close(closed.key());
+  publisher_.closed(closed.key(), closed.mapped());
+}
+
+}  // namespace mpils::lsp

@@ -1,0 +1,1 @@
+mpils_test(protocol USES mpils_protocol)
