@@ -1,0 +1,277 @@
+#include "analysis/ranks/explore.h"
+
+#include <algorithm>
+#include <deque>
+#include <set>
+
+#include "analysis/ir/walk.h"
+#include "analysis/ranks/world/world.h"
+
+namespace mpils::ranks {
+namespace {
+
+using Ending = Outcome::Ending;
+
+constexpr uint64_t stepsPerRank = 2'500'000;
+/// The first rank counts always run. Later ones, and the variations on a run, only while these budgets last.
+constexpr uint64_t stepsForRankCounts = 16'000'000;
+constexpr uint64_t stepsForVariations = 4'000'000;
+constexpr int mostRepairs = 16;
+constexpr size_t mostInputVariations = 16;
+constexpr size_t mostWildcardVariations = 24;
+constexpr size_t rankCountsWithVariations = 2;
+
+struct Run {
+  Scenario scenario;
+  Outcome outcome;
+  std::vector<Witnesses> repairs;     ///< Inputs that might get past the guard that refused this run.
+  std::vector<Witnesses> variations;  ///< Inputs that take some other branch the other way.
+};
+
+bool namesLiteralPeer(const Fault& fault) {
+  const Party& party = fault.parties.front();
+  return party.peer && *party.peer <= 1 && party.rank >= 2;
+}
+
+class Explorer {
+ public:
+  Explorer(const ir::Program& program, const Options& options, std::span<const MonitorMaker> monitors)
+      : program_(program), options_(options), monitors_(monitors), outline_(program) {}
+
+  Report run() {
+    if (!outline_.of(*program_.entry).communicates) return {};
+    std::deque<int> counts(options_.rankCounts.begin(), options_.rankCounts.end());
+    if (counts.empty()) counts = {2, 4, 3, 1, 5, 8};
+    std::deque<int> lastResorts;
+    if (options_.rankCounts.empty()) lastResorts = {6, 9, 7, 12, 16, 10};
+    std::set<int> tried;
+    while (!options_.stop.stop_requested() && (!counts.empty() || (viable_ == 0 && !lastResorts.empty()))) {
+      auto& source = counts.empty() ? lastResorts : counts;
+      const int count = source.front();
+      source.pop_front();
+      if (!tried.insert(count).second) continue;
+      if (options_.rankCounts.empty() && steps_ > stepsForRankCounts) {
+        note("larger rank counts were left out, as the runs are long");
+        break;
+      }
+      const int named = exploreRankCount(count);
+      if (named >= count && options_.rankCounts.empty()) counts.push_back(named + 1);
+    }
+    if (viable_ == 0) note("the program refused to run with every rank count and input that was tried");
+    blameRankCount();
+    std::ranges::sort(report_.finishedRankCounts);
+    return std::move(report_);
+  }
+
+ private:
+  Run perform(Scenario scenario, bool wantsVariations = false) {
+    Run run{std::move(scenario)};
+    traffic_.beginRun(run.scenario.rankCount);
+    World world(program_, outline_, traffic_, run.scenario, options_.stop);
+    for (const MonitorMaker& monitor : monitors_) world.add(monitor.make(), monitor.rule);
+    run.outcome = world.run();
+    steps_ += run.outcome.steps;
+    const auto& branches = world.inputs().branches();
+    const bool isRefused = run.outcome.ending == Ending::Rejected ||
+                           (run.outcome.ending == Ending::Finished && !run.outcome.hasCommunicated);
+    constexpr size_t latestBranches = 3;
+    for (size_t index = branches.size(); index-- > 0;) {
+      const bool repairs = isRefused && index + latestBranches >= branches.size();
+      if (!repairs && (!wantsVariations || branches[index].isGuard || isRefused)) continue;
+      if (auto witnesses = world.inputs().flip(index))
+        (repairs ? run.repairs : run.variations).push_back(std::move(*witnesses));
+    }
+    std::ranges::reverse(run.variations);
+    if (!isRefused) return run;
+    // The guard of a refusal may be a plain `if` around a flag, so the branches are tried from the last.
+    std::erase_if(run.repairs,
+                  [&](const Witnesses& each) { return !triedWitnesses_.emplace(run.scenario.rankCount, each).second; });
+    return run;
+  }
+
+  Run performAccepted(const Scenario& first, bool wantsVariations) {
+    Run run = perform(first, wantsVariations);
+    std::vector<Witnesses> untried;
+    for (int attempt = 0; attempt < mostRepairs && steps_ < stepsForRankCounts; ++attempt) {
+      if (run.outcome.ending != Ending::Rejected &&
+          (run.outcome.ending != Ending::Finished || run.outcome.hasCommunicated))
+        break;
+      untried.insert(untried.end(), run.repairs.rbegin(), run.repairs.rend());
+      if (untried.empty()) break;
+      Scenario scenario = first;
+      scenario.witnesses = std::move(untried.back());
+      untried.pop_back();
+      Run next = perform(std::move(scenario), wantsVariations);
+      if (next.outcome.ending == Ending::Rejected && run.outcome.ending == Ending::Finished) {
+        run.repairs = std::move(next.repairs);
+      } else {
+        run = std::move(next);
+      }
+    }
+    return run;
+  }
+
+  /// Returns the highest rank that the program names.
+  int exploreRankCount(int count) {
+    const bool wantsVariations = viable_ < rankCountsWithVariations && count > 1;
+    Run base = performAccepted(
+        {.rankCount = count, .isRankCountGiven = !options_.rankCounts.empty(), .stepsPerRank = stepsPerRank},
+        wantsVariations);
+    const int named = base.outcome.highestNamedRank;
+    if (isTooFew(base) ||
+        (base.outcome.ending == Ending::Rejected && base.outcome.faults.empty() && !base.outcome.hasCommunicated))
+      return named;
+    const bool hasWorked = base.outcome.hasCommunicated || base.outcome.ending == Ending::Faulted;
+    if (base.outcome.ending != Ending::Rejected && (hasWorked || viable_ == 0)) ++viable_;
+    if (base.outcome.ending == Ending::Finished && hasWorked) report_.finishedRankCounts.push_back(count);
+    if (count > 1 || options_.rankCounts.size() == 1) {
+      for (const std::string& each : base.outcome.notes) note(each);
+    }
+    exploreWildcards(base);
+    accept(base);
+    if (!wantsVariations || base.outcome.ending == Ending::Faulted) return named;
+
+    std::vector<Scenario> variations;
+    for (const Witnesses& witnesses : base.variations) variations.emplace_back(base.scenario).witnesses = witnesses;
+    for (const ir::Expr* condition : base.outcome.flippableConditions)
+      variations.emplace_back(base.scenario).flippedCondition = condition;
+    if (variations.size() > mostInputVariations) variations.resize(mostInputVariations);
+    for (const Scenario& scenario : variations) {
+      if (!canVary(base)) break;
+      const Run run = perform(scenario);
+      variationSteps_ += run.outcome.steps;
+      if (!isTooFew(run)) accept(run);
+    }
+    return named;
+  }
+
+  bool canVary(const Run& base) const {
+    return !fatal_ && variationSteps_ + base.outcome.steps < stepsForVariations && !options_.stop.stop_requested();
+  }
+
+  /// Tries other senders for contested wildcards. If only some orders fail, the race is to blame.
+  void exploreWildcards(Run& base) {
+    if (!base.outcome.hasWildcards) return;
+    std::optional<Run> failing;
+    bool hasPassed = false;
+    std::deque<Scenario> queue;
+    const auto consider = [&](const Run& run) {
+      if (run.outcome.ending == Ending::Faulted && !failing) failing = run;
+      hasPassed |= run.outcome.ending == Ending::Finished;
+      Scenario next = run.scenario;
+      const auto& contests = run.outcome.contests;
+      for (size_t index = next.wildcardChoices.size(); index < contests.size() && queue.size() < mostWildcardVariations;
+           ++index) {
+        next.wildcardChoices.push_back(0);
+        for (size_t choice = 0; choice < contests[index].candidates; ++choice) {
+          next.wildcardChoices.back() = choice;
+          if (choice != contests[index].choice) queue.push_back(next);
+        }
+        next.wildcardChoices.back() = contests[index].choice;
+      }
+    };
+    for (const bool prefersLatest : {true, false}) {
+      Scenario& buffered = queue.emplace_back(base.scenario);
+      buffered.buffersSends = true;
+      buffered.prefersLatestSender = prefersLatest;
+    }
+    consider(base);
+    for (size_t runs = 0; runs < mostWildcardVariations && !queue.empty() && !(failing && hasPassed) && canVary(base);
+         ++runs) {
+      const Run run = perform(queue.front());
+      queue.pop_front();
+      variationSteps_ += run.outcome.steps;
+      consider(run);
+    }
+    if (!failing || !hasPassed || failing->outcome.contests.empty()) return;
+    Fault& fault = failing->outcome.faults.back();
+    const auto& contests = failing->outcome.contests;
+    const auto own = std::ranges::find(contests.rbegin(), contests.rend(), fault.parties.front().site,
+                                       [](const Contest& each) { return each.receive.site; });
+    const Party& receive = own != contests.rend() ? own->receive : contests.back().receive;
+    const std::string where =
+        ir::describeLine(program_, fault.parties.front().site.location(), receive.site.function->location.path);
+    const size_t detail = fault.message.find(", ") + 2;
+    fault.message = fault.message.substr(0, detail) + "it matters which sender this wildcard receive takes: if " +
+                    rankName(receive.rank) + " gets the message of " + rankName(*receive.peer) + " first, then at " +
+                    where + ", " + fault.message.substr(detail);
+    fault.rule = wildcardRaceRule;
+    fault.isCertain = false;
+    fault.parties.insert(fault.parties.begin(), receive);
+    base.outcome = std::move(failing->outcome);
+  }
+
+  /// Whether the run failed only because ranks that the program counts on don't exist.
+  static bool isTooFew(const Run& run) {
+    const Outcome& outcome = run.outcome;
+    if (outcome.ending == Ending::TooFewRanks) return true;
+    if (outcome.ending != Ending::Faulted || run.scenario.isRankCountGiven) return false;
+    const Party& blamed = outcome.faults.back().parties.front();
+    // Alone, a rank can only be wrong about messages to itself.
+    return run.scenario.rankCount == 1 ? outcome.faults.back().rule != "deadlock" || blamed.peer != 0
+                                       : outcome.highestNamedRank >= run.scenario.rankCount;
+  }
+
+  void accept(const Run& run) {
+    for (const Fault& fault : run.outcome.faults) {
+      const bool isFatal = run.outcome.ending == Ending::Faulted && &fault == &run.outcome.faults.back();
+      if (isFatal) failures_.emplace(fault.rankCount, fault);
+      // Other rank counts show the same fault from other sides, so only the first that ends a run is kept.
+      if ((isFatal && fatal_) ||
+          std::ranges::any_of(report_.faults, [&](const Fault& known) { return shareCause(known, fault); }))
+        continue;
+      if (isFatal) fatal_ = report_.faults.size();
+      report_.faults.push_back(fault);
+    }
+  }
+
+  static bool shareCause(const Fault& left, const Fault& right) {
+    return std::ranges::any_of(left.parties, [&](const Party& party) {
+      const mpi::Routine* routine = party.site ? ir::routineOf(*party.site.expr) : nullptr;
+      const bool isIncidental = !party.site || (routine && routine->operation == mpi::Operation::Finalize);
+      return !isIncidental && std::ranges::find(right.parties, party.site, &Party::site) != right.parties.end();
+    });
+  }
+
+  /// Recognises a program that is right for two ranks, and gives the others no part.
+  void blameRankCount() {
+    if (!fatal_ || !failures_.contains(3) || !failures_.contains(4) ||
+        std::ranges::count(report_.finishedRankCounts, 2) == 0)
+      return;
+    const bool involvesOthers =
+        std::ranges::any_of(report_.transfers, [](const Transfer& each) { return each.from >= 2 || each.to >= 2; });
+    const Fault& smallest = failures_.at(3);
+    if (involvesOthers || !(namesLiteralPeer(smallest) || smallest.rule == "invalid-rank")) return;
+    Fault& fault = report_.faults[*fatal_] = smallest;
+    fault.rule = unguardedRankCountRule;
+    fault.isCertain = false;
+    fault.message = "The program works with exactly 2 ranks and doesn't check for that. " + fault.message;
+  }
+
+  void note(const std::string& text) {
+    constexpr size_t mostNotes = 4;
+    auto& notes = report_.notes;
+    if (notes.size() < mostNotes && std::ranges::find(notes, text) == notes.end()) notes.push_back(text);
+  }
+
+  const ir::Program& program_;
+  const Options& options_;
+  std::span<const MonitorMaker> monitors_;
+  Outline outline_;
+  Report report_;
+  Traffic traffic_{report_};
+  std::set<std::pair<int, Witnesses>> triedWitnesses_;
+  std::map<int, Fault> failures_;  ///< The first that ended a run, by rank count.
+  std::optional<size_t> fatal_;
+  size_t viable_ = 0;
+  uint64_t steps_ = 0;
+  uint64_t variationSteps_ = 0;
+};
+
+}  // namespace
+
+Report explore(const ir::Program& program, const Options& options, std::span<const MonitorMaker> monitors) {
+  return program.entry ? Explorer(program, options, monitors).run() : Report();
+}
+
+}  // namespace mpils::ranks

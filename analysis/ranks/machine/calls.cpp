@@ -1,0 +1,266 @@
+// Entering and leaving functions, from `main` down, and calling those that the project doesn't define.
+#include <algorithm>
+
+#include "analysis/ir/walk.h"
+#include "analysis/ranks/machine/arithmetic.h"
+#include "analysis/ranks/machine/process.h"
+
+namespace mpils::ranks {
+namespace {
+
+using ir::Expr;
+using ir::ExprKind;
+using ir::TypeKind;
+
+constexpr size_t deepestCall = 48;
+
+bool isCommunicator(const Value& value) {
+  const mpi::Constant* constant = value.isInteger() ? mpi::constantWithValue(value.bits) : nullptr;
+  return constant && constant->meaning == mpi::Meaning::CommWorld;
+}
+
+bool isStaticLocal(const ir::Program& program, const ir::Global& global) {
+  return std::ranges::any_of(program.functions, [&](const ir::Function* function) {
+    return function->location.path == global.location.path && function->location.contains(global.location.begin);
+  });
+}
+
+}  // namespace
+
+Process::Ending Process::run() {
+  const ir::Function& entry = *host_.program().entry;
+  Frame outside{.function = &entry};
+  frame_ = &outside;
+  constructGlobals();
+  const Value arguments[] = {argumentCount({}), Value::opaque(1, 0), Value::opaque(2, 0)};
+  try {
+    ending_.status = invoke(entry, nullptr, arguments);
+  } catch (const Exit& exit) {
+    ending_ = exit.ending;
+    frames_.clear();
+    declarations_.clear();
+    frame_ = &outside;
+  }
+  while (!destructible_.empty()) {
+    const ir::Global& global = *destructible_.back();
+    destructible_.pop_back();
+    evaluate(global.destructor);
+  }
+  frame_ = nullptr;
+  return ending_;
+}
+
+void Process::constructGlobals() {
+  std::vector<const ir::Global*> active;
+  for (const auto& [name, global] : host_.program().globals) {
+    const bool communicates =
+        host_.outline().of(global->initialiser).communicates || host_.outline().of(global->destructor).communicates;
+    if (communicates && !isStaticLocal(host_.program(), *global)) active.push_back(global);
+  }
+  std::ranges::sort(active, {}, &ir::Global::location);
+  for (const ir::Global* global : active) globalAddress(*global);
+}
+
+std::vector<ir::Site> Process::callers() const {
+  std::vector<ir::Site> sites;
+  for (const Frame* frame : frames_) {
+    if (frame->caller && frame != frames_.front()) sites.push_back(frame->caller);
+  }
+  return sites;
+}
+
+Value Process::fresh(const Expr& expr, Taints taints) {
+  return Value::opaque(mix(identityOfNode(&expr), ++visits_[&expr]), taints);
+}
+
+Process::Values Process::evaluateAll(std::span<const Expr> operands) {
+  Values values;
+  for (const Expr& operand : operands) values.push_back(evaluate(operand));
+  return values;
+}
+
+Value Process::summaryOf(const Expr& expr, std::span<const Value> arguments) {
+  Value summary = Value::opaque(mix(std::hash<Name>()(expr.name), static_cast<uint64_t>(expr.op)), 0);
+  for (const Value& argument : arguments) {
+    summary = derive(summary, argument.isAddress() ? memory_.digest(argument) : argument, 0);
+  }
+  return summary;
+}
+
+Value Process::evaluateMpiCall(const Expr& expr) {
+  std::vector<Value> arguments;
+  arguments.reserve(expr.operands.size());
+  for (const Expr& operand : expr.operands) {
+    Value argument = evaluate(operand);
+    if (argument.kind == ValueKind::Aggregate) argument.kind = ValueKind::Pointer;
+    arguments.push_back(argument);
+  }
+  if (isStateful(*ir::routineOf(expr))) ++mpiCalls_;
+  step(20);
+  return host_.callMpi(*this, siteOf(expr), std::move(arguments));
+}
+
+const ir::Function* Process::overriderOf(const Expr& expr, const Value& self) {
+  const ir::Program& program = host_.program();
+  const auto dynamicType = isLive(self) ? dynamicTypes_.find({self.object->serial, self.bits}) : dynamicTypes_.end();
+  const Name name = dynamicType != dynamicTypes_.end() ? dynamicType->second
+                    : isLive(self)                     ? self.object->type->name
+                                                       : Name();
+  if (const ir::Record* record = program.record(name)) {
+    const auto found = std::ranges::find(record->overriders, expr.name, &ir::Overrider::method);
+    return program.function(found == record->overriders.end() ? expr.name : found->function);
+  }
+  return nullptr;
+}
+
+Value Process::evaluateCall(const Expr& expr) {
+  const Values values = evaluateAll(expr.operands);
+  const size_t skipped = expr.kind == ExprKind::IndirectCall ? 1 : 0;
+  const std::span<const Value> arguments(values.data() + skipped, values.size() - skipped);
+  const ir::Function* callee = nullptr;
+  if (expr.kind == ExprKind::IndirectCall) {
+    if (values[0].kind == ValueKind::Function) callee = host_.program().function(values[0].asName());
+  } else {
+    callee = expr.isVirtual && !values.empty() ? overriderOf(expr, values[0]) : host_.program().function(expr.name);
+  }
+  if (callee && frames_.size() < deepestCall) return invoke(*callee, &expr, arguments);
+  Expr alone = {.kind = expr.kind, .isVirtual = expr.isVirtual, .name = expr.name};
+  alone.operands.resize(expr.operands.size());
+  if (host_.outline().of(alone).communicates)
+    host_.doubt(siteOf(expr), "a call that may communicate can't be followed", true);
+  return callUnknown(expr, std::span(expr.operands).subspan(skipped), arguments);
+}
+
+void Process::construct(const Value& place, const Expr& expr) {
+  Values arguments = evaluateAll(expr.operands);
+  const ir::Function* constructor = host_.program().function(expr.name);
+  if (!constructor || frames_.size() >= deepestCall) {
+    const Value unknown = callUnknown(expr, expr.operands, {arguments.data(), arguments.size()});
+    memory_.fill(place, expr.type->size, 1, unknown);
+    return;
+  }
+  arguments.insert(arguments.begin(), place);
+  const ir::Record* record = host_.program().record(expr.type->name);
+  const bool isPolymorphic = record && !record->overriders.empty() && isLive(place);
+  invoke(*constructor, &expr, {arguments.data(), arguments.size()});
+  if (isPolymorphic) dynamicTypes_[{place.object->serial, place.bits}] = expr.type->name;
+}
+
+void Process::bindParameters(std::span<const Value> arguments, const Expr* expr) {
+  const ir::Function& function = *frame_->function;
+  for (size_t index = 0; index < function.parameterCount; ++index) {
+    const ir::Variable& parameter = function.locals[index];
+    const Value place = frame_->locals[index] =
+        memory_.allocate(Storage::Stack, parameter.type->size > 0 ? parameter.type->size : 8, parameter.type);
+    place.object->name = parameter.name;
+    const Value argument = index < arguments.size() ? arguments[index] : Value::integer(0);
+    if (argument.kind == ValueKind::Aggregate && parameter.type->kind != TypeKind::Pointer) {
+      memory_.copy(place, argument, place.object->size, 0);
+    } else {
+      const bool isAggregate = argument.kind == ValueKind::Aggregate;
+      memory_.store(place, place.object->size,
+                    isAggregate ? argument.as(ValueKind::Pointer) : convert(argument, parameter.type));
+    }
+  }
+  if (!isFortran() || !expr) return;
+  // Bounds may name any parameter, so dummy arrays take their shape only now.
+  for (size_t index = 0; index < function.parameterCount && index < arguments.size(); ++index) {
+    const ir::Variable& parameter = function.locals[index];
+    const ir::Type array = parameter.type->element;
+    const bool hasOwnShape = !parameter.dimensions.empty() || !array->bounds.empty();
+    if (!isFortranArray(array) || !hasOwnShape || !arguments[index].isAddress()) continue;
+    const Shape& actual = host_.shapes()[arguments[index].detail];
+    const Shape shape = parameter.dimensions.empty() ? host_.shapes()[host_.shapes().of(array)]
+                                                     : shapeFrom(parameter.dimensions, array->element->size, &actual);
+    const bool isCopied = shape.isContiguous && !actual.isContiguous;
+    Value dummy = isCopied ? arguments[index].blurred(array->element->size) : arguments[index].plus(0);
+    dummy.detail = host_.shapes().add(shape);
+    memory_.store(frame_->locals[index], 8, dummy);
+  }
+}
+
+Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<const Value> arguments) {
+  const bool isQuiet = !host_.outline().of(function).communicates;
+  uint64_t signature = 0;
+  if (isSpeculating() && isQuiet && expr) {
+    // Speculating on the same costly call again would blur the same memory again.
+    signature = mix(identityOfNode(expr), memory_.losses());
+    for (const Value& argument : arguments) {
+      signature = mix(signature, argument.isAddress()  ? identityOfNode(argument.object)
+                                 : argument.isOpaque() ? 0
+                                                       : argument.bits);
+    }
+    if (summarisedCalls_.contains(signature)) return derive(summaryOf(*expr, arguments), 0).with(taint::ranked);
+  }
+  step(4);
+  entered_.insert(&function);
+  const ir::Type type = function.returnType;
+  const bool returnsValue = type->kind != TypeKind::Void && !isFortranArray(type);
+  Frame frame{.function = &function, .caller = {frame_->function, expr}};
+  if (returnsValue) frame.result = temporary(type, type->size > 0 ? type->size : 8);
+  frame.locals.resize(function.locals.size());
+  frame.firstSerial = memory_.nextSerial();
+  // The caller's temporaries and variables may be older than the speculation, but the callee's are not.
+  Frame* const caller = std::exchange(frame_, &frame);
+  frames_.push_back(&frame);
+  const Weakness earlier{memory_.weakBefore, weakTaints_};
+  const uint64_t firstStep = steps_;
+  const int outerQuiet = quiet_;
+  quiet_ = isQuiet || isSpeculating() ? quiet_ + 1 : 0;
+
+  bindParameters(arguments, expr);
+  for (size_t index = function.parameterCount; index < function.locals.size() && isFortran(); ++index) {
+    if (!function.locals[index].dimensions.empty()) localAddress(static_cast<int64_t>(index));
+  }
+  execute(function.body);
+
+  quiet_ = outerQuiet;
+  memory_.weakBefore = earlier.before;
+  weakTaints_ = earlier.taints;
+  // Fortran compilers keep a program's variables, and often a procedure's arrays, in static memory.
+  for (const Value& local : frame.locals) {
+    if (isLive(local) && !(isFortran() && local.object->watchers > 0)) release(local, nullptr);
+  }
+  frames_.pop_back();
+  frame_ = caller;
+  if (!expr) ending_ = {{&function, frame.returned}, {}, frame.returnsEarly};
+  constexpr uint64_t costly = 300;
+  if (signature != 0 && steps_ - firstStep > costly) summarisedCalls_.insert(signature);
+  if (returnsValue && frame.returned) return load(frame.result, type, *frame.returned);
+  return expr ? summaryOf(*expr, arguments).with(taint::ranked) : Value::integer(0);
+}
+
+void Process::forgetThrough(const Expr& operand, const Value& place, const Value& opaque) {
+  const Expr& bare = ir::withoutCasts(operand);
+  if (operand.isConstAddress || bare.isConstAddress || !isLive(place) || place.kind == ValueKind::Aggregate) return;
+  const Expr* target = bare.kind == ExprKind::AddressOf ? &bare.operands[0] : nullptr;
+  if (bare.kind == ExprKind::String || (target && target->kind == ExprKind::String)) return;
+  const ir::Type pointee = target ? target->type : bare.type->element;
+  const bool isOneThing = target ? target->kind != ExprKind::Index || pointee->kind == TypeKind::Vector
+                                 : pointee->kind == TypeKind::Record || pointee->kind == TypeKind::Vector;
+  const int64_t bytes = isOneThing && pointee->size > 0 ? pointee->size : unknownSize;
+  memory_.forgetReachable(place, bytes, opaque);
+  if (pointee->kind == TypeKind::Pointer && isOneThing) memory_.store(place, bytes, opaque);
+}
+
+Value Process::callUnknown(const Expr& expr, std::span<const Expr> operands, std::span<const Value> arguments) {
+  const Value summary = summaryOf(expr, arguments);
+  const bool isForeign = expr.kind != ExprKind::Unknown && !expr.isSystemCall;
+  const Value unknown = derive(fresh(expr, taint::foreign), summary, 0);
+  bool mayCommunicate = (control_ & taint::ranked) && frames_.size() == 1 && operands.size() < 4;
+  for (size_t index = 0; index < operands.size() && index < arguments.size(); ++index) {
+    const bool isByReference = isFortran() && operands[index].type->element->size == 4;
+    const Value passed = isByReference ? memory_.load(arguments[index], 4) : arguments[index];
+    memory_.blurHandle(passed);
+    mayCommunicate |= isCommunicator(passed) || mayBeCreatedHandle(passed);
+    mayCommunicate |= passed.isInteger() && (passed.taints & taint::computed) && (passed.taints & taint::ranked);
+    // A Fortran scalar is passed by reference whether or not it changes, and sizes and ranks seldom do.
+    const bool isLikelyInput = isFortran() && passed.isInteger() && (passed.taints & taint::computed);
+    if (!isLikelyInput) forgetThrough(operands[index], arguments[index], derive(unknown, index).with(storeTaints()));
+  }
+  hasCalledForeignCode_ |= isForeign;
+  if (isForeign && mayCommunicate) host_.doubt(siteOf(expr), "a call that may communicate has no definition", false);
+  return unknown;
+}
+
+}  // namespace mpils::ranks

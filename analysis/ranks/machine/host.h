@@ -1,0 +1,60 @@
+// What the interpreter of one rank needs from the run that it is part of.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "analysis/ranks/machine/inputs.h"
+#include "analysis/ranks/machine/outline.h"
+#include "analysis/ranks/machine/shape.h"
+
+namespace mpils::ranks {
+
+class Process;
+
+struct Access {
+  ir::Site site;
+  Value address;
+  int64_t bytes = 0;
+  bool isWrite = false;
+};
+
+/// A rank between two iterations of a communicating loop that has become costly.
+struct Checkpoint {
+  int64_t iteration = 0;
+  std::optional<int64_t> remaining;
+  const ir::Stmt* loop = nullptr;
+  uint64_t startedAt = 0;  ///< The loop's start, in MPI calls of this rank.
+  int depth = 0;           ///< How many communicating loops enclose it.
+};
+
+class Host {
+ public:
+  virtual ~Host() = default;
+
+  virtual const ir::Program& program() const = 0;
+  virtual Outline& outline() = 0;
+  virtual Inputs& inputs() = 0;
+  virtual Shapes& shapes() = 0;
+
+  /// May suspend the rank.
+  virtual Value callMpi(Process& process, ir::Site site, std::vector<Value> arguments) = 0;
+  /// Only for objects with watchers.
+  virtual void accessed(Process& process, const Access& access) = 0;
+  virtual void released(Process& process, ir::Site site, const Object& object) = 0;
+  /// Suspends the rank. True if every rank in the loop agrees to leave out its middle iterations.
+  virtual bool agreesToShorten(Process& process, const Checkpoint& checkpoint) = 0;
+
+  /// The outcome of an unknown condition, the same wherever it is asked again.
+  virtual bool choose(ir::Site site, const Value& condition, bool preferred, bool isWorthFlipping) = 0;
+  /// From here the ranks may be on paths that can't happen together: until all have met again, or for good.
+  virtual void doubt(ir::Site site, std::string_view reason, bool isLasting) = 0;
+  /// The program compares its rank with this number, so it expects such a rank to exist.
+  virtual void namesRank(int64_t rank) = 0;
+  /// Called every few thousand steps; ends the run when its budget is spent.
+  virtual void spend(Process& process) = 0;
+  /// The program ends itself because it can't go on.
+  [[noreturn]] virtual void reject(ir::Site site) = 0;
+};
+
+}  // namespace mpils::ranks

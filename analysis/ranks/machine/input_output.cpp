@@ -1,0 +1,91 @@
+// What a program reads from outside, and what it writes there.
+#include "analysis/ir/walk.h"
+#include "analysis/ranks/machine/arithmetic.h"
+#include "analysis/ranks/machine/process.h"
+
+namespace mpils::ranks {
+
+using ir::Builtin;
+using ir::Expr;
+
+Value Process::argumentCount(ir::Site site) { return host_.inputs().read(1, Inputs::Kind::ArgumentCount, site, 1); }
+
+void Process::readInto(const Expr& operand, const Value& place, const Value& source) {
+  const Expr& bare = ir::withoutCasts(operand);
+  const ir::Type type = bare.kind == ir::ExprKind::AddressOf ? bare.operands[0].type : bare.type->element;
+  Value read = derive(fresh(operand, 0), source, 0);
+  const bool isShared = (source.taints & taint::computed) == 0;
+  const bool isScalar = bare.kind == ir::ExprKind::AddressOf && place.isExactAddress();
+  const bool isWhole = ir::isInteger(type) || type->kind == ir::TypeKind::Bool;
+  const Value old = isScalar ? memory_.load(place, type->size, type->kind) : Value();
+  if (isScalar && isShared && isWhole) {
+    // A zero is a placeholder more often than a default, but for a switch.
+    std::optional<int64_t> byDefault = old.asInteger();
+    if (type->kind == ir::TypeKind::Bool) byDefault = byDefault.value_or(0);
+    if (type->kind != ir::TypeKind::Bool && byDefault <= 0 && !operand.isImplicit) byDefault.reset();
+    read = host_.inputs().read(read.bits, Inputs::Kind::Number, siteOf(operand), byDefault).with(source.taints);
+    read.isOption = isSpeculating();
+    store(place, type, read, operand);
+    return;
+  }
+  forgetThrough(operand, place, read.with(storeTaints()));
+}
+
+Value Process::controlFile(const Expr& expr, const Values& arguments) {
+  const Value name = arguments.empty() ? Value::integer(0) : summaryOf(expr, std::span(arguments.data(), 1));
+  if (!expr.operands.empty() && expr.operands[0].kind != ir::ExprKind::Absent) fileTaints_ = name.taints;
+  const bool isShared = (name.taints & taint::computed) == 0;
+  const auto status = [&](const Expr& which, int64_t success) {
+    if (!isShared) return Value::integer(success, name.taints);
+    return host_.inputs().read(identityOfNode(&which), Inputs::Kind::FileStatus, siteOf(expr), success);
+  };
+  for (size_t index = 1; index < arguments.size(); ++index) {
+    const Expr& operand = expr.operands[index];
+    if (operand.kind != ir::ExprKind::AddressOf || !isFortran() || !ir::isPlace(operand.operands[0])) continue;
+    const ir::Type type = operand.operands[0].type;
+    if (index > 1 && (ir::isInteger(type) || type->kind == ir::TypeKind::Bool)) {
+      store(arguments[index], type, status(operand, type->kind == ir::TypeKind::Bool ? 1 : 0), operand);
+    } else if (index > 1 || memory_.load(arguments[index], type->size).isUndefined()) {
+      forgetThrough(operand, arguments[index], fresh(operand, name.taints));
+    }
+  }
+  return expr.type->kind == ir::TypeKind::Pointer ? status(expr, 1) : fresh(expr, name.taints);
+}
+
+Value Process::evaluateInputOutput(const Expr& expr, const Values& arguments) {
+  const std::span<const Value> all(arguments.data(), arguments.size());
+  switch (expr.builtin) {
+    case Builtin::Varying:
+    case Builtin::Argument: {
+      const bool isVarying = expr.builtin == Builtin::Varying;
+      if (!isVarying && arguments.empty() && ir::isInteger(expr.type)) {
+        return combine(ir::Op::Subtract, argumentCount(siteOf(expr)), Value::integer(1), {});
+      }
+      const Value result = derive(fresh(expr, isVarying ? taint::ranked : 0), summaryOf(expr, {}), 0);
+      for (size_t index = 0; index < arguments.size(); ++index) {
+        forgetThrough(expr.operands[index], arguments[index], derive(result, index).with(storeTaints()));
+      }
+      return result;
+    }
+    case Builtin::Input: {
+      if (arguments.empty()) break;
+      const Value source =
+          arguments[0].isAddress() ? memory_.digest(arguments[0]) : Value::opaque(0, arguments[0].taints | fileTaints_);
+      for (size_t index = 1; index < arguments.size(); ++index)
+        readInto(expr.operands[index], arguments[index], source);
+      return fresh(expr, source.taints);
+    }
+    case Builtin::Format: {
+      if (arguments.empty()) break;
+      const Value text = summaryOf(expr, all.subspan(1)).with(storeTaints());
+      touch(arguments[0], 1, true, expr);
+      forgetThrough(expr.operands[0], arguments[0], text);
+      return text;
+    }
+    case Builtin::FileControl: return controlFile(expr, arguments);
+    default: break;
+  }
+  return Value::opaque(identityOfNode(&expr), 0);
+}
+
+}  // namespace mpils::ranks

@@ -1,0 +1,247 @@
+// Interprets the IR for one rank.
+//
+// What is known runs concretely. Code that doesn't communicate is "quiet": there an unknown condition runs both arms
+// with weak stores, and a costly loop is summarised the same way. Where communication depends on an unknown condition,
+// one arm is chosen, and the Host hears if other ranks might choose otherwise.
+#pragma once
+
+#include <boost/container/small_vector.hpp>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "analysis/ranks/machine/host.h"
+#include "analysis/ranks/machine/memory.h"
+
+namespace mpils::ranks {
+
+class Process {
+ public:
+  /// How `main` ended.
+  struct Ending {
+    ir::Site site;  ///< The exit or the value returned, if there is one.
+    Value status;
+    bool isConditional = false;
+  };
+
+  Process(Host& host, int rank) : host_(host), rank_(rank) {}
+
+  Ending run();
+
+  int rank() const { return rank_; }
+  Memory& memory() { return memory_; }
+  const Memory& memory() const { return memory_; }
+  uint64_t steps() const { return steps_; }
+  /// The calls that led here, outermost first.
+  std::vector<ir::Site> callers() const;
+  Taints controlTaints() const { return control_; }
+  /// Whether the code being run may not run at all.
+  bool isSpeculating() const { return memory_.weakBefore != 0; }
+  bool hasEntered(const ir::Function& function) const { return entered_.contains(&function); }
+  /// Whether it has called something undefined that isn't the system's, which may start or end MPI.
+  bool hasCalledForeignCode() const { return hasCalledForeignCode_; }
+  /// A new unknown value, equal to that of another rank that has come here as often.
+  Value fresh(const ir::Expr& expr, Taints taints);
+
+ private:
+  using Values = boost::container::small_vector<Value, 6>;
+  enum class Flow : uint8_t { Next, Break, Continue, Return, Goto };
+
+  /// Jumps that speculation may have taken. Until they land, stores stay weak.
+  struct Escapes {
+    bool breaks = false;
+    bool continues = false;
+    bool returns = false;
+    std::vector<Name> labels;
+
+    bool any() const { return breaks || continues || returns || !labels.empty(); }
+  };
+
+  struct Loop {
+    const ir::Stmt& stmt;
+    const StmtOutline& outline;
+    uint64_t firstStep = 0;
+    uint64_t firstCall = 0;
+    int64_t iteration = 0;
+    bool isCounted = false;
+    Value current;  ///< These three are a DO's.
+    Value last;
+    Value step;
+  };
+
+  struct Frame {
+    const ir::Function* function = nullptr;
+    ir::Site caller;
+    std::vector<Value> locals;  ///< Their addresses.
+    Value result;
+    const ir::Expr* returned = nullptr;
+    bool returnsEarly = false;
+    uint64_t firstSerial = 0;
+    Name target;  ///< Of a goto under way.
+    int64_t backJumps = 0;
+    int conditions = 0;  ///< How many enclose the current statement.
+    Loop* loop = nullptr;
+    Escapes escapes;
+  };
+
+  struct Weakness {
+    uint64_t before = 0;
+    Taints taints = 0;
+  };
+
+  /// Thrown by exit and STOP.
+  struct Exit {
+    Ending ending;
+  };
+
+  // statements.cpp
+  Flow execute(const ir::Stmt& stmt);
+  Flow execute(const std::vector<ir::Stmt>& body);
+  std::optional<size_t> findLabel(const std::vector<ir::Stmt>& body);
+  Flow executeGoto(const ir::Stmt& stmt);
+  Flow executeReturn(const ir::Stmt& stmt);
+  void declare(const ir::Stmt& stmt);
+  void leaveScope(size_t firstDeclaration);
+  void executeOpaque(const ir::Stmt& stmt);
+
+  // branches.cpp
+  Flow executeIf(const ir::Stmt& stmt);
+  Flow executeArm(const std::vector<ir::Stmt>& arm, Taints taints);
+  Flow speculateIf(const ir::Stmt& stmt, const Value& condition);
+  Flow guessIf(const ir::Stmt& stmt, const StmtOutline& outline, const Value& condition);
+  bool prefersBody(const StmtOutline& outline) const;
+  Flow executeSwitch(const ir::Stmt& stmt);
+  std::optional<size_t> findCase(const ir::Stmt& stmt, const Value& value);
+  Flow speculateSwitch(const ir::Stmt& stmt, const Value& value);
+  Weakness weaken(Taints taints);
+  void restore(const Weakness& weakness);
+  void noteEscape(Flow flow);
+
+  // loops.cpp
+  Flow executeLoop(const ir::Stmt& stmt);
+  Flow iterate(Loop& loop);
+  Value test(Loop& loop);
+  void advance(Loop& loop);
+  bool guessesAnotherIteration(const Loop& loop, const Value& condition);
+  std::optional<int64_t> remainingIterations(const Loop& loop);
+  bool isTooCostly(const Loop& loop);
+  void summarise(Loop& loop, Taints taints);
+  void shortenIfAgreed(Loop& loop);
+  void skipIterations(Loop& loop, int64_t count);
+
+  // expressions.cpp
+  Value evaluate(const ir::Expr& expr);
+  Value address(const ir::Expr& expr);
+  Value addressOfElement(const ir::Expr& expr);
+  Value evaluateBinary(const ir::Expr& expr);
+  Value evaluateLogical(const ir::Expr& expr);
+  Value evaluateConditional(const ir::Expr& expr);
+  Value evaluateAssignment(const ir::Expr& expr);
+  Value combine(ir::Op op, const Value& left, const Value& right, ir::Type leftType);
+  Value offsetBy(const Value& base, const Value& index, const Value& elementSize);
+
+  // variables.cpp
+  Value load(const Value& place, ir::Type type, const ir::Expr& expr);
+  void store(const Value& place, ir::Type type, const Value& value, const ir::Expr& expr);
+  void touch(const Value& place, int64_t bytes, bool isWrite, const ir::Expr& expr);
+  void initialise(const Value& place, ir::Type type, const ir::Expr& initialiser);
+  void initialiseList(const Value& place, ir::Type type, const ir::Expr& list);
+  void initialiseDefaults(const Value& place, ir::Type type);
+  Value localAddress(int64_t index);
+  Value createLocal(const ir::Variable& variable);
+  Value globalAddress(const ir::Expr& expr);
+  Value globalAddress(const ir::Global& global);
+  Value temporary(ir::Type type, int64_t size);
+  Value materialise(const ir::Expr& expr);
+  void releaseTemporaries(size_t first);
+  void release(const Value& place, const ir::Expr* expr);
+  std::optional<std::string> textAt(const Value& value);
+
+  // arrays.cpp
+  static bool isFortranArray(ir::Type type) { return type->kind == ir::TypeKind::Array && type->rank > 0; }
+  Value shaped(const Value& place, ir::Type type);
+  Shape shapeFrom(std::span<const ir::Expr> sections, int64_t elementSize, const Shape* actual);
+  Value subscript(const Value& array, const ir::Expr& expr);
+  Dimension section(const Dimension& whole, const ir::Expr& triplet, Value& first, Taints& taints);
+  Value anyElement(const Value& array, int64_t elementSize);
+  std::optional<std::vector<Value>> elementsOf(const Value& array, ir::Type type);
+  Value makeArray(const std::vector<Value>& elements, ir::Type type, const Value& like);
+  Value elementwise(const ir::Expr& expr, std::span<const Value> operands);
+  void assignArray(const Value& place, ir::Type type, const Value& value, ir::Type valueType);
+  Value allocateArray(const Shape& shape, ir::Type type, const ir::Expr& expr);
+  void reallocateToFit(const ir::Expr& target, const Value& value);
+  Value constructArray(const ir::Expr& list);
+
+  // calls.cpp
+  Value evaluateCall(const ir::Expr& expr);
+  Value evaluateMpiCall(const ir::Expr& expr);
+  void construct(const Value& place, const ir::Expr& expr);
+  const ir::Function* overriderOf(const ir::Expr& expr, const Value& self);
+  Value invoke(const ir::Function& function, const ir::Expr* expr, std::span<const Value> arguments);
+  void bindParameters(std::span<const Value> arguments, const ir::Expr* expr);
+  Value callUnknown(const ir::Expr& expr, std::span<const ir::Expr> operands, std::span<const Value> arguments);
+  void forgetThrough(const ir::Expr& operand, const Value& place, const Value& opaque);
+  void constructGlobals();
+  Values evaluateAll(std::span<const ir::Expr> operands);
+  Value summaryOf(const ir::Expr& expr, std::span<const Value> arguments);
+
+  // builtins.cpp
+  Value evaluateBuiltin(const ir::Expr& expr);
+  Value evaluateMemoryBuiltin(const ir::Expr& expr, const Values& arguments);
+  Value allocateHeap(const Value& bytes, ir::Type type, const ir::Expr& expr);
+  void executeAllocate(const ir::Expr& expr);
+  Value evaluateVectorBuiltin(const ir::Expr& expr, const Values& arguments);
+  void resizeVector(const Value& vector, ir::Type element, const Value& size, const Value& filler,
+                    const ir::Expr& expr);
+
+  // intrinsics.cpp
+  Value evaluatePure(const ir::Expr& expr);
+  std::optional<Value> inquire(const ir::Expr& expr, const Values& arguments);
+  std::optional<Value> reduceArray(const ir::Expr& expr, const Values& arguments);
+  std::optional<Value> evaluateTextFunction(const ir::Expr& expr, const Values& arguments);
+
+  // input_output.cpp
+  Value evaluateInputOutput(const ir::Expr& expr, const Values& arguments);
+  void readInto(const ir::Expr& operand, const Value& place, const Value& source);
+  Value controlFile(const ir::Expr& expr, const Values& arguments);
+  Value argumentCount(ir::Site site);
+
+  ir::Site siteOf(const ir::Expr& expr) const { return {frame_->function, &expr}; }
+  const StmtOutline& outlineOf(const ir::Stmt& stmt) { return host_.outline().of(stmt, *frame_->function); }
+  bool isFortran() const { return mpils::isFortran(frame_->function->language); }
+  Taints storeTaints() const { return control_ | weakTaints_; }
+  void step(uint64_t count = 1) {
+    steps_ += count;
+    if (steps_ >= nextBudgetCheck_) checkBudget();
+  }
+  void checkBudget();
+
+  Host& host_;
+  int rank_;
+  Memory memory_;
+  Frame* frame_ = nullptr;
+  std::vector<Frame*> frames_;
+  std::vector<const ir::Stmt*> declarations_;  ///< Of the C variables in scope, in every frame.
+  std::vector<Value> temporaries_;
+  std::unordered_map<Name, Value> globals_;
+  std::unordered_map<Name, Value> literals_;
+  std::vector<const ir::Global*> destructible_;
+  std::unordered_map<const void*, uint64_t> visits_;
+  std::map<std::pair<uint64_t, int64_t>, Name> dynamicTypes_;  ///< By object and offset.
+  Ending ending_;
+  std::unordered_set<const ir::Function*> entered_;
+  std::unordered_set<uint64_t> summarisedCalls_;  ///< Since the last certain store.
+  uint64_t steps_ = 0;
+  uint64_t nextBudgetCheck_ = 0;
+  uint64_t quietDeadline_ = 0;  ///< The step at which the enclosing quiet loops have used up their allowance.
+  uint64_t mpiCalls_ = 0;
+  int quiet_ = 0;
+  int communicatingLoops_ = 0;
+  Taints control_ = 0;
+  Taints weakTaints_ = 0;
+  Taints fileTaints_ = 0;  ///< Of the name of the file that was opened last.
+  bool hasCalledForeignCode_ = false;
+};
+
+}  // namespace mpils::ranks

@@ -1,0 +1,44 @@
+// One run of a program: the choices that fix it, and what came of it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/ranks/machine/inputs.h"
+#include "analysis/ranks/report.h"
+
+namespace mpils::ranks {
+
+struct Scenario {
+  int rankCount = 2;
+  bool isRankCountGiven = false;
+  bool buffersSends = false;
+  Witnesses witnesses;
+  const ir::Expr* flippedCondition = nullptr;  ///< An unknown condition that goes against the preference.
+  std::vector<size_t> wildcardChoices;         ///< Which sender the first contested receives take.
+  bool prefersLatestSender = false;            ///< For the contested receives after those.
+  uint64_t stepsPerRank = 0;
+};
+
+/// A wildcard receive that more than one message could match.
+struct Contest {
+  Party receive;
+  size_t candidates = 0;
+  size_t choice = 0;
+};
+
+struct Outcome {
+  enum class Ending : uint8_t { Finished, Faulted, Rejected, TooFewRanks, GaveUp };
+
+  Ending ending = Ending::Finished;
+  std::vector<Fault> faults;  ///< If it Faulted, the last one ended it.
+  std::vector<Contest> contests;
+  std::vector<const ir::Expr*> flippableConditions;
+  std::vector<std::string> notes;
+  int highestNamedRank = 0;
+  bool hasWildcards = false;
+  bool hasCommunicated = false;
+  uint64_t steps = 0;
+};
+
+}  // namespace mpils::ranks

@@ -1,0 +1,223 @@
+// Which rank runs next, and what happens when none can.
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+#include "analysis/ranks/world/chapters.h"
+#include "analysis/ranks/world/world.h"
+
+namespace mpils::ranks {
+namespace {
+
+using Ending = Outcome::Ending;
+
+/// Enough for the deepest calls with the deepest expressions. Only the pages in use cost memory.
+constexpr size_t stackBytes = size_t{96} << 20U;
+constexpr int pollsBeforeBuffering = 3;
+constexpr int pollsBeforeGivingUp = 1000;
+constexpr size_t mostEpisodes = 6;
+constexpr size_t mostCalls = 60000;
+
+bool isWaiting(const Rank& rank) { return !rank.hasExited && rank.blockedIn && rank.blockedIn != rank.finalize; }
+
+bool waitsForMessage(const Rank& rank) {
+  return isWaiting(rank) && std::ranges::any_of(rank.awaited, [](const Operation* operation) {
+           return !operation->isDone && operation->kind <= Operation::Kind::Probe;
+         });
+}
+
+}  // namespace
+
+Outcome World::run() {
+  for (Rank& each : ranks_) start(each);
+  while (!isOver_) {
+    if (!runReadyRanks() && !unblock()) end(hasFinalized_ ? Ending::Finished : Ending::GaveUp);
+  }
+  for (const Rank& each : ranks_) outcome_.steps += each.process.steps();
+  return outcome_;
+}
+
+void World::start(Rank& rank) {
+  namespace context = boost::context;
+  rank.mayResume = [] { return true; };
+  rank.fiber = context::fiber(std::allocator_arg, context::protected_fixedsize_stack(stackBytes),
+                              [this, &rank](context::fiber&& scheduler) {
+                                rank.scheduler = std::move(scheduler);
+                                finish(rank, rank.process.run());
+                                return std::move(rank.scheduler);
+                              });
+}
+
+void World::finish(Rank& rank, const Process::Ending& ending) {
+  rank.hasExited = true;
+  if (rank.finalize || rank.hasSession) return;
+  // The launcher kills the job when a rank leaves like this, which is how many programs refuse to run.
+  if (ending.isConditional || (ending.status.isInteger() && ending.status.bits != 0)) {
+    end(Ending::Rejected);
+  } else if (rank.init) {
+    tell(&Monitor::onUnfinalizedExit, rank.process.rank(), ending.site);
+  }
+}
+
+void World::suspend(Rank& rank) { rank.scheduler = std::move(rank.scheduler).resume(); }
+
+void World::reject(ir::Site /*site*/) {
+  end(Ending::Rejected);
+  for (;;) suspend(*running_);
+}
+
+void World::spend(Process& process) {
+  if (process.steps() > scenario_.stepsPerRank || calls_.size() > mostCalls || stop_.stop_requested()) {
+    outcome_.notes.clear();
+    note({}, "the run is longer than its budget");
+    end(Ending::GaveUp);
+  }
+  if (isOver_) suspend(*running_);
+}
+
+bool World::await(const Call& call, std::vector<Operation*> operations, std::function<bool()> isReady) {
+  Rank& waiter = rank(call.rank);
+  if (isReady()) return true;
+  waiter.blockedIn = &call;
+  waiter.awaited = std::move(operations);
+  waiter.mayResume = std::move(isReady);
+  suspend(waiter);
+  waiter.blockedIn = nullptr;
+  waiter.isForced = false;
+  return waiter.mayResume();
+}
+
+bool World::await(const Call& call, std::vector<Operation*> operations) {
+  const auto areDone = [operations] { return std::ranges::all_of(operations, &Operation::isDone); };
+  return await(call, std::move(operations), areDone);
+}
+
+bool World::poll(const Call& call, std::vector<Operation*> operations, std::function<bool()> isReady) {
+  rank(call.rank).isPolling = true;
+  const bool succeeded = await(call, std::move(operations), std::move(isReady));
+  rank(call.rank).isPolling = false;
+  return succeeded;
+}
+
+bool World::runReadyRanks() {
+  bool hasRun = false;
+  for (Rank& each : ranks_) {
+    if (isOver_ || each.hasExited || each.checkpoint || !(each.isForced || each.mayResume())) continue;
+    running_ = &each;
+    each.fiber = std::move(each.fiber).resume();
+    hasRun = true;
+  }
+  return hasRun;
+}
+
+bool World::unblock() {
+  if (settleCheckpoints() || matchWildcard(*this)) return true;
+  if (std::ranges::none_of(ranks_, isWaiting)) {
+    if (hasFinalized_) return false;
+    finalizeTogether();
+    return true;
+  }
+  if (fruitlessPolls_ < pollsBeforeBuffering && releasePollers()) return true;
+  if (bufferBlockedSends()) return true;
+  if (fruitlessPolls_ < pollsBeforeGivingUp && releasePollers()) return true;
+  if (isInDoubt_ && !isAutopsy_) {
+    if (std::ranges::none_of(ranks_, waitsForMessage)) return false;
+    loseMessages();
+    return true;
+  }
+  if (!isAutopsy_) trouble_.episodes.push_back(observe(*this, true));
+  isAutopsy_ = true;
+  return forceBlockedRanks();
+}
+
+bool World::releasePollers() {
+  bool hasReleased = false;
+  for (Rank& each : ranks_) {
+    if (isWaiting(each) && each.isPolling) hasReleased = each.isForced = true;
+  }
+  fruitlessPolls_ += hasReleased ? 1 : 0;
+  return hasReleased;
+}
+
+bool World::bufferBlockedSends() {
+  std::vector<Operation*> sends;
+  for (Rank& each : ranks_) {
+    if (!isWaiting(each)) continue;
+    for (Operation* operation : each.awaited) {
+      const bool mayBeBuffered =
+          operation->kind == Operation::Kind::Send && operation->call->routine.sendMode != mpi::SendMode::Synchronous;
+      if (mayBeBuffered && !operation->isDone) sends.push_back(operation);
+    }
+  }
+  if (sends.empty()) return false;
+  const bool isAnyonePolling = std::ranges::any_of(ranks_, &Rank::isPolling);
+  const bool isNew = std::ranges::none_of(trouble_.episodes, [&](const Episode& episode) {
+    return episode.buffered.front()->call->site == sends.front()->call->site;
+  });
+  if (!isInDoubt_ && !isAutopsy_ && !isAnyonePolling && isNew && trouble_.episodes.size() < mostEpisodes) {
+    trouble_.episodes.push_back(observe(*this, false));
+    trouble_.episodes.back().buffered.assign(sends.begin(), sends.end());
+  }
+  for (Operation* send : sends) send->isDone = true;
+  return true;
+}
+
+bool World::forceBlockedRanks() {
+  constexpr int mostForcings = 200;
+  if (++trouble_.forcings > mostForcings) return false;
+  const bool forcesMessagesOnly = std::ranges::any_of(ranks_, waitsForMessage);
+  for (Rank& each : ranks_) each.isForced = forcesMessagesOnly ? waitsForMessage(each) : isWaiting(each);
+  return true;
+}
+
+void World::finalizeTogether() {
+  trouble_.hasRunToEnd = !isInDoubt_;
+  if (!isInDoubt_ && !isAutopsy_) trouble_.finalPositions = observe(*this, false).positions;
+  explainTrouble();
+  for (Rank& each : ranks_) {
+    if (each.finalize) tell(&Monitor::onFinalize, *each.finalize);
+    each.isForced = true;
+  }
+  hasFinalized_ = true;
+}
+
+bool World::agreesToShorten(Process& process, const Checkpoint& checkpoint) {
+  Rank& parked = rank(process.rank());
+  parked.checkpoint = checkpoint;
+  parked.mayResume = [] { return true; };
+  suspend(parked);
+  return parked.mayShorten;
+}
+
+bool World::settleCheckpoints() {
+  const Checkpoint* innermost = nullptr;
+  for (const Rank& each : ranks_) {
+    if (!each.checkpoint) continue;
+    const auto order = [](const Checkpoint& point) { return std::pair(-point.depth, point.iteration); };
+    if (!innermost || order(*each.checkpoint) < order(*innermost)) innermost = &*each.checkpoint;
+  }
+  if (!innermost) return false;
+  const Checkpoint first = *innermost;
+  const auto isAligned = [&](const Rank& each) {
+    return each.checkpoint && each.checkpoint->iteration == first.iteration && each.checkpoint->depth == first.depth &&
+           each.checkpoint->remaining == first.remaining && (first.remaining || each.checkpoint->loop == first.loop);
+  };
+  // Leaving iterations out is harmless when they leave nothing behind, and no rank outside the loop takes part in them.
+  bool isAgreed = openGatherings == 0 || std::ranges::none_of(ranks_, [&](const Rank& each) {
+                    return isAligned(each) && !each.activeRequests.empty();
+                  });
+  size_t pending = 0;
+  for (Rank& each : ranks_) {
+    isAgreed &= isAligned(each) ? each.unmatchedSends.empty() || areMessagesLost_
+                                : each.callCount == each.callCountAtCheckpoint;
+    pending += each.activeRequests.size() + each.holds.size();
+    each.callCountAtCheckpoint = each.callCount;
+  }
+  isAgreed &= pending <= std::exchange(pendingAtCheckpoint_, pending);
+  for (Rank& each : ranks_) {
+    if (!isAligned(each)) continue;
+    each.mayShorten = isAgreed;
+    each.checkpoint.reset();
+  }
+  return true;
+}
+
+}  // namespace mpils::ranks

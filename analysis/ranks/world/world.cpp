@@ -1,0 +1,254 @@
+// The world's bookkeeping: its objects, its doubts, and the faults that monitors bring.
+#include "analysis/ranks/world/world.h"
+
+#include <numeric>
+
+#include "analysis/ir/walk.h"
+#include "analysis/ranks/world/chapters.h"
+
+namespace mpils::ranks {
+
+World::World(const ir::Program& program, Outline& outline, Traffic& traffic, const Scenario& scenario,
+             std::stop_token stop)
+    : program_(program),
+      outline_(outline),
+      traffic_(traffic),
+      scenario_(scenario),
+      stop_(std::move(stop)),
+      inputs_(scenario.witnesses, scenario.rankCount) {
+  std::vector<int> all(size());
+  std::iota(all.begin(), all.end(), 0);
+  newCommunicator(all);
+  for (const int number : all) {
+    Rank& added = ranks_.emplace_back(*this, number);
+    added.self = &newCommunicator({number});
+    added.clock.assign(size(), 0);
+    added.clock[number] = 1;
+  }
+}
+
+World::~World() {
+  // Unwinding a fiber runs destructors that still refer to the rest.
+  for (Rank& each : ranks_) each.fiber = {};
+}
+
+void World::add(std::unique_ptr<Monitor> monitor, std::string_view rule) {
+  monitor->attach(*this, rule);
+  monitors_.push_back(std::move(monitor));
+}
+
+Communicator& World::newCommunicator(std::vector<int> members) {
+  Communicator& comm = communicators_.emplace_back();
+  comm.nextGathering.resize(members.size());
+  comm.members = std::move(members);
+  return comm;
+}
+
+Operation& World::newOperation(Operation::Kind kind, const Call& call) {
+  Operation& operation = operations_.emplace_back();
+  operation.kind = kind;
+  operation.call = &call;
+  if (!windows_.empty()) operation.clock = publishClock(call.rank);
+  return operation;
+}
+
+Clock World::publishClock(int number) {
+  Clock published = rank(number).clock;
+  ++rank(number).clock[number];
+  return published;
+}
+
+Value World::newHandle(Handle handle) {
+  auto& handles = rank(handle.creator->rank).handles;
+  handles.push_back(std::move(handle));
+  return Value::integer(firstCreatedHandle + std::ssize(handles) - 1);
+}
+
+Handle* World::find(int number, const Value& value, mpi::HandleKind kind) {
+  auto& handles = rank(number).handles;
+  if (!mayBeCreatedHandle(value) || value.bits - firstCreatedHandle >= std::ssize(handles)) return nullptr;
+  Handle& handle = handles[value.bits - firstCreatedHandle];
+  return handle.kind == kind ? &handle : nullptr;
+}
+
+Value World::callMpi(Process& process, ir::Site site, std::vector<Value> arguments) {
+  const mpi::Routine& routine = *ir::routineOf(*site.expr);
+  const size_t given = arguments.size();
+  for (size_t index = 0; index < routine.parameters.size(); ++index) {
+    if (index >= given) arguments.emplace_back();
+    if (index >= given || site.expr->operands[index].kind == ir::ExprKind::Absent)
+      arguments[index] = process.fresh(*site.expr, taint::foreign);
+  }
+  const bool isKept = isStateful(routine);
+  Call passing{routine, site, process.rank(), std::move(arguments), process.callers(), process.controlTaints()};
+  Call& call = isKept ? calls_.emplace_back(std::move(passing)) : passing;
+  traffic_.reach(site);
+  if (isKept) ++running_->callCount;
+  if (isKept && process.isSpeculating()) doubt(site, "it is not known whether this call is made", true);
+
+  decode(*this, call);
+  if (!process.isSpeculating()) tell(&Monitor::onCall, call);
+  if (isOver_) suspend(*running_);
+  const Value result = perform(*this, call);
+  if (isOver_) suspend(*running_);
+  if (routine.returnsErrorCode && given > routine.parameters.size()) {
+    process.memory().store(call.arguments[routine.parameters.size()], 4, Value::integer(0));
+  }
+  return result;
+}
+
+void World::accessed(Process& process, const Access& access) {
+  tell(&Monitor::onAccess, process.rank(), access, nullptr);
+  accessOwnWindows(*this, process.rank(), access);
+}
+
+void World::released(Process& process, ir::Site site, const Object& object) {
+  tell(&Monitor::onRelease, process.rank(), site, object);
+}
+
+bool World::choose(ir::Site site, const Value& condition, bool preferred, bool isWorthFlipping) {
+  const bool isNegated = (condition.bits & 1) != 0;
+  const bool isFlipped = site.expr == scenario_.flippedCondition;
+  const auto [choice, isNew] = choices_.emplace(condition.bits & ~int64_t{1}, (preferred != isFlipped) != isNegated);
+  const bool outcome = choice->second != isNegated;
+  if (!isNew) return outcome;
+  if (isFlipped || !scenario_.flippedCondition || !latestChoice_) latestChoice_ = {site, outcome};
+  auto& flippable = outcome_.flippableConditions;
+  if (isWorthFlipping && !isInDoubt_ && std::ranges::find(flippable, site.expr) == flippable.end())
+    flippable.push_back(site.expr);
+  return outcome;
+}
+
+void World::note(ir::Site site, std::string_view reason) {
+  constexpr size_t mostNotes = 3;
+  if (isAutopsy_ || outcome_.notes.size() >= mostNotes) return;
+  std::string text(reason);
+  if (site) text = ir::describeLine(program_, site.location(), {}) + ": " + text;
+  if (std::ranges::find(outcome_.notes, text) == outcome_.notes.end()) outcome_.notes.push_back(std::move(text));
+}
+
+void World::doubt(ir::Site site, std::string_view reason, bool isLasting) {
+  if (!isInDoubt_) note(site, reason);
+  isInDoubt_ = true;
+  isInLastingDoubt_ |= isLasting;
+}
+
+void World::namesRank(int64_t number) {
+  constexpr int64_t highestRunnable = 15;
+  if (number <= highestRunnable) outcome_.highestNamedRank = std::max<int64_t>(outcome_.highestNamedRank, number);
+}
+
+void World::loseMessages() {
+  if (isAutopsy_) {
+    end(Outcome::Ending::GaveUp);
+    return;
+  }
+  explainTrouble();
+  areMessagesLost_ = isInDoubt_ = true;
+  for (Rank& each : ranks_) {
+    for (auto* queue : {&each.unmatchedSends, &each.unmatchedReceives}) {
+      for (Operation* operation : *queue) abandon(*this, *operation);
+      queue->clear();
+    }
+  }
+}
+
+void World::everyoneMet() {
+  if (!isInDoubt_ || isInLastingDoubt_ || openGatherings > 0 || isAutopsy_) return;
+  for (const Rank& each : ranks_) {
+    if (!std::ranges::all_of(each.activeRequests, &Request::isUntracked)) return;
+  }
+  loseMessages();
+  areMessagesLost_ = isInDoubt_ = false;
+}
+
+std::string World::assumptions(ir::Site reader) const {
+  const auto line = [&](ir::Site site) {
+    return ir::describeLine(program_, site.location(), reader.function->location.path);
+  };
+  std::vector<std::string> parts;
+  for (const Inputs::Input& input : inputs_.all()) {
+    if (input.isDefault) continue;
+    const std::string value = std::to_string(input.value);
+    switch (input.kind) {
+      case Inputs::Kind::ArgumentCount:
+        parts.push_back("the program gets " + std::to_string(input.value - 1) +
+                        (input.value == 2 ? " argument" : " arguments"));
+        break;
+      case Inputs::Kind::Number: parts.push_back("the input on " + line(input.site) + " is " + value); break;
+      case Inputs::Kind::FileStatus: parts.push_back("the file operation on " + line(input.site) + " fails"); break;
+    }
+  }
+  constexpr size_t mostNamed = 3;
+  if (parts.size() > mostNamed) parts.erase(parts.begin(), parts.end() - mostNamed);
+  if (latestChoice_)
+    parts.push_back("the condition on " + line(latestChoice_->first) +
+                    (latestChoice_->second ? " holds" : " is false"));
+  std::string text;
+  for (const std::string& part : parts) text += (text.empty() ? " (if " : " and ") + part;
+  return text.empty() ? text : text + ")";
+}
+
+Fault World::phrase(std::string_view rule, Complaint complaint) const {
+  const std::string assumed = assumptions(complaint.parties.front().site);
+  const std::string scene = "With " + std::to_string(size()) + (size() == 1 ? " rank, " : " ranks, ");
+  const bool isCertain = complaint.isCertain && assumed.empty() && outcome_.notes.empty();
+  return {rule, isCertain, size(), scene + complaint.text + assumed, std::move(complaint.parties)};
+}
+
+void World::record(std::string_view rule, Complaint complaint) {
+  if (isInDoubt_ && !isExplaining_ && (!complaint.isLocal || isInLastingDoubt_)) {
+    if (complaint.endsRun) doubt({}, {}, !complaint.send);
+    return;
+  }
+  const Operation* send = complaint.send;
+  const bool endsRun = complaint.endsRun;
+  Fault fault = phrase(rule, std::move(complaint));
+  if (endsRun && !isExplaining_ && (send || !trouble_.episodes.empty())) {
+    suspectedFault_ = std::move(fault);
+    trouble_.mismatchedSend = send;
+    isAutopsy_ = true;
+    return;
+  }
+  const auto isSamePlace = [&](const Fault& other) { return other.parties.front().site == fault.parties.front().site; };
+  if (endsRun || std::ranges::none_of(outcome_.faults, isSamePlace)) outcome_.faults.push_back(std::move(fault));
+  if (endsRun) {
+    isOver_ = true;
+    outcome_.ending = Outcome::Ending::Faulted;
+  }
+}
+
+void World::end(Outcome::Ending ending) {
+  if (isOver_) return;
+  explainTrouble();
+  if (!isOver_) outcome_.ending = ending;
+  isOver_ = true;
+}
+
+void World::explainTrouble() {
+  const bool wasAutopsy = std::exchange(isAutopsy_, false);
+  isExplaining_ = true;
+  const std::vector<Standstill> standstills = diagnose(*this, trouble_);
+  const bool isExplained = std::ranges::any_of(
+      standstills, [](const Standstill& each) { return each.cause != Standstill::Cause::NeedsBuffering; });
+  for (const Standstill& standstill : standstills) {
+    if (!isExplainedByLostCall(*this, standstill)) {
+      tell(&Monitor::onStandstill, standstill);
+    } else if (standstill.cause != Standstill::Cause::NeedsBuffering) {
+      note(standstill.blamed->call->site,
+           "an MPI call that is inactive or could not be parsed may be this call's counterpart");
+    }
+  }
+  isExplaining_ = false;
+  if (suspectedFault_ && !isExplained) {
+    outcome_.faults.push_back(std::move(*suspectedFault_));
+    outcome_.ending = Outcome::Ending::Faulted;
+  } else if (!isOver_ && (wasAutopsy || isExplained)) {
+    outcome_.ending = Outcome::Ending::GaveUp;
+  }
+  isOver_ |= wasAutopsy || isExplained;
+  suspectedFault_.reset();
+  trouble_ = {};
+}
+
+}  // namespace mpils::ranks

@@ -1,0 +1,166 @@
+// One run: every rank on a fiber of its own, and the MPI library between them.
+#pragma once
+
+#include <boost/context/fiber.hpp>
+#include <functional>
+#include <memory>
+#include <stop_token>
+#include <unordered_map>
+
+#include "analysis/ranks/machine/process.h"
+#include "analysis/ranks/monitor.h"
+#include "analysis/ranks/scenario.h"
+#include "analysis/ranks/world/standstill.h"
+#include "analysis/ranks/world/traffic.h"
+
+namespace mpils::ranks {
+
+struct Rank {
+  Rank(Host& host, int number) : process(host, number) {}
+
+  Process process;
+  Clock clock;
+  std::deque<Handle> handles;
+  std::vector<Request*> activeRequests;
+  std::vector<Hold> holds;
+  std::vector<Window*> windows;
+  Communicator* self = nullptr;
+  const Call* init = nullptr;
+  const Call* finalize = nullptr;
+  bool hasSession = false;
+  bool hasErrorHandler = false;              ///< So it may make wrong calls on purpose.
+  std::deque<Operation*> unmatchedSends;     ///< Those addressed to it, oldest first.
+  std::deque<Operation*> unmatchedReceives;  ///< Also probes.
+
+  const Call* blockedIn = nullptr;
+  std::vector<Operation*> awaited;
+  std::function<bool()> mayResume;
+  bool isPolling = false;
+  bool isForced = false;  ///< Told to go on without what it waits for.
+  bool hasExited = false;
+  std::optional<Checkpoint> checkpoint;
+  bool mayShorten = false;
+  uint64_t callCount = 0;
+  uint64_t callCountAtCheckpoint = 0;
+  boost::context::fiber fiber;
+  boost::context::fiber scheduler;
+};
+
+class World final : public Host {
+ public:
+  World(const ir::Program& program, Outline& outline, Traffic& traffic, const Scenario& scenario, std::stop_token stop);
+  ~World() override;
+
+  void add(std::unique_ptr<Monitor> monitor, std::string_view rule);
+  Outcome run();
+
+  const ir::Program& program() const override { return program_; }
+  Outline& outline() override { return outline_; }
+  Inputs& inputs() override { return inputs_; }
+  Shapes& shapes() override { return shapes_; }
+  Value callMpi(Process& process, ir::Site site, std::vector<Value> arguments) override;
+  void accessed(Process& process, const Access& access) override;
+  void released(Process& process, ir::Site site, const Object& object) override;
+  bool agreesToShorten(Process& process, const Checkpoint& checkpoint) override;
+  bool choose(ir::Site site, const Value& condition, bool preferred, bool isWorthFlipping) override;
+  void doubt(ir::Site site, std::string_view reason, bool isLasting) override;
+  void namesRank(int64_t rank) override;
+  void spend(Process& process) override;
+  [[noreturn]] void reject(ir::Site site) override;
+
+  const Scenario& scenario() const { return scenario_; }
+  Outcome& outcome() { return outcome_; }
+  Traffic& traffic() { return traffic_; }
+  int size() const { return scenario_.rankCount; }
+  Rank& rank(int number) { return ranks_[number]; }
+  Memory& memory(int number) { return ranks_[number].process.memory(); }
+  Communicator& everyone() { return communicators_.front(); }
+
+  Communicator& newCommunicator(std::vector<int> members);
+  Operation& newOperation(Operation::Kind kind, const Call& call);
+  Request& newRequest() { return requests_.emplace_back(); }
+  Window& newWindow() { return windows_.emplace_back(); }
+  const Datatype& keep(Datatype type) { return datatypes_.emplace_back(std::move(type)); }
+  Value newHandle(Handle handle);
+  /// Null unless `value` is a handle of that kind which this rank created, freed or not.
+  Handle* find(int rank, const Value& value, mpi::HandleKind kind);
+  /// Creations in which only some ranks meet, by a key that those ranks agree on.
+  std::unordered_map<uint64_t, Communicator*> rendezvous;
+  std::unordered_map<uint64_t, Gathering*> intercommHalves;
+
+  /// Suspends the calling rank until `isReady`. False if it was forced on without.
+  bool await(const Call& call, std::vector<Operation*> operations, std::function<bool()> isReady);
+  bool await(const Call& call, std::vector<Operation*> operations);
+  /// As `await`, but gives up once no other rank can move.
+  bool poll(const Call& call, std::vector<Operation*> operations, std::function<bool()> isReady);
+  void noteProgress() { fruitlessPolls_ = 0; }
+  /// A copy of the rank's clock for others to merge; its own later steps are not in it.
+  Clock publishClock(int rank);
+
+  /// Gives up matching messages until the ranks next meet with nothing pending.
+  void loseMessages();
+  bool areMessagesLost() const { return areMessagesLost_; }
+  void everyoneMet();
+  int openGatherings = 0;
+
+  void record(std::string_view rule, Complaint complaint);
+  void end(Outcome::Ending ending);
+  template <class... Parameters, class... Arguments>
+  void tell(void (Monitor::*event)(Parameters...), Arguments&&... arguments) {
+    for (const auto& monitor : monitors_) {
+      if (!isOver_ && !isAutopsy_) ((*monitor).*event)(arguments...);
+    }
+  }
+
+ private:
+  void start(Rank& rank);
+  void finish(Rank& rank, const Process::Ending& ending);
+  void suspend(Rank& rank);
+  bool runReadyRanks();
+  bool unblock();
+  bool settleCheckpoints();
+  bool releasePollers();
+  bool bufferBlockedSends();
+  bool forceBlockedRanks();
+  void finalizeTogether();
+  void explainTrouble();
+  void note(ir::Site site, std::string_view reason);
+  Fault phrase(std::string_view rule, Complaint complaint) const;
+  std::string assumptions(ir::Site reader) const;
+
+  const ir::Program& program_;
+  Outline& outline_;
+  Traffic& traffic_;
+  const Scenario& scenario_;
+  std::stop_token stop_;
+  Inputs inputs_;
+  Shapes shapes_;
+  std::vector<std::unique_ptr<Monitor>> monitors_;
+  Outcome outcome_;
+
+  std::deque<Call> calls_;
+  std::deque<Operation> operations_;
+  std::deque<Request> requests_;
+  std::deque<Communicator> communicators_;
+  std::deque<Window> windows_;
+  std::deque<Datatype> datatypes_;
+  std::deque<Rank> ranks_;
+  Rank* running_ = nullptr;
+
+  std::unordered_map<int64_t, bool> choices_;
+  std::optional<std::pair<ir::Site, bool>> latestChoice_;
+  Trouble trouble_;
+  std::optional<Fault> suspectedFault_;
+  size_t pendingAtCheckpoint_ = 0;
+  int fruitlessPolls_ = 0;
+  bool isInDoubt_ = false;
+  bool isInLastingDoubt_ = false;
+  bool areMessagesLost_ = false;
+  bool hasFinalized_ = false;
+  /// Something is wrong, and the run goes on only to learn which operations never find their counterpart.
+  bool isAutopsy_ = false;
+  bool isExplaining_ = false;
+  bool isOver_ = false;
+};
+
+}  // namespace mpils::ranks
