@@ -1,11 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-set(uses mpils_ir mpils_flow)
-foreach(component ranks rewrite)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/../${component}/CMakeLists.txt)
-    list(APPEND uses mpils_${component})
-  endif()
-endforeach()
-mpils_library(rule_objects SOURCES ${sources} USES ${uses})
+mpils_library(rule_objects SOURCES ${sources} USES mpils_ir mpils_flow mpils_ranks mpils_rewrite)
 
 # Nothing refers to a rule's file by name, so the linker must be told to keep it.
 add_library(mpils_rules INTERFACE)

@@ -1,9 +1,10 @@
 #include "analysis/rules/analysis.h"
 
 #include <algorithm>
-#include <set>
 
 #include "analysis/flow/facts.h"
+#include "analysis/ir/walk.h"
+#include "analysis/ranks/explore.h"
 
 namespace mpils::rules {
 namespace {
@@ -14,20 +15,75 @@ void complete(Detection& detection, const Rule& rule) {
   if (detection.finding.location.path.empty()) detection.finding.location = detection.site.location();
 }
 
+ranks::Report runRanks(const ir::Program& program, const ranks::Options& options) {
+  std::vector<ranks::MonitorMaker> monitors;
+  for (const Rule& rule : allRules()) {
+    if (rule.monitor) monitors.push_back({rule.name, rule.monitor});
+  }
+  return ranks::explore(program, options, monitors);
+}
+
+Detection detectionOf(const ranks::Fault& fault) {
+  const ranks::Party& blamed = fault.parties.front();
+  Detection detection{.site = blamed.site, .fault = &fault};
+  Finding& finding = detection.finding;
+  finding.severity = fault.isCertain ? Severity::Error : Severity::Warning;
+  finding.message = fault.message;
+  for (const ranks::Party& party : std::span(fault.parties).subspan(1)) {
+    if (!party.site) continue;
+    detection.partners.push_back(party.site);
+    finding.related.push_back({party.site.location(), party.note.empty() ? "the fault shows here" : party.note});
+  }
+  for (auto caller = blamed.callers.rbegin(); caller != blamed.callers.rend(); ++caller) {
+    finding.related.push_back({caller->location(), "called from here"});
+  }
+  complete(detection, *findRule(fault.rule));
+  return detection;
+}
+
+/// Whether a run has shown the same fault, with its scenario. Advice about a call that is wrong would be noise too.
+bool isShownByRun(const Detection& detection, const ranks::Report& runs) {
+  const auto involves = [&](const ranks::Party& party) {
+    const mpi::Routine* routine = party.site ? ir::routineOf(*party.site.expr) : nullptr;
+    if (!party.site || (routine && routine->operation == mpi::Operation::Finalize)) return false;
+    return party.site == detection.site ||
+           std::ranges::find(detection.partners, party.site) != detection.partners.end();
+  };
+  return std::ranges::any_of(runs.faults,
+                             [&](const ranks::Fault& fault) { return std::ranges::any_of(fault.parties, involves); });
+}
+
+/// An argument that is wrong on its face explains whatever a run makes of the same call.
+bool explainsRun(const Detection& detection) {
+  return detection.finding.family == Family::Argument && detection.finding.severity == Severity::Error;
+}
+
 }  // namespace
 
-Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& /*options*/)
-    : program_(std::move(program)), facts_(std::make_unique<flow::Facts>(*program_)) {
+Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& options)
+    : program_(std::move(program)),
+      facts_(std::make_unique<flow::Facts>(*program_)),
+      runs_(runRanks(*program_, options)) {
   for (const Rule& rule : allRules()) {
-    if (!rule.check) continue;
+    if (!rule.check || options.stop.stop_requested()) continue;
     std::vector<Detection> found;
     rule.check(context(), found);
     for (Detection& detection : found) {
       complete(detection, rule);
-      detections_.push_back(std::move(detection));
+      if (explainsRun(detection) || !isShownByRun(detection, runs_)) detections_.push_back(std::move(detection));
     }
   }
+  const size_t checked = detections_.size();
+  for (const ranks::Fault& fault : runs_.faults) {
+    const auto isItsCause = [&](const Detection& other) {
+      return explainsRun(other) &&
+             std::ranges::find(fault.parties, other.site, &ranks::Party::site) != fault.parties.end();
+    };
+    if (std::ranges::none_of(std::span(detections_).first(checked), isItsCause))
+      detections_.push_back(detectionOf(fault));
+  }
   std::ranges::stable_sort(detections_, {}, [](const Detection& detection) { return detection.finding.location; });
+  for (const std::string& note : facts_->notes()) runs_.notes.push_back(note);
 }
 
 Analysis::~Analysis() = default;

@@ -1,0 +1,56 @@
+#include "analysis/rules/monitoring.h"
+
+namespace mpils::rules {
+namespace {
+
+struct Excess {
+  const Buffer* buffer;
+  ranks::ByteRange range;
+};
+
+class BufferOverflow : public ranks::Monitor {
+ public:
+  void onCall(const Call& call) override {
+    std::optional<Excess> worst;
+    call.forEachBuffer([&](const Buffer& buffer) {
+      const auto hull = buffer.hull();
+      if (!hull || buffer.bytes() == 0 || !ranks::isLive(buffer.address)) return;
+      const ranks::Object& object = *buffer.address.object;
+      const bool isSizeDefinite = (object.sizeTaints & (ranks::taint::assumed | ranks::taint::guessed)) == 0;
+      // With an input as the size of the buffer, a count from the same input is comparable.
+      if (object.size == ranks::unknownSize || object.storage == ranks::Storage::Temporary ||
+          buffer.isDefinite() != isSizeDefinite)
+        return;
+      if ((hull->begin < 0 || hull->end > object.size) && (!worst || worst->buffer->role == buffer.role))
+        worst = {&buffer, *hull};
+    });
+    if (!worst) return;
+    const Buffer& buffer = *worst->buffer;
+    const bool mayBeShorter = buffer.isWritten && call.routine.category == mpi::Category::PointToPoint;
+    complain({.text = rankName(call.rank) +
+                      (mayBeShorter       ? " lets MPI write"
+                       : buffer.isWritten ? " writes"
+                                          : " reads") +
+                      " bytes " + std::to_string(worst->range.begin) + " to " + std::to_string(worst->range.end - 1) +
+                      " of " + quoted(call, *call.routine.indexOf(buffer.role)) + ", which has only " +
+                      std::to_string(buffer.address.object->size),
+              .parties = {call.party()},
+              .endsRun = false,
+              .isCertain = !mayBeShorter});
+  }
+};
+
+const Registration registration{Rule{
+    .name = "buffer-overflow",
+    .family = Family::Argument,
+    .what = "A count and datatype that reach past the end of the buffer.",
+    .why = "MPI reads or overwrites whatever lies behind it. For a receive this is a warning, since it takes a long "
+           "enough message to do harm.",
+    .example = "int a[4];\n"
+               "MPI_Bcast(a, 8, MPI_INT, 0, MPI_COMM_WORLD);",
+    .remedy = "Enlarge the buffer or lower the count. A gather needs room for the elements of all ranks.",
+    .monitor = monitorOf<BufferOverflow>,
+}};
+
+}  // namespace
+}  // namespace mpils::rules
