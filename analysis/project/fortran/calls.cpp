@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ir/walk.h"
 #include "analysis/project/fortran/build.h"
 #include "analysis/project/fortran/expressions.h"
 #include "analysis/project/fortran/fold.h"
@@ -296,6 +297,18 @@ bool standsForMpi(Symbol* symbol, const mpi::Routine& routine, size_t argumentCo
   return !isDefined || argumentCount == expected;
 }
 
+bool couldBeSubscript(const Expr& argument) {
+  const TypeKind kind = ir::innermostElement(argument.type)->kind;
+  return argument.kind != ExprKind::Keyword && (kind == TypeKind::Signed || kind == TypeKind::Unknown);
+}
+
+bool isWritable(Environment& environment, const Expr& argument) {
+  const auto isSame = [&](const Expr& counter) {
+    return counter.kind == argument.kind && counter.kind != ExprKind::Deref && counter.integer == argument.integer && counter.name == argument.name;
+  };
+  return ir::isPlace(argument) && std::ranges::none_of(environment.procedure().counters, isSame);
+}
+
 Expr callUndeclared(Environment& environment, const Expr& name, Symbol* unresolved, Arguments arguments,
                     bool isStatement) {
   const Name linkName((unresolved ? unresolved->name() : name.name).str() + '_');
@@ -305,9 +318,13 @@ Expr callUndeclared(Environment& environment, const Expr& name, Symbol* unresolv
     return call;
   }
   if (unresolved || environment.mayHide(name.name)) {
-    Expr unknown{.name = name.name, .operands = inOrder(std::move(arguments), {})};
+    if (!std::ranges::all_of(arguments, couldBeSubscript)) return withoutInterface(linkName, std::move(arguments), {});
     Symbol& perhapsArray = unresolved ? *unresolved : environment.project().unresolved(name.name);
-    unknown.operands.insert(unknown.operands.begin(), placeOf(environment, perhapsArray, name.span));
+    Expr unknown = node(ExprKind::Unknown, placeOf(environment, perhapsArray, name.span));
+    unknown.name = name.name;
+    for (Expr& argument : arguments) {
+      unknown.operands.push_back(isWritable(environment, argument) ? addressOf(std::move(argument)) : std::move(argument));
+    }
     return unknown;
   }
   Environment* where = nullptr;

@@ -93,6 +93,7 @@ class Environment {
   std::map<Name, CommonBlock> commons;
   /// Names that stand for values for the moment: a statement function's dummies, an implied DO's variable.
   std::vector<std::pair<Name, ir::Expr>> substitutions;
+  std::vector<ir::Expr> counters;  ///< Of the DO loops around the statement being resolved.
   uint32_t undeclaredNames = 0;
 
  private:

@@ -151,6 +151,27 @@ Stmt allocateOnAssignment(const Expr& place, const Expr& value) {
   return implicitIf(std::move(isNeeded), statement(allocation(place, shapeLike(value))));
 }
 
+/// An Assign copies a record's pointers, whereas Fortran gives the copy allocatable components of its own.
+void copyAllocatables(Environment& environment, const Expr& copy, const Expr& original, Body& out) {
+  constexpr size_t maxStatements = 64;
+  const RecordLayout* layout = layoutOf(environment.project(), copy.type);
+  for (const Component& component : layout ? std::span(layout->components) : std::span<const Component>()) {
+    const Declaration& declaration = *component.declaration;
+    const bool isAllocatable = declaration.attributes & Allocatable;
+    if ((!isAllocatable && component.type->kind != TypeKind::Record) || out.size() >= maxStatements) continue;
+    const Expr to = selectComponent(environment, copy, declaration.name, copy.span);
+    const Expr from = selectComponent(environment, original, declaration.name, original.span);
+    if (!isAllocatable) {
+      copyAllocatables(environment, to, from, out);
+      continue;
+    }
+    const Expr pointer = pointerOf(from);
+    Expr isAllocated = binary(ir::Op::NotEqual, pointer, nullFor(pointer), typeOfKind(TypeKind::Bool, 4));
+    out.push_back(implicitIf(std::move(isAllocated), statement(allocation(to, shapeLike(from)))));
+    out.back().body.push_back(implicitStatement(assign(to, from)));
+  }
+}
+
 void associate(Environment& outer, Environment& inner, Symbol& symbol, Body& out) {
   Expr value = lower(outer, symbol.declaration.initialiser);
   const TypeSpec& guard = symbol.declaration.type;
@@ -224,7 +245,12 @@ void StatementLowering::lowerAssignment(Environment& environment, const Expr& as
       allocated_.contains(assignment.operands[0].name) && assignment.operands[1].kind != ExprKind::List;
   if (isAllocatable && place.type->rank == sides[1].type->rank && !isManaged)
     out.push_back(allocateOnAssignment(place, sides[1]));
+  Body copies;
+  if (ir::isPlace(sides[1]) && place.type == sides[1].type && !hasEffects(place) && !hasEffects(sides[1])) {
+    copyAllocatables(environment, place, sides[1], copies);
+  }
   out.push_back(statement(assign(std::move(sides[0]), std::move(sides[1]))));
+  std::ranges::move(copies, std::back_inserter(out));
 }
 
 void StatementLowering::lowerAction(Environment& environment, const Stmt& stmt, Body& out) {
@@ -279,7 +305,10 @@ void StatementLowering::lowerStatement(Environment& environment, const Stmt& stm
   result.exprs = stmt.kind == StmtKind::Return   ? returnStatement(environment, stmt.span).exprs
                  : stmt.kind == StmtKind::Opaque ? placesAmong(environment, stmt.exprs)
                                                  : lowerAll(environment, stmt.exprs);
+  std::vector<Expr>& counters = environment.procedure().counters;
+  if (stmt.kind == StmtKind::Do) counters.push_back(result.exprs[0]);
   lowerBody(environment, stmt.body, result.body);
+  if (stmt.kind == StmtKind::Do) counters.pop_back();
   lowerBody(environment, stmt.otherwise, result.otherwise);
   out.push_back(std::move(result));
 }
