@@ -67,7 +67,12 @@ std::vector<std::string> usableFlags(std::span<const std::string> words, const s
       ++i;
     } else if (pathFlag != pathFlags.end()) {
       const std::string path = valueAfter(*pathFlag);
-      if (!path.empty()) flags.push_back(std::string(*pathFlag) + normalisedPath(folder / path).str());
+      std::error_code error;
+      // A forced include that isn't in the folder is searched for like any other.
+      const bool isSearched =
+          (*pathFlag == "-include" || *pathFlag == "-imacros") && !std::filesystem::exists(folder / path, error);
+      if (!path.empty())
+        flags.push_back(std::string(*pathFlag) + (isSearched ? path : normalisedPath(folder / path).str()));
     } else if (word.starts_with("-D") || word.starts_with("-U")) {
       if (const std::string macro = valueAfter("-D"); !macro.empty()) flags.push_back(word.substr(0, 2) + macro);
     } else if (auto flag = plainFlag(word == "-x" ? "-x" + valueAfter("-x") : word)) {

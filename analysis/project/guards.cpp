@@ -45,7 +45,7 @@ bool isMpiSwitch(std::string_view macro) {
   if (isAmong(words.back(), {"USEMPI", "HAVEMPI", "WITHMPI", "DOMPI"})) return true;
   if (words.size() > 2 && words.back() == "H" && words[words.size() - 3] == "HAVE") words.pop_back();
   const bool hasSuffix =
-      isAmong(words.back(), {"ON", "ENABLED", "SUPPORT", "BUILD", "PARALLEL", "AVAILABLE", "FOUND", "USE"});
+      isAmong(words.back(), {"ON", "ENABLED", "SUPPORT", "BUILD", "PARALLEL", "AVAILABLE", "FOUND", "USE", "OPT"});
   if (hasSuffix) words.pop_back();
   if (words.empty() || words.back() != "MPI") return false;
   return hasSuffix || words.size() == 1 ||

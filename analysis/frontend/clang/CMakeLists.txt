@@ -15,8 +15,8 @@ target_compile_definitions(mpils-clang PRIVATE MPILS_TOOLCHAIN_FOLDERS="${folder
 # Clang's headers cost far more to compile than the code that uses them, so each group reads them once.
 set_target_properties(mpils-clang PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(
-  body_lowering.cpp c_library.cpp calls.cpp expressions.cpp names.cpp objects.cpp operators.cpp statements.cpp
-  std_containers.cpp std_functions.cpp types.cpp unit_lowering.cpp PROPERTIES UNITY_GROUP lowering)
+  body_lowering.cpp c_library.cpp calls.cpp expressions.cpp faulty_code.cpp names.cpp objects.cpp operators.cpp
+  statements.cpp std_containers.cpp std_functions.cpp types.cpp unit_lowering.cpp PROPERTIES UNITY_GROUP lowering)
 set_source_files_properties(arguments.cpp files.cpp parser.cpp recovery.cpp source_map.cpp PROPERTIES UNITY_GROUP parsing)
 
 # GCC inlines Clang's lazy pointers and then warns, wrongly, of a null `this` in them.

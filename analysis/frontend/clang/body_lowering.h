@@ -100,6 +100,7 @@ class BodyLowering {
   ir::Expr lowerThis();
   ir::Expr lowerMember(const clang::MemberExpr& access);
   ir::Expr lowerSubscript(const clang::ArraySubscriptExpr& subscript);
+  ir::Expr lowerElement(const clang::Expr& base, const clang::Expr& position);
   ir::Expr lowerSizeof(const clang::UnaryExprOrTypeTraitExpr& query);
   ir::Expr sizeOf(clang::QualType type);
   ir::Expr lowerList(const clang::Expr& list, llvm::ArrayRef<clang::Expr*> elements, const clang::Expr* filler);
@@ -122,6 +123,18 @@ class BodyLowering {
   ir::Expr lowerDirectCall(const CallParts& call, const clang::MemberExpr* access);
   ir::Expr lowerMpiCall(const mpi::Routine& routine, const clang::Expr& callee,
                         llvm::ArrayRef<const clang::Expr*> arguments);
+  Exprs lowerArguments(llvm::ArrayRef<const clang::Expr*> arguments, const clang::FunctionProtoType* prototype);
+  Exprs operandsOf(const CallParts& call);
+  ir::Expr objectOf(const CallParts& call);
+  ir::Expr objectAddress(const CallParts& call);
+  /// Gives a call node the type that the callee returns, and follows that if it is a reference.
+  ir::Expr resultOf(ir::Expr call, const clang::Expr& source);
+
+  // faulty_code.cpp
+  /// A Global of the unknown type that nothing defines.
+  ir::Expr lowerUndeclaredName();
+  MaybeExpr lowerUnknownMember(const clang::Expr& base, bool isArrow, llvm::StringRef name);
+  MaybeExpr lowerFaultyOperation(llvm::ArrayRef<const clang::Expr*> parts);
   ir::Expr lowerUnresolvedCall(const clang::Expr& whole, const clang::Expr& callee,
                                llvm::ArrayRef<const clang::Expr*> arguments);
   ir::Expr lowerRecovery(const clang::RecoveryExpr& recovery);
@@ -129,12 +142,6 @@ class BodyLowering {
   ir::Expr lowerUnmodelled(const clang::Expr& expr);
   /// An operand of unknown use, which Clang has not converted.
   ir::Expr looseOperand(const clang::Expr& operand);
-  Exprs lowerArguments(llvm::ArrayRef<const clang::Expr*> arguments, const clang::FunctionProtoType* prototype);
-  Exprs operandsOf(const CallParts& call);
-  ir::Expr objectOf(const CallParts& call);
-  ir::Expr objectAddress(const CallParts& call);
-  /// Gives a call node the type that the callee returns, and follows that if it is a reference.
-  ir::Expr resultOf(ir::Expr call, const clang::Expr& source);
 
   // objects.cpp
   ir::Expr lowerConstruct(const clang::CXXConstructExpr& construct);
@@ -238,6 +245,8 @@ class BodyLowering {
 /// Clang's nesting at which lowering gives up, so that its own recursion is bounded.
 constexpr int maxSourceNesting = 240;
 
+/// The name of a free function, whether or not Clang found it.
+llvm::StringRef calleeName(const clang::Expr& callee);
 bool hasEffects(const ir::Expr& expr);
 ir::Op opOf(clang::BinaryOperatorKind kind);
 /// Whether nothing can be written through an argument of this type.

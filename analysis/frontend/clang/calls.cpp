@@ -1,6 +1,4 @@
-// Calls: to the project's functions, to MPI, and those that Clang could not make sense of.
-#include <clang/Basic/CharInfo.h>
-
+// Calls: to the project's functions and to MPI.
 #include "analysis/frontend/clang/body_lowering.h"
 #include "analysis/frontend/clang/mpi_header.h"
 #include "analysis/ir/walk.h"
@@ -13,28 +11,6 @@ using Kind = ir::ExprKind;
 namespace {
 
 ArrayRef<const Expr*> argumentsOf(const CallExpr& call) { return {call.getArgs(), call.getNumArgs()}; }
-
-/// The name of a free function, whether or not Clang found it.
-StringRef calleeName(const Expr& callee) {
-  const Expr* bare = callee.IgnoreParenImpCasts();
-  if (const auto* name = dyn_cast<DeclRefExpr>(bare)) {
-    const auto* function = dyn_cast<FunctionDecl>(name->getDecl());
-    return function && !isa<CXXMethodDecl>(function) ? identifierOf(*function) : StringRef();
-  }
-  const auto* lookup = dyn_cast<UnresolvedLookupExpr>(bare);
-  const IdentifierInfo* identifier = lookup ? lookup->getName().getAsIdentifierInfo() : nullptr;
-  return identifier ? identifier->getName() : StringRef();
-}
-
-/// The function that a call with a faulty argument must mean, if only one fits.
-const FunctionDecl* soleCandidate(const Expr& callee) {
-  const Expr* bare = callee.IgnoreParenImpCasts();
-  if (const auto* name = dyn_cast<DeclRefExpr>(bare)) return dyn_cast<FunctionDecl>(name->getDecl());
-  if (const auto* access = dyn_cast<MemberExpr>(bare)) return dyn_cast<FunctionDecl>(access->getMemberDecl());
-  const auto* lookup = dyn_cast<UnresolvedLookupExpr>(bare);
-  if (!lookup || lookup->getNumDecls() != 1) return nullptr;
-  return dyn_cast<FunctionDecl>((*lookup->decls_begin())->getUnderlyingDecl());
-}
 
 const FunctionProtoType* prototypeOf(QualType callee) {
   if (!callee->getPointeeType().isNull()) callee = callee->getPointeeType();
@@ -50,6 +26,17 @@ const Expr& withoutAnyConversion(const Expr& argument) {
 }
 
 }  // namespace
+
+StringRef calleeName(const Expr& callee) {
+  const Expr* bare = callee.IgnoreParenImpCasts();
+  if (const auto* name = dyn_cast<DeclRefExpr>(bare)) {
+    const auto* function = dyn_cast<FunctionDecl>(name->getDecl());
+    return function && !isa<CXXMethodDecl>(function) ? identifierOf(*function) : StringRef();
+  }
+  const auto* lookup = dyn_cast<UnresolvedLookupExpr>(bare);
+  const IdentifierInfo* identifier = lookup ? lookup->getName().getAsIdentifierInfo() : nullptr;
+  return identifier ? identifier->getName() : StringRef();
+}
 
 size_t CallParts::written() const {
   return llvm::count_if(arguments, [](const Expr* argument) { return !isa<CXXDefaultArgExpr>(argument); });
@@ -166,98 +153,6 @@ ir::Expr BodyLowering::lowerMpiCall(const mpi::Routine& routine, const Expr& cal
   ir::Expr call = node(Kind::MpiCall, routine.returnsErrorCode ? unit_.intType : declared, std::move(operands));
   call.integer = routine.id;
   return call;
-}
-
-ir::Expr BodyLowering::lowerUnresolvedCall(const Expr& whole, const Expr& callee, ArrayRef<const Expr*> arguments) {
-  const StringRef name = calleeName(callee);
-  const FunctionDecl* function = soleCandidate(callee);
-  const auto* access = dyn_cast<MemberExpr>(callee.IgnoreParenImpCasts());
-  const auto* method = dyn_cast_or_null<CXXMethodDecl>(function);
-  const bool needsObject = method && method->isInstance();
-  if (function && function->getNumParams() <= arguments.size() && (access || !needsObject)) {
-    const QualType result = function->getReturnType();
-    const CallParts call{whole,
-                         function,
-                         identifierOf(*function),
-                         needsObject ? access->getBase() : nullptr,
-                         arguments,
-                         lower(result.getNonReferenceType())};
-    if (unit_.isInProject(*function) && function->getBuiltinID() == 0) {
-      ir::Expr lowered = node(Kind::Call, lower(result), operandsOf(call), unit_.use(*function));
-      lowered.isVirtual = needsObject && method->isVirtual();
-      return result->isReferenceType() ? deref(std::move(lowered)) : std::move(lowered);
-    }
-    if (MaybeExpr modelled = needsObject ? std::nullopt : lowerCLibraryCall(call)) return std::move(*modelled);
-  }
-  const auto* lookup = dyn_cast<UnresolvedLookupExpr>(callee.IgnoreParenImpCasts());
-  const bool isUndeclared = lookup && lookup->getNumDecls() == 0 && !name.empty();
-  if (isUndeclared) {
-    if (MaybeExpr modelled = lowerCLibraryCall({whole, nullptr, name, nullptr, arguments, {}}))
-      return std::move(*modelled);
-  }
-  Exprs operands;
-  for (const Expr* argument : arguments) operands.push_back(looseOperand(*argument));
-  if (isUndeclared) return node(Kind::Call, {}, std::move(operands), Name(name));
-  const auto* overloads = dyn_cast<OverloadExpr>(callee.IgnoreParenImpCasts());
-  if (!overloads || isa<UnresolvedMemberExpr>(overloads)) operands.insert(operands.begin(), looseOperand(callee));
-  if (overloads) {
-    for (const NamedDecl* candidate : overloads->decls()) {
-      const FunctionDecl* each = candidate->getUnderlyingDecl()->getAsFunction();
-      if (each && unit_.isInProject(*each)) operands.push_back(lowerFunctionReference(*each));
-    }
-  } else if (function && unit_.isInProject(*function)) {
-    operands.push_back(lowerFunctionReference(*function));
-  }
-  return unknown({}, std::move(operands), Name(name));
-}
-
-ir::Expr BodyLowering::lowerRecovery(const RecoveryExpr& recovery) {
-  const ArrayRef<const Expr*> parts = recovery.subExpressions();
-  const size_t begin = function_.location.begin + here_.span.begin;
-  if (parts.empty()) {
-    const StringRef text = text_.substr(begin, here_.span.end - here_.span.begin);
-    if (!isValidAsciiIdentifier(text)) return unknown({});
-    if (text == "true" || text == "false") return integer(text == "true", unit_.intType);
-    if (text == "NULL" || text == "nullptr") return integer(0, ir::pointerTo(unit_.voidType));
-    const mpi::Constant* constant = constantNamed(text);
-    if (!constant) return unknown({}, {}, Name(text));
-    return mpiConstant(*constant);
-  }
-  const Expr& first = *parts.front()->IgnoreParenImpCasts();
-  const bool isCall = first.getBeginLoc() == recovery.getBeginLoc() && first.getEndLoc() != recovery.getEndLoc() &&
-                      (isa<OverloadExpr>(first) || soleCandidate(first));
-  if (!isCall) return lowerUnmodelled(recovery);
-  if (const mpi::Routine* routine = routineNamed(calleeName(first))) {
-    ir::Expr call = lowerMpiCall(*routine, first, parts.drop_front());
-    // An argument that didn't parse is dropped, and the others no longer line up with the parameters.
-    if (!function_.hasErrors || parts.size() - 1 == routine->parameters.size()) return call;
-    unit_.result.hiddenCalls.push_back({.routine = routine->id, .location = function_.locate(here_.span)});
-    std::erase_if(call.operands, [](const ir::Expr& operand) { return operand.kind == Kind::Absent; });
-    for (ir::Expr& operand : call.operands) operand.isConstAddress = false;
-    return unknown(call.type, std::move(call.operands));
-  }
-  return lowerUnresolvedCall(recovery, first, parts.drop_front());
-}
-
-ir::Expr BodyLowering::looseOperand(const Expr& operand) {
-  if (const auto* access = dyn_cast<MemberExpr>(operand.IgnoreParens());
-      access && isa<FunctionDecl>(access->getMemberDecl())) {
-    return looseOperand(*access->getBase());
-  }
-  ir::Expr value = lower(operand);
-  if (value.type->kind == ir::TypeKind::Array) return decay(std::move(value));
-  if (!operand.isGLValue() || !ir::isPlace(value) || operand.getType().isConstQualified()) return value;
-  if (value.type->kind == ir::TypeKind::Pointer && !unit_.isCxx) return value;
-  return unit_.isCxx || !operand.getType()->isScalarType() ? addressOf(std::move(value)) : std::move(value);
-}
-
-ir::Expr BodyLowering::lowerUnmodelled(const Expr& expr) {
-  Exprs operands;
-  for (const Stmt* child : expr.children()) {
-    if (const auto* operand = dyn_cast_or_null<Expr>(child)) operands.push_back(looseOperand(*operand));
-  }
-  std::erase_if(operands, [](const ir::Expr& each) { return each.kind == Kind::Unknown && each.operands.empty(); });
-  return unknown(lower(expr.getType()), std::move(operands));
 }
 
 }  // namespace mpils::frontend

@@ -157,6 +157,10 @@ ir::Expr BodyLowering::dispatch(const Expr& expr) {
   if (const auto* lambda = dyn_cast<LambdaExpr>(&expr)) return lowerLambda(*lambda);
   if (const auto* block = dyn_cast<StmtExpr>(&expr)) return lowerStatementExpression(*block);
   if (const auto* recovery = dyn_cast<RecoveryExpr>(&expr)) return lowerRecovery(*recovery);
+  if (const auto* access = dyn_cast<CXXDependentScopeMemberExpr>(&expr); access && !access->isImplicitAccess()) {
+    MaybeExpr field = lowerUnknownMember(*access->getBase(), access->isArrow(), access->getMember().getAsString());
+    if (field) return std::move(*field);
+  }
   if (isa<CXXThisExpr>(expr)) return lowerThis();
   if (isa<CXXThrowExpr>(expr)) return builtin(ir::Builtin::Abort, "throw", unit_.voidType, {});
   if (isa<OffsetOfExpr, TypeTraitExpr, SizeOfPackExpr, CXXNoexceptExpr, SourceLocExpr>(expr)) {
@@ -248,6 +252,8 @@ ir::Expr BodyLowering::lowerVariable(const VarDecl& variable, const Expr& use) {
     // An array may be declared without its size in this file.
     const VarDecl* definition = variable.getDefinition();
     storage = node(Kind::Global, lower((definition ? definition : &variable)->getType()), {}, unit_.use(variable));
+  } else if (variable.isInvalidDecl() && variable.isImplicit()) {
+    return lowerUndeclaredName();
   } else if (variable.getInit() && variable.isUsableInConstantExpressions(context_)) {
     return lower(*variable.getInit());  // A lambda needn't capture a constant.
   } else {
@@ -289,15 +295,20 @@ ir::Expr BodyLowering::lowerSubscript(const ArraySubscriptExpr& subscript) {
   // Clang can't tell the base from the index when either has an error.
   const Expr* base = subscript.isTypeDependent() ? subscript.getLHS() : subscript.getBase();
   const Expr* position = base == subscript.getLHS() ? subscript.getRHS() : subscript.getLHS();
-  const auto* decayed = dyn_cast<ImplicitCastExpr>(base);
-  ir::Expr array = lower(decayed && decayed->getCastKind() == CK_ArrayToPointerDecay ? *decayed->getSubExpr() : *base);
-  if (array.type->kind == ir::TypeKind::Vector) array = dataOf(std::move(array));
-  if (array.type->kind != ir::TypeKind::Pointer && array.type->kind != ir::TypeKind::Array) {
-    return deref(unknown(ir::pointerTo({}), listOf(looseOperand(*base), lower(*position))));
-  }
-  ir::Expr element = index(std::move(array), lower(*position));
-  if (subscript.getType()->isVariableArrayType()) element.operands.push_back(sizeOf(subscript.getType()));
+  ir::Expr element = lowerElement(*base, *position);
+  if (element.kind == Kind::Index && subscript.getType()->isVariableArrayType())
+    element.operands.push_back(sizeOf(subscript.getType()));
   return element;
+}
+
+ir::Expr BodyLowering::lowerElement(const Expr& base, const Expr& position) {
+  const auto* decayed = dyn_cast<ImplicitCastExpr>(&base);
+  ir::Expr array = lower(decayed && decayed->getCastKind() == CK_ArrayToPointerDecay ? *decayed->getSubExpr() : base);
+  if (array.type->kind == ir::TypeKind::Vector) array = dataOf(std::move(array));
+  if (!llvm::is_contained({ir::TypeKind::Pointer, ir::TypeKind::Array, ir::TypeKind::Unknown}, array.type->kind)) {
+    return deref(unknown(ir::pointerTo({}), listOf(addressOf(std::move(array)), lower(position))));
+  }
+  return index(std::move(array), lower(position));
 }
 
 ir::Expr BodyLowering::lowerSizeof(const UnaryExprOrTypeTraitExpr& query) {

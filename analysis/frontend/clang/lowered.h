@@ -39,6 +39,7 @@ class Instantiator {
 struct ParseError {
   Location location;
   bool isSyntax = false;
+  bool wantsStatement = false;  ///< Clang found something else where a statement or expression must begin.
   std::string message;
 };
 

@@ -3,7 +3,7 @@
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/DeclGroup.h>
 #include <clang/Basic/DiagnosticIDs.h>
-#include <clang/Basic/Stack.h>
+#include <clang/Basic/DiagnosticParse.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/PrecompiledPreamble.h>
@@ -65,9 +65,11 @@ class Run : public DiagnosticConsumer {
     const unsigned id = diagnostic.getID();
     SmallString<100> message;
     diagnostic.FormatDiagnostic(message);
-    result_.errors.push_back({.location = sources_->locate(diagnostic.getLocation()),
-                              .isSyntax = id < diag::DIAG_START_AST,
-                              .message = message.str().str()});
+    result_.errors.push_back(
+        {.location = sources_->locate(diagnostic.getLocation()),
+         .isSyntax = id < diag::DIAG_START_AST,
+         .wantsStatement = id == diag::err_expected_expression || id == diag::err_expected_statement,
+         .message = message.str().str()});
   }
 
  private:
@@ -248,9 +250,22 @@ Parser::Parser() = default;
 Parser::~Parser() = default;
 
 ir::Unit Parser::parse(const ParseRequest& request) {
-  FileSystem files = fileSystemFor(request);
-  const auto outlines = outlinesOf(request, *files);
+  const auto outlines = outlinesOf(request, *fileSystemFor(request));
   const std::vector<std::string> arguments = compilerArguments(request, outlines);
+  Lowered result = lower(request, arguments);
+  const std::vector<uint32_t> gaps = missingStatements(request, result.errors);
+  if (!gaps.empty()) {
+    ParseRequest repaired = request;
+    for (const uint32_t gap : gaps) repaired.text[gap] = ';';
+    result = lower(repaired, arguments);
+    for (const uint32_t gap : gaps)
+      result.errors.push_back({.location = {request.path, gap, gap}, .message = "expected statement"});
+  }
+  return finishUnit(std::move(result), outlines);
+}
+
+Lowered Parser::lower(const ParseRequest& request, const std::vector<std::string>& arguments) {
+  FileSystem files = fileSystemFor(request);
   std::shared_ptr<CompilerInvocation> invocation = invocationFor(arguments);
   if (request.isOpen) {
     const auto known = std::ranges::find(openFiles_, request.path, &OpenFile::path);
@@ -260,12 +275,12 @@ ir::Unit Parser::parse(const ParseRequest& request) {
     OpenFile& open = openFiles_.front();
     open.refresh(request, arguments, *invocation, *llvm::MemoryBuffer::getMemBuffer(request.text, request.path.str()),
                  files);
-    if (open.preamble) return finishUnit(open.reparse(request, *invocation, files), outlines);
+    if (open.preamble) return open.reparse(request, *invocation, files);
   }
   Lowered result = startUnit(request);
   compile(request, std::move(invocation), std::move(files), result);
   dropUnusedRecords(result);
-  return finishUnit(std::move(result), outlines);
+  return result;
 }
 
 }  // namespace mpils::frontend

@@ -3,8 +3,8 @@
 
 #include <list>
 
+#include "analysis/frontend/clang/lowered.h"
 #include "analysis/frontend/request.h"
-#include "analysis/ir/unit.h"
 
 namespace mpils::frontend {
 
@@ -19,6 +19,8 @@ class Parser {
 
  private:
   struct OpenFile;
+
+  Lowered lower(const ParseRequest& request, const std::vector<std::string>& arguments);
 
   std::list<OpenFile> openFiles_;  ///< The most recently parsed first.
 };

@@ -65,8 +65,8 @@ class UnknownNames : public ExternalSemaSource {
     const StringRef text = sources.getBufferDataOrNone(file).value_or("");
     const StringRef after = text.substr(offset + name->getLength());
     const StringRef next = after.drop_front(skipBlanks(after, 0));
-    const bool mustBeType =
-        wanted.WantTypeSpecifiers && !wanted.WantExpressionKeywords && !wanted.WantRemainingKeywords;
+    const bool mustBeType = wanted.WantTypeSpecifiers && !wanted.WantExpressionKeywords &&
+                            !wanted.WantRemainingKeywords && !next.starts_with("[");
     const bool isQualified = next.starts_with("const ") || next.starts_with("volatile ");
     const bool isType = mustBeType || isQualified ||
                         (wanted.WantTypeSpecifiers &&
@@ -76,7 +76,10 @@ class UnknownNames : public ExternalSemaSource {
     TypoCorrection correction(declaration);
     correction.setCorrectionRange(nullptr, typo);
     // Clang trusts a correction to be of the kind that it asked for.
-    if (!isQualified && !wanted.ValidateCandidate(correction)) return {};
+    // After a cast it asks for a type though it takes a value.
+    const bool followsCast =
+        text.take_front(offset).rtrim().ends_with(")") && !(context_.getLangOpts().CPlusPlus && next.starts_with("<"));
+    if (!isQualified && !(followsCast && !isType) && !wanted.ValidateCandidate(correction)) return {};
     result_.undeclaredNames.insert(name->getName().str());
     if (isType) {
       result_.guessedTypes.insert(name->getName().str());
@@ -95,10 +98,12 @@ class UnknownNames : public ExternalSemaSource {
     return alias;
   }
 
-  /// A use of an invalid variable becomes a RecoveryExpr, which every operator and call accepts.
+  /// Its type is that of a faulty expression, which every operator and call accepts.
   NamedDecl* makeValue(IdentifierInfo& name, SourceLocation at) {
+    const QualType type = context_.getTypeOfExprType(RecoveryExpr::Create(context_, context_.DependentTy, at, at, {}),
+                                                     TypeOfKind::Qualified);
     auto* variable =
-        VarDecl::Create(context_, context_.getTranslationUnitDecl(), at, at, &name, context_.IntTy, nullptr, SC_Extern);
+        VarDecl::Create(context_, context_.getTranslationUnitDecl(), at, at, &name, type, nullptr, SC_Extern);
     variable->setImplicit();
     variable->setInvalidDecl();
     return variable;
@@ -145,6 +150,22 @@ class SemaInstantiator : public Instantiator {
 
 void declareUnknownNames(Sema& sema, Lowered& result) {
   sema.addExternalSource(llvm::makeIntrusiveRefCnt<UnknownNames>(sema, result));
+}
+
+std::vector<uint32_t> missingStatements(const ParseRequest& request, const std::vector<ParseError>& errors) {
+  const StringRef text = request.text;
+  std::vector<uint32_t> gaps;
+  for (const ParseError& error : errors) {
+    if (!error.wantsStatement || error.location.path != request.path) continue;
+    const StringRef found = text.slice(error.location.begin, error.location.end);
+    const StringRef before = text.take_front(error.location.begin);
+    if ((found != "else" && found != "}") || before.empty() || !isWhitespace(before.back())) continue;
+    // A line end may go only if it closes no comment or directive. A stray `else` has no gap before it.
+    const StringRef line = before.drop_back().substr(before.drop_back().rfind('\n') + 1);
+    const bool closesLine = before.back() == '\n' && (line.contains("//") || line.contains('#'));
+    if (!closesLine && !StringRef(";}").contains(before.rtrim().take_back())) gaps.push_back(before.size() - 1);
+  }
+  return gaps;
 }
 
 std::unique_ptr<Instantiator> instantiatorFor(Sema& sema) { return std::make_unique<SemaInstantiator>(sema); }

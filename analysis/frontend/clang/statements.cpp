@@ -156,11 +156,11 @@ void BodyLowering::lowerBody(const Stmt* body, Stmts& out) {
   if (const auto* compound = dyn_cast_or_null<CompoundStmt>(body)) {
     lowerCompound(*compound, [&](const Stmt*) -> Stmts& { return out; });
   } else if (body) {
-    const size_t before = out.size();
     lower(*body, out);
     // Clang leaves an empty statement in place of a bare body that it dropped.
     const ir::Span span = positionOf(*body).span;
-    if (out.size() == before && isa<NullStmt>(body)) addLostCode({span.begin, std::max(span.end, here_.span.end)}, out);
+    const bool isDropped = isa<NullStmt>(body) && !text_.substr(function_.location.begin + span.begin).starts_with(";");
+    if (isDropped) addLostCode({span.begin, std::max(span.end, here_.span.end)}, out);
   }
 }
 

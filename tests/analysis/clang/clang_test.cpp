@@ -171,14 +171,17 @@ TEST_CASE("C++ lowers to calls and builtins") {
 
 TEST_CASE("faulty code keeps its calls") {
   const std::vector<Case> cases{
-      {"MPI_Bcast(data, count, MPI_INT, 0, comm);", "MPI_Bcast(?, ?, MPI_INT, 0, ?)"},
+      {"MPI_Bcast(data, count, MPI_INT, 0, comm);", "MPI_Bcast(@?::data, @?::count, MPI_INT, 0, @?::comm)"},
       {"real_t *x = 0; grid_t const g = 0; MPI_Bcast(x, n, MPI_INT, 0, MPI_COMM_WORLD);",
        "declare x, 0; declare g, ?(0); MPI_Bcast(x, n, MPI_INT, 0, MPI_COMM_WORLD)"},
-      {"if (ready) MPI_Barrier(MPI_COMM_WORLD);", "if ?; .MPI_Barrier(MPI_COMM_WORLD)"},
+      {"if (ready) MPI_Barrier(MPI_COMM_WORLD);", "if @?::ready; .MPI_Barrier(MPI_COMM_WORLD)"},
       {"helper(&n);", "helper(&n)"},
       {"MPI_Barrier();", "MPI_Barrier(_)"},
-      {"MPI_Sen\nMPI_Finalize();", "?; MPI_Finalize()"},
+      {"MPI_Sen\nMPI_Finalize();", "@?::MPI_Sen; MPI_Finalize()"},
       {"n = 1; n = ; n = 2;", "n = 1; opaque n; n = 2"},
+      {"sum += w[n] * (double)N; at->next.x++;", "@?::sum += (@?::w[n] * (double)@?::N); (*@?::at).next.x post+= 1"},
+      {"cell_t c; c.x = n; grid[n][1] = 2;", "declare c; c.x = n; @?::grid[n][1] = 2"},
+      {"if (a)\n else\n n = 1;\n while (b)", "if @?::a; else; .n = 1; while @?::b"},
   };
   for (const char* file : {"a.c", "a.cpp"}) {
     INFO(file);
@@ -228,7 +231,7 @@ TEST_CASE("a project is read without its build") {
       {"include/app/mpi.h", "#define MPI_COMM_WORLD 0\nint MPI_Comm_rank(int, int*);\n"},
       {"util/error.h", "#define CODE 5\n"}};
   const ir::Unit unit = parse(files);
-  CHECK(bodyOf(unit, "f") == "sync_all(); return (5 + ?)");
+  CHECK(bodyOf(unit, "f") == "sync_all(); return (5 + @?::SIZE)");
   CHECK(bodyOf(unit, "sync_all") == "MPI_Barrier(MPI_COMM_WORLD)");
   CHECK(unit.includes.size() == 3);
   CHECK(bodyOf(parse(files, {"-UHAVE_MPI"}), "sync_all").empty());

@@ -79,6 +79,7 @@ TEST_CASE("only flags that change a text's meaning are kept") {
   CHECK(usableFlags(words, "/p/q") ==
         Words{"-I/p/q/inc", "-DA=b c", "-DN=4", "-isystem/p/sys", "-std=c99", "-fdefault-real-8", "-DS=\"s\""});
   CHECK(usableFlags(Words{"-I"}, "/").empty());
+  CHECK(usableFlags(Words{"-include", "stdio.h"}, "/p") == Words{"-includestdio.h"});
 }
 
 TEST_CASE("a compile database gives flags and languages") {
