@@ -50,6 +50,8 @@ class Editor {
   std::string text(const ir::Expr& expr);
   /// Whether `text` would succeed.
   bool canQuote(const ir::Expr& expr) const;
+  /// False if a second copy of the statement would define a label or a construct's name again.
+  bool canDuplicate(const ir::Stmt& stmt) const;
   /// As `text`, in parentheses unless it can be an operand without them.
   std::string operand(const ir::Expr& expr);
   /// What passes the variable or element `name`, of type `type`, as a buffer or an output: `&n`, `u`, `v.data()`.

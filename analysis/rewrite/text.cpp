@@ -182,6 +182,21 @@ bool Editor::canQuote(const ir::Expr& expr) const {
          (state.isWritten(expr) && state.scan.flatten(state.beginOf(expr.span), state.endOf(expr.span)));
 }
 
+bool Editor::canDuplicate(const ir::Stmt& stmt) const {
+  const Scan& scan = state_->scan;
+  bool defines = !state_->isInText(stmt.span);
+  ir::forEachStmt(stmt, [&](const ir::Stmt& inner) {
+    defines |= inner.kind == ir::StmtKind::Label;
+    if (defines || !isFortran() || inner.isImplicit || !state_->isInText(inner.span)) return;
+    const size_t begin = state_->beginOf(inner.span), next = scan.codeFrom(begin + scan.wordAt(begin).size());
+    const bool isLabelledLoop =
+        ir::isLoop(inner) &&
+        scan.text().substr(begin, next + 1 - begin).find_first_of("0123456789") != std::string::npos;
+    defines |= isLabelledLoop || state_->hasLabel(inner) || scan.text().substr(next).starts_with(':');
+  });
+  return !defines;
+}
+
 std::string Editor::operand(const ir::Expr& expr) {
   const ir::Expr& bare = ir::withoutCasts(expr);
   const bool isPrimary = ir::isPlace(bare) || bare.kind == ExprKind::Call || bare.kind == ExprKind::Builtin;

@@ -78,6 +78,7 @@ bool isPointerAssigned(const ir::Program& program, const ir::Function& function,
 void protectBuffers(const flow::Facts& facts, rewrite::Editor& editor, const Exchange& exchange, rewrite::Code& waits) {
   const ir::Function& function = *exchange.function;
   std::set<int64_t> done;
+  std::string attributed, address;
   for (const Exchange::Call& call : exchange.calls) {
     for (const BufferArgument& buffer : buffersOf(*call.expr)) {
       const ir::Expr* root = baseOf(*buffer.address);
@@ -88,13 +89,20 @@ void protectBuffers(const flow::Facts& facts, rewrite::Editor& editor, const Exc
       const std::string_view spelled = ir::textOf(facts.program(), function, root->span);
       const std::string name =
           spelled.size() == variable.name.str().size() ? std::string(spelled) : variable.name.str();
-      // On a dummy argument, the attribute would change the procedure's interface.
-      if (function.binding == ir::Binding::UseMpiF08 && root->integer >= function.parameterCount)
-        editor.specify(editor.keyword("asynchronous") + " :: " + name);
-      else
-        waits.push_back(editor.callWith(*mpi::findRoutine("MPI_F_sync_reg"), {name}));
+      if (root->integer >= function.parameterCount) {
+        attributed += (attributed.empty() ? "" : ", ") + name;
+        continue;
+      }
+      // On a dummy argument, the attribute would change the procedure's interface. Any call that takes the buffer
+      // does instead; MPI_F_sync_reg is meant for that, but MPICH has it only in mpi_f08.
+      if (address.empty()) {
+        address = editor.freshName("address");
+        editor.specify(editor.keyword("integer") + "(" + editor.constant("MPI_ADDRESS_KIND") + ") :: " + address);
+      }
+      waits.push_back(editor.callWith(routineFor(Operation::GetAddress), {name, address}));
     }
   }
+  if (!attributed.empty()) editor.specify(editor.keyword("asynchronous") + " :: " + attributed);
 }
 
 }  // namespace

@@ -181,25 +181,28 @@ bool canSplitStencil(const flow::Facts& facts, const Exchange& exchange, const C
 
 void splitStencil(rewrite::Editor& editor, const CountedLoop& loop, const rewrite::Code& waits) {
   const std::string first = editor.operand(*loop.first), limit = editor.text(*loop.limit);
+  if (!editor.canDuplicate(*loop.written)) editor.fail();
   const auto literal = literalOf(*loop.first);
-  const bool isNumber = literal && ir::withoutCasts(*loop.first).name.empty();
-  rewrite::Code code{
-      rewrite::copyOf(*loop.written, {{loop.first->span, isNumber ? std::to_string(*literal + 1) : first + " + 1"},
-                                      {loop.limit->span, editor.shifted(*loop.limit, -1)}})};
+
+  rewrite::Code code{rewrite::copyOf(*loop.written, {{loop.first->span, editor.shifted(*loop.first, 1)},
+                                                     {loop.limit->span, editor.shifted(*loop.limit, -1)}})};
   code.insert(code.end(), waits.begin(), waits.end());
   // One stride from the first iteration to the last, which may be the same one.
   const std::string stride = literal ? editor.shifted(*loop.limit, -*literal - !loop.includesLimit)
                                      : editor.shifted(*loop.limit, -!loop.includesLimit) + " - " + first;
+  const bool isPositive = literal && literalOf(*loop.limit) > *literal + 1;
   if (editor.isFortran()) {
     if (loop.loop->exprs.size() > 3 && loop.loop->exprs[3].kind != ExprKind::Absent) editor.fail();
-    code.push_back(rewrite::copyOf(*loop.written,
-                                   {{loop.limit->span, limit + ", " + editor.keyword("max") + "(" + stride + ", 1)"}}));
+    code.push_back(rewrite::copyOf(
+        *loop.written,
+        {{loop.limit->span, limit + ", " + (isPositive ? stride : editor.keyword("max") + "(" + stride + ", 1)")}}));
   } else {
     const ir::Expr& step = loop.loop->exprs[1];
     if (!editor.canQuote(step)) editor.fail();
     const std::string variable = editor.text(step.operands.front());
-    code.push_back(
-        rewrite::copyOf(*loop.written, {{step.span, variable + " += " + stride + " > 0 ? " + stride + " : 1"}}));
+    code.push_back(rewrite::copyOf(
+        *loop.written,
+        {{step.span, variable + " += " + (isPositive ? stride : stride + " > 0 ? " + stride + " : 1")}}));
   }
   editor.replace(*loop.written, code);
 }
