@@ -119,6 +119,11 @@ Expr withoutInterface(Name linkName, Arguments arguments, Type result) {
   return call;
 }
 
+/// A CLASS entity is a dummy, a pointer or allocatable.
+bool mayBePolymorphic(const Expr& object) {
+  return object.kind == ExprKind::Index ? mayBePolymorphic(object.operands[0]) : object.kind == ExprKind::Deref || !ir::isPlace(object);
+}
+
 Type noResult() { return ir::scalarType(TypeKind::Void, 0); }
 
 /// `pointer` is the procedure's address, or Absent for a direct call.
@@ -126,7 +131,7 @@ Expr invoke(Candidate candidate, Expr pointer = absent()) {
   Environment& signature = *candidate.signature;
   Symbol* result = signature.result();
   Expr call{.kind = ExprKind::Call,
-            .isVirtual = candidate.isVirtual,
+            .isVirtual = candidate.isVirtual && mayBePolymorphic(candidate.arguments[0]),
             .type = result ? storedType(*result) : noResult(),
             .name = candidate.linkName,
             .operands = std::move(candidate.arguments)};
@@ -304,7 +309,8 @@ bool couldBeSubscript(const Expr& argument) {
 
 bool isWritable(Environment& environment, const Expr& argument) {
   const auto isSame = [&](const Expr& counter) {
-    return counter.kind == argument.kind && counter.kind != ExprKind::Deref && counter.integer == argument.integer && counter.name == argument.name;
+    return counter.kind == argument.kind && counter.kind != ExprKind::Deref && counter.integer == argument.integer &&
+           counter.name == argument.name;
   };
   return ir::isPlace(argument) && std::ranges::none_of(environment.procedure().counters, isSame);
 }
@@ -323,7 +329,8 @@ Expr callUndeclared(Environment& environment, const Expr& name, Symbol* unresolv
     Expr unknown = node(ExprKind::Unknown, placeOf(environment, perhapsArray, name.span));
     unknown.name = name.name;
     for (Expr& argument : arguments) {
-      unknown.operands.push_back(isWritable(environment, argument) ? addressOf(std::move(argument)) : std::move(argument));
+      unknown.operands.push_back(isWritable(environment, argument) ? addressOf(std::move(argument))
+                                                                   : std::move(argument));
     }
     return unknown;
   }

@@ -263,6 +263,9 @@ class Reference {
     const auto bit = [&] { return operation(Op::ShiftLeft, number(1), arguments_[1]); };
     if (type_->rank > 0) return {};
     if (name_ == "ishft" && first.operands.size() + arguments_[1].operands.size() <= 4) return shift();
+    if (name_ == "dim" && type_->kind == TypeKind::Signed) {
+      return operation(Op::Max, operation(Op::Subtract, first, arguments_[1]), number(0));
+    }
     if (name_ == "ibset") return operation(Op::BitOr, first, bit());
     if (name_ == "ibclr") return operation(Op::BitAnd, first, folded(unary(Op::BitNot, bit(), type_)));
     if (name_ == "btest") return binary(Op::NotEqual, operation(Op::BitAnd, first, bit()), number(0), type_);

@@ -139,16 +139,10 @@ Expr lowerPointerAssignment(Environment& environment, const Expr& assignment) {
   return assign(std::move(pointer), std::move(target));
 }
 
-/// Assignment allocates an ALLOCATABLE that isn't, or that has another size.
-Stmt allocateOnAssignment(const Expr& place, const Expr& value) {
+/// An Assign fits an ALLOCATABLE array to its value by itself, but not a scalar.
+Stmt allocateOnAssignment(const Expr& place) {
   const Expr pointer = pointerOf(place);
-  const ir::Type logical = typeOfKind(TypeKind::Bool, 4);
-  Expr isNeeded = binary(ir::Op::Equal, pointer, nullFor(pointer), logical);
-  if (place.type->rank > 0 && !hasEffects(value)) {
-    Expr differs = binary(ir::Op::NotEqual, inquiry("size", place, {}), inquiry("size", value, {}), logical);
-    isNeeded = binary(ir::Op::Or, std::move(isNeeded), std::move(differs), logical);
-  }
-  return implicitIf(std::move(isNeeded), statement(allocation(place, shapeLike(value))));
+  return implicitIf(binary(ir::Op::Equal, pointer, nullFor(pointer), typeOfKind(TypeKind::Bool, 4)), statement(allocation(place, {})));
 }
 
 /// An Assign copies a record's pointers, whereas Fortran gives the copy allocatable components of its own.
@@ -203,30 +197,7 @@ std::vector<Expr> placesAmong(Environment& environment, const std::vector<Expr>&
   return places;
 }
 
-void collectAllocated(const Scope& scope, std::unordered_set<Name>& names) {
-  ir::forEachStmt(scope.body, [&](const Stmt& stmt) {
-    if (stmt.kind != StmtKind::Expression || stmt.exprs[0].builtin != Builtin::AllocateArray) return;
-    for (const Expr& object : stmt.exprs[0].operands) names.insert(object.operands[0].name);
-  });
-  for (const Scope& child : scope.children) collectAllocated(child, names);
-}
-
-}  // namespace
-
-StatementLowering::StatementLowering(const ParsedFile& file) {
-  for (const Scope& scope : file.scopes) collectAllocated(scope, allocated_);
-}
-
-Stmt returnStatement(Environment& environment, ir::Span span) {
-  Stmt stmt{.kind = StmtKind::Return, .span = span};
-  if (Symbol* result = environment.procedure().result()) {
-    stmt.exprs.push_back(pointerOf(placeOf(environment, *result, span)));
-    stmt.exprs[0].isImplicit = true;
-  }
-  return stmt;
-}
-
-void StatementLowering::lowerAssignment(Environment& environment, const Expr& assignment, Body& out) {
+void lowerAssignment(Environment& environment, const Expr& assignment, Body& out) {
   std::vector<Expr> sides;
   sides.push_back(lowerTarget(environment, assignment.operands[0]));
   sides.push_back(lower(environment, assignment.operands[1]));
@@ -241,10 +212,7 @@ void StatementLowering::lowerAssignment(Environment& environment, const Expr& as
     return;
   }
   const bool isAllocatable = place.kind == ExprKind::Deref && place.integer == ByAllocatable;
-  const bool isManaged =
-      allocated_.contains(assignment.operands[0].name) && assignment.operands[1].kind != ExprKind::List;
-  if (isAllocatable && place.type->rank == sides[1].type->rank && !isManaged)
-    out.push_back(allocateOnAssignment(place, sides[1]));
+  if (isAllocatable && place.type->rank == 0) out.push_back(allocateOnAssignment(place));
   Body copies;
   if (ir::isPlace(sides[1]) && place.type == sides[1].type && !hasEffects(place) && !hasEffects(sides[1])) {
     copyAllocatables(environment, place, sides[1], copies);
@@ -253,7 +221,7 @@ void StatementLowering::lowerAssignment(Environment& environment, const Expr& as
   std::ranges::move(copies, std::back_inserter(out));
 }
 
-void StatementLowering::lowerAction(Environment& environment, const Stmt& stmt, Body& out) {
+void lowerAction(Environment& environment, const Stmt& stmt, Body& out) {
   const Expr& expr = stmt.exprs[0];
   const size_t first = out.size();
   if (expr.kind == ExprKind::Assign && expr.name.empty()) {
@@ -282,7 +250,7 @@ void StatementLowering::lowerAction(Environment& environment, const Stmt& stmt, 
   }
 }
 
-void StatementLowering::lowerConstruct(Environment& environment, const Stmt& stmt, Body& out) {
+void lowerConstruct(Environment& environment, const Stmt& stmt, Body& out) {
   Environment& inner = environment.child(environment.procedure().scope().constructs[stmt.exprs[0].integer]);
   Stmt block = frameOf(stmt);
   for (size_t i = 0; i < inner.symbols().size(); ++i) {
@@ -294,7 +262,7 @@ void StatementLowering::lowerConstruct(Environment& environment, const Stmt& stm
   out.push_back(std::move(isWrapper ? block.body[0] : block));
 }
 
-void StatementLowering::lowerStatement(Environment& environment, const Stmt& stmt, Body& out) {
+void lowerStatement(Environment& environment, const Stmt& stmt, Body& out) {
   if (stmt.kind == StmtKind::Expression) return lowerAction(environment, stmt, out);
   if (stmt.kind == StmtKind::Block && !stmt.exprs.empty()) return lowerConstruct(environment, stmt, out);
   Stmt result = frameOf(stmt);
@@ -313,7 +281,18 @@ void StatementLowering::lowerStatement(Environment& environment, const Stmt& stm
   out.push_back(std::move(result));
 }
 
-void StatementLowering::lowerBody(Environment& environment, std::span<const Stmt> body, Body& out) {
+}  // namespace
+
+Stmt returnStatement(Environment& environment, ir::Span span) {
+  Stmt stmt{.kind = StmtKind::Return, .span = span};
+  if (Symbol* result = environment.procedure().result()) {
+    stmt.exprs.push_back(pointerOf(placeOf(environment, *result, span)));
+    stmt.exprs[0].isImplicit = true;
+  }
+  return stmt;
+}
+
+void lowerBody(Environment& environment, std::span<const Stmt> body, Body& out) {
   for (const Stmt& stmt : body) lowerStatement(environment, stmt, out);
 }
 

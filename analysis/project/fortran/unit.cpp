@@ -39,7 +39,7 @@ bool definesStatementFunction(Environment& environment, const Stmt& stmt) {
 
 class UnitBuilder {
  public:
-  UnitBuilder(Project& project, const ParsedFile& file) : project_(project), file_(file), statements_(file) {}
+  UnitBuilder(Project& project, const ParsedFile& file) : project_(project), file_(file) {}
 
   ir::Unit build() && {
     unit_ = {.path = file_.path,
@@ -96,10 +96,10 @@ class UnitBuilder {
       if (definesStatementFunction(environment, stmt)) {
         function.bodySpan.begin = std::max(function.bodySpan.begin, stmt.span.end);
       } else {
-        statements_.lowerBody(environment, {&stmt, 1}, function.body);
+        lowerBody(environment, {&stmt, 1}, function.body);
       }
     }
-    statements_.lowerBody(environment, scope.body, function.body);
+    lowerBody(environment, scope.body, function.body);
     if (result && (function.body.empty() || function.body.back().kind != ir::StmtKind::Return)) {
       function.body.push_back(returnStatement(environment, {scope.bodySpan.end, scope.bodySpan.end}));
       function.body.back().isImplicit = true;
@@ -217,7 +217,6 @@ class UnitBuilder {
 
   Project& project_;
   const ParsedFile& file_;
-  StatementLowering statements_;
   ir::Unit unit_;
   std::unordered_map<Name, size_t> globalIndices_;
 };

@@ -69,8 +69,7 @@ TEST_CASE("pointers, allocation and I/O") {
   checkBodies({
       {"real, allocatable :: a(:)\nallocate(a(0:k), stat=i)\ndeallocate(a)",
        "a = 0; AllocateArray(a, 0:k:_); i = 0; Free(a); a = 0"},
-      {"integer, allocatable :: a(:)\na = [1, 2]",
-       "a = 0; if ((a == 0) || (Pure:size((*a)) != Pure:size({1, 2}))); AllocateArray(a, 1:2:_); (*a) = {1, 2}"},
+      {"integer, allocatable :: a\na = 1", "a = 0; if (a == 0); AllocateArray(a); (*a) = 1"},
       {"real, pointer :: d(:)\nreal, target :: t(4)\nd => t(2:)\nd(1) = 0\nnullify(d)",
        "(*d) = &t[2:_:_]; (*(*d))[1] = 0; (*d) = 0"},
       {"real a(9)\nread (*, *, end=9) n, (a(i), i = 1, n)\nwrite (6, *) (a(i), i = 2, n)\n9 continue",
@@ -140,6 +139,7 @@ TEST_CASE("generics, bindings and arguments") {
           {"call put(tag=2, i=k)", "m::one(&k, &2)"},
           {"real, allocatable :: d(:)\ncall grow(d)", "m::grow(&(*d))"},
           {"class(base) d\ncall d%act\ncall d%second(k)", "virtual m::act(&(*d)); m::second(&k, &(*d))"},
+          {"type(child) c(2)\ncall c(1)%act", "m::other(&c[1])"},
           {"type(base) a\nk = a + base()", "k = m::plus(&a, &{1})"},
           {"call linked\nhidden = 1", "Linked(); hidden = 1"},
       },
