@@ -121,7 +121,8 @@ Expr withoutInterface(Name linkName, Arguments arguments, Type result) {
 
 /// A CLASS entity is a dummy, a pointer or allocatable.
 bool mayBePolymorphic(const Expr& object) {
-  return object.kind == ExprKind::Index ? mayBePolymorphic(object.operands[0]) : object.kind == ExprKind::Deref || !ir::isPlace(object);
+  return object.kind == ExprKind::Index ? mayBePolymorphic(object.operands[0])
+                                        : object.kind == ExprKind::Deref || !ir::isPlace(object);
 }
 
 Type noResult() { return ir::scalarType(TypeKind::Void, 0); }

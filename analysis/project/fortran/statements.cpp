@@ -142,7 +142,8 @@ Expr lowerPointerAssignment(Environment& environment, const Expr& assignment) {
 /// An Assign fits an ALLOCATABLE array to its value by itself, but not a scalar.
 Stmt allocateOnAssignment(const Expr& place) {
   const Expr pointer = pointerOf(place);
-  return implicitIf(binary(ir::Op::Equal, pointer, nullFor(pointer), typeOfKind(TypeKind::Bool, 4)), statement(allocation(place, {})));
+  return implicitIf(binary(ir::Op::Equal, pointer, nullFor(pointer), typeOfKind(TypeKind::Bool, 4)),
+                    statement(allocation(place, {})));
 }
 
 /// An Assign copies a record's pointers, whereas Fortran gives the copy allocatable components of its own.
