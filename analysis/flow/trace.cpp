@@ -101,6 +101,13 @@ class Tracer {
     for (const Site& caller : calls_.callersOf(*point.function)) {
       const FunctionMemory& outer = memory_.of(*caller.function);
       const Region* outerRegion = outer.names->fromCallee(*caller.expr, names, region);
+      // Memory that the function allocates and returns is known to each caller by its call.
+      const Region* returned = isPointer(*caller.expr) ? outer.names->targetOf(*caller.expr) : nullptr;
+      const bool isAllocated = region->kind == RegionKind::Heap || names.isFresh(region);
+      if (isAllocated && returned && returned->kind == RegionKind::Heap && outer.cfg->nodeOf(*caller.expr) != noNode) {
+        pushNeighbours({caller.function, outer.cfg->nodeOf(*caller.expr), returned, true});
+        foundBeside(caller, outer.cfg->nodeOf(*caller.expr), returned);
+      }
       const NodeId node = outer.cfg->nodeOf(*caller.expr);
       if (!outerRegion || node == noNode) {
         trace_.isComplete = false;

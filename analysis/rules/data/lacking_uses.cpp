@@ -50,7 +50,8 @@ class Finder {
     const bool isKnown = std::ranges::any_of(found_, [&](const LackingUse& each) {
       return each.spread.lacking == spread.lacking && each.spread.lackingRegion == spread.lackingRegion;
     });
-    if (!isKnown && spread.lacking) found_.push_back({spread, {function_, &use}, std::move(how)});
+    if (!isKnown && spread.lacking && !spread.lacking.function->hasErrors && !function_->hasErrors)
+      found_.push_back({spread, {function_, &use}, std::move(how)});
   }
 
   /// Whether the other ranks get to `use`, and haven't been let off by a test inside it.
@@ -63,25 +64,23 @@ class Finder {
     const bool allocates = call.builtin == Builtin::Allocate || call.builtin == Builtin::AllocateZeroed ||
                            call.builtin == Builtin::AllocateArray;
     if (call.builtin != Builtin::Output && !allocates) return;
-    // Ranks print what they have, default or not, to show just that.
-    const bool namesRank = std::ranges::any_of(
-        call.operands, [&](const Expr& each) { return contentOf(each).meaning == flow::Meaning::Rank; });
     for (const Expr& operand : std::span(call.operands).subspan(!allocates && !call.operands.empty())) {
       const Spread spread = contentOf(operand);
-      const bool mayBeMeant =
-          allocates || (namesRank && spread.kind == flow::SpreadKind::OneRank && isShownAgain(call, operand));
-      if (isHarmful(spread, operand) && (mayBeMeant ? allocates && spread.othersUndefined : true)) {
-        add(spread, operand, allocates ? "to size an allocation" : "in the output");
-      }
+      if (!isHarmful(spread, operand)) continue;
+      if (allocates && spread.othersUndefined) add(spread, operand, "to size an allocation");
+      if (!allocates && !isYetToBeSent(call, operand)) add(spread, operand, "in the output");
     }
   }
 
-  /// "Before the broadcast, rank 1 has 0".
-  bool isShownAgain(const Expr& output, const Expr& operand) const {
+  /// Programs print "before the broadcast, rank 1 has 0" on purpose.
+  bool isYetToBeSent(const Expr& output, const Expr& operand) const {
     if (!ir::isPlace(operand)) return false;
     const flow::Trace reads =
         facts_.readsAfter(*function_, facts_.cfg(*function_).nodeOf(output), facts_.regionOf(*function_, operand));
-    return std::ranges::any_of(reads.sites, [&](Site read) { return bool(flow::argumentUseOf(facts_, read)); });
+    return std::ranges::any_of(reads.sites, [&](Site read) {
+      const flow::ArgumentUse use = flow::argumentUseOf(facts_, read);
+      return use.parameter && use.parameter->type == mpi::ValueType::Choice;
+    });
   }
 
   void scanMpiCall(const Expr& call) {

@@ -11,6 +11,9 @@ using ir::Site;
 using mpi::Operation;
 using mpi::Role;
 
+/// In statements, which leaves room for a barrier.
+constexpr ptrdiff_t clockDistance = 2;
+
 bool isReadOnlyBy(const flow::Facts& facts, Site read, const flow::Identity& root, const flow::Identity& comm) {
   if (!root.isKnown() || !comm.isKnown()) return false;
   const flow::Guard guard = facts.guardOf(read);
@@ -31,7 +34,9 @@ bool isTimed(const flow::Facts& facts, Site site) {
   if (const ir::Stmt* loop = cfg.loopAround(*stmt); loop && loop->body.size() == 1) return true;
   const std::vector<ir::Stmt>& siblings = cfg.siblingsOf(*stmt);
   const auto readsClock = [&](const ir::Stmt& each) { return facts.effectsOf(*site.function, each).does.readsClock; };
-  return stmt != siblings.data() && stmt != &siblings.back() && readsClock(stmt[-1]) && readsClock(stmt[1]);
+  const ptrdiff_t before = std::min(stmt - siblings.data(), clockDistance);
+  const ptrdiff_t after = std::min(&siblings.back() - stmt, clockDistance);
+  return std::any_of(stmt - before, stmt, readsClock) && std::any_of(stmt + 1, stmt + 1 + after, readsClock);
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
@@ -44,6 +49,9 @@ void check(const Context& context, std::vector<Detection>& found) {
     const flow::Region* region =
         buffer && flow::isOnAllRanks(facts, site) ? facts.targetOf(*site.function, *buffer) : nullptr;
     if (!region || region->kind == flow::RegionKind::Nothing) continue;
+    // That is for redundant-communication to report.
+    const flow::Spread before = facts.spreadBefore(*buffer);
+    if (routine.operation == Operation::Bcast && before.kind == flow::SpreadKind::Same && !before.isPresumed) continue;
     const flow::Effects effects = facts.effectsOf(*site.function, *site.expr);
     const auto write = std::ranges::find(effects.writes, buffer, &flow::Access::expr);
     if (write == effects.writes.end()) continue;
