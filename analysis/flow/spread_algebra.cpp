@@ -27,7 +27,8 @@ Spread withFlagsOf(const Spread& left, const Spread& right) {
           .fromInput = left.fromInput || right.fromInput,
           .fromClock = left.fromClock || right.fromClock,
           .fromSize = left.fromSize || right.fromSize,
-          .fromData = left.fromData || right.fromData};
+          .fromOffset = left.fromOffset || right.fromOffset,
+.fromData = left.fromData || right.fromData};
 }
 
 void copyLack(Spread& to, const Spread& from) {
@@ -206,6 +207,8 @@ Spread apply(Op op, const Spread& left, const Spread& right) {
     interpretLogic(result, op, asTest(right));
     interpretLogic(result, op, asTest(left));
   } else if (op >= Op::Add && op <= Op::Divide) {
+result.fromOffset |= op == Op::Multiply && ((left.meaning == Meaning::Rank && right.kind == Same && right.value.isKnown()) ||
+ (right.meaning == Meaning::Rank && left.kind == Same && left.value.isKnown()));
 if (result.kind == Unknown && !result.since && (left.differs() || right.differs())) result.kind = Differs;
 } else if (op >= Op::Equal && op <= Op::GreaterEqual) {
     if (result.kind == Partial) result.kind = Differs;

@@ -14,15 +14,14 @@ using ir::Site;
 
 constexpr int maxCallerDepth = 3;
 
-/// The loop in which the sweep's result becomes its next input.
-struct TimeLoop {
+/// The code that would have to fill the ghost cells.
+struct Scope {
   const ir::Function* function = nullptr;
-  const ir::Stmt* loop = nullptr;
+  const ir::Stmt* loop = nullptr;  ///< In which the array changes. Null for a single sweep: then it is the function.
   Effects effects;
 };
 
-std::optional<TimeLoop> timeLoopAround(const flow::Facts& facts, const Stencil& stencil, const ir::Function& function,
-                                       const ir::Stmt& stmt, int depth) {
+std::optional<Scope> loopAround(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt, int depth) {
   const flow::Cfg& cfg = facts.cfg(function);
   const ir::Stmt* outermost = nullptr;
   for (const ir::Stmt* loop = cfg.loopAround(stmt); loop; loop = cfg.loopAround(*loop)) outermost = loop;
@@ -32,67 +31,78 @@ std::optional<TimeLoop> timeLoopAround(const flow::Facts& facts, const Stencil& 
   for (const Site& caller : callers) {
     const ir::Stmt* call = facts.cfg(*caller.function).stmtOf(*caller.expr);
     if (!call || caller.function != callers.front().function) return std::nullopt;
-    if (auto outer = timeLoopAround(facts, stencil, *caller.function, *call, depth + 1)) return outer;
+    if (auto outer = loopAround(facts, *caller.function, *call, depth + 1)) return outer;
   }
   if (!outermost || callers.size() > 1) return std::nullopt;
-  return TimeLoop{&function, outermost, facts.effectsOf(function, *outermost)};
+  return Scope{&function, outermost, facts.effectsOf(function, *outermost)};
 }
 
-/// Whether a collective other than a scalar one could stand in for the exchange.
-bool movesArrays(const flow::Facts& facts, const TimeLoop& time) {
-  return time.effects.does.collective && std::ranges::any_of(facts.mpiCalls(), [&](Site site) {
-           const mpi::Routine& routine = *ir::routineOf(*site.expr);
-           const bool isElsewhere =
-               site.function == time.function &&
-               !facts.cfg(*site.function).encloses(*time.loop, *facts.cfg(*site.function).stmtOf(*site.expr));
-           return routine.category == mpi::Category::Collective && flow::resultBufferOf(*site.expr) && !isElsewhere &&
-                  flow::identityOf(facts, *site.expr, mpi::Role::Count).number() != 1;
-         });
+std::optional<Scope> scopeOf(const flow::Facts& facts, const Stencil& stencil) {
+  const ir::Function& function = *stencil.function;
+  std::optional<Scope> scope = loopAround(facts, function, *stencil.sweep, 0);
+  if (scope && facts.mayWrite(scope->effects, {.region = stencil.array})) return scope;
+  if (!function.isMain) return std::nullopt;
+  scope = Scope{&function};
+  for (const ir::Stmt& stmt : function.body) {
+    Effects effects = facts.effectsOf(function, stmt);
+    scope->effects.does |= effects.does;
+    std::ranges::move(effects.writes, std::back_inserter(scope->effects.writes));
+    if (facts.cfg(function).encloses(stmt, *stencil.sweep)) break;
+  }
+  return scope;
+}
+
+/// Whether a collective could stand in for the exchange.
+bool movesArrays(const flow::Facts& facts, const Scope& scope) {
+  return scope.effects.does.collective && std::ranges::any_of(facts.mpiCalls(), [&](Site site) {
+    const flow::Cfg& cfg = facts.cfg(*site.function);
+    const bool isElsewhere = scope.loop && site.function == scope.function && !cfg.encloses(*scope.loop, *cfg.stmtOf(*site.expr));
+    return ir::routineOf(*site.expr)->category == mpi::Category::Collective && flow::resultBufferOf(*site.expr) && !isElsewhere &&
+           flow::identityOf(facts, *site.expr, mpi::Role::Count).number() != 1;
+  });
 }
 
 class Ghosts {
  public:
-  Ghosts(const flow::Facts& facts, const Stencil& stencil, const TimeLoop& time)
-      : facts_(facts), stencil_(stencil), time_(time) {}
+  Ghosts(const flow::Facts& facts, const Stencil& stencil, const Scope& scope)
+      : facts_(facts), stencil_(stencil), scope_(scope), exchanges_(scope.effects.does.pointToPoint) {}
 
-  /// Whether the time loop may store a fresh value in the ghost cell at that end of the block.
+  /// Whether the scope may store a fresh value in the ghost cell at that end of the block.
   bool mayBeFilled(bool isAbove) const {
     const ir::Function& function = *stencil_.function;
     std::optional<flow::Linear> ghost = facts_.linearOf(function, isAbove ? *stencil_.limit : *stencil_.first);
     if (ghost) ghost = ghost->plus({isAbove ? stencil_.limitOffset + 1 : -1});
-    const bool exchanges = time_.effects.does.communicates && time_.effects.does.pointToPoint;
-    if (exchanges && (time_.function != &function || !receivesDirectly())) return true;
-    return std::ranges::any_of(time_.effects.writes, [&](const Access& write) {
-      return touchesArray(write) && mayFill(write, ghost, exchanges);
-    });
+    if (exchanges_ && (scope_.function != &function || !receivesDirectly())) return true;
+    return std::ranges::any_of(scope_.effects.writes, [&](const Access& write) { return touchesArray(write) && mayFill(write, ghost); });
   }
 
  private:
   bool touchesArray(const Access& access) const { return facts_.mayOverlap(access.region, stencil_.array); }
 
   bool receivesDirectly() const {
-    return std::ranges::any_of(time_.effects.writes, [&](const Access& write) {
-      return touchesArray(write) && write.expr && flow::argumentUseOf(facts_, {time_.function, write.expr});
+    return std::ranges::any_of(scope_.effects.writes, [&](const Access& write) {
+      return touchesArray(write) && write.expr && flow::argumentUseOf(facts_, {scope_.function, write.expr});
     });
   }
 
-  bool mayFill(const Access& write, const std::optional<flow::Linear>& ghost, bool exchanges) const {
+  bool mayFill(const Access& write, const std::optional<flow::Linear>& ghost) const {
     if (!write.expr) return true;
-    const Site site{time_.function, write.expr};
+    const Site site{scope_.function, write.expr};
     const bool isMessage = bool(flow::argumentUseOf(facts_, site));
-    // The ends of the whole domain.
+    const flow::SpreadKind value = facts_.spreadOf(*write.expr).kind;
+    // The ends of the whole domain, a declaration, or a constant that clears the array.
     if (!isMessage && facts_.guardOf(site).kind == flow::GuardKind::OneRank) return false;
-    if (const ir::Function* callee = facts_.calleeOf(*write.expr)) return exchanges || setsSingleElements(*callee);
-    if (write.ranges.size() <= stencil_.dimension || stencil_.isFlat) return exchanges || isMessage;
+    if (!scope_.loop && ir::isPlace(*write.expr) && (value == flow::SpreadKind::Same || value == flow::SpreadKind::Undefined)) return false;
+    // In a loop without messages, a sweep or copy of the whole array only carries the stale value along.
+    const bool anyWriteCounts = exchanges_ || isMessage || !scope_.loop;
+    if (const ir::Function* callee = facts_.calleeOf(*write.expr)) return anyWriteCounts || setsSingleElements(*callee);
+    if (write.ranges.size() <= stencil_.dimension || stencil_.isFlat) return anyWriteCounts;
     const flow::IndexRange& range = write.ranges[stencil_.dimension];
-    if (!range.first || !range.last) return exchanges || isMessage;
-    if (time_.function != stencil_.function) return range.first == range.last;
+    if (!range.first || !range.last || (range.first != range.last && !anyWriteCounts)) return anyWriteCounts;
+    if (scope_.function != stencil_.function) return true;
     const std::optional<int64_t> fromFirst = flow::distance(range.first, ghost);
     const std::optional<int64_t> toLast = flow::distance(ghost, range.last);
-    if (isMessage && !fromFirst && !toLast) return !isOtherEnd(range);
-    if (!isMessage && range.first != range.last)
-      return exchanges && fromFirst.value_or(-1) >= 0 && toLast.value_or(-1) >= 0;
-    return (fromFirst || toLast) && fromFirst.value_or(0) >= 0 && toLast.value_or(0) >= 0;
+    return fromFirst || toLast ? fromFirst.value_or(0) >= 0 && toLast.value_or(0) >= 0 : !isOtherEnd(range);
   }
 
   bool isOtherEnd(const flow::IndexRange& range) const {
@@ -113,34 +123,34 @@ class Ghosts {
 
   const flow::Facts& facts_;
   const Stencil& stencil_;
-  const TimeLoop& time_;
+  const Scope& scope_;
+  bool exchanges_;
 };
 
 void checkStencil(const Context& context, const Stencil& stencil, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
   const ir::Expr* any = stencil.below ? stencil.below : stencil.above;
   if (!facts.spreadOf(*any).differs() || facts.isExposed(stencil.array)) return;
-  const std::optional<TimeLoop> time = timeLoopAround(facts, stencil, *stencil.function, *stencil.sweep, 0);
-  if (!time || facts.guardOf(*time->function, *time->loop).kind == flow::GuardKind::OneRank) return;
-  const flow::Behaviour& does = time->effects.does;
-  if (does.unknown || does.oneSided || does.input || does.mpiFile || movesArrays(facts, *time)) return;
-  if (!facts.mayWrite(time->effects, {.region = stencil.array})) return;
+  const auto readsSameArray = [&](const Detection& each) { return facts.regionOf(*each.site.function, *each.site.expr) == stencil.array; };
+  const std::optional<Scope> scope = std::ranges::any_of(found, readsSameArray) ? std::nullopt : scopeOf(facts, stencil);
+  if (!scope || facts.guardOf(*stencil.function, *stencil.sweep).kind == flow::GuardKind::OneRank) return;
+  const flow::Behaviour& does = scope->effects.does;
+  if (does.unknown || does.oneSided || does.mpiFile || (does.input && scope->loop) || movesArrays(facts, *scope)) return;
 
-  const Ghosts ghosts(facts, stencil, *time);
+  const Ghosts ghosts(facts, stencil, *scope);
   const bool lacksBelow = stencil.below && !ghosts.mayBeFilled(false);
   const bool lacksAbove = stencil.above && !ghosts.mayBeFilled(true);
   if (!lacksBelow && !lacksAbove) return;
-  const Site site{stencil.function, lacksBelow ? stencil.below : stencil.above};
-  const Location head =
-      time->function->locate({time->loop->span.begin, std::max(time->loop->span.begin, time->loop->bodySpan.begin)});
   const std::string ends = lacksBelow && lacksAbove ? "both ends" : lacksBelow ? "the lower end" : "the upper end";
-  Detection detection{
-      {.severity = Severity::Warning,
-       .message = "At " + ends + " of a rank's block this reads ghost cells of '" + flow::describe(stencil.array) +
-                  "', which the loop on " + ir::describeLine(context.program, head, site.location().path) +
-                  " never exchanges with the neighbouring rank",
-       .related = {{head, "each pass changes the neighbour's values"}}},
-      site};
+  Detection detection{.finding = {.severity = Severity::Warning}, .site = {stencil.function, lacksBelow ? stencil.below : stencil.above}};
+  std::string culprit = "the program";
+  if (const ir::Stmt* loop = scope->loop) {
+    const Location head = scope->function->locate({loop->span.begin, std::max(loop->span.begin, loop->bodySpan.begin)});
+    culprit = "the loop on " + ir::describeLine(context.program, head, stencil.function->location.path);
+    detection.finding.related.push_back({head, "each pass changes the neighbour's values"});
+  }
+  detection.finding.message = "At " + ends + " of a rank's block this reads ghost cells of '" + flow::describe(stencil.array) +
+                              "', which " + culprit + " never exchanges with the neighbouring rank";
   if (lacksBelow && lacksAbove) detection.partners.push_back({stencil.function, stencil.above});
   found.push_back(std::move(detection));
 }

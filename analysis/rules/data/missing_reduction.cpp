@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/flow/calls.h"
+#include "analysis/flow/loops.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/fixes/offer.h"
@@ -57,11 +58,27 @@ std::string nounFor(ir::Op reduction) {
   return reduction == ir::Op::Max ? "maximum" : reduction == ir::Op::Min ? "minimum" : "sum";
 }
 
+bool isReported(const std::vector<Detection>& found, const Spread& share) {
+return std::ranges::any_of(found, [&](const Detection& each) { return each.partners.front() == share.since; });
+}
+
+/// Whether a variable that holds the value is itself an argument of an MPI call of its function.
+bool isSent(const flow::Facts& facts, Site value) {
+const Expr& variable = ir::withoutCasts(*value.expr);
+bool found = false;
+ir::forEachExpr(value.function->body, [&](const Expr& expr) {
+if (found || !ir::isPlace(expr) || !flow::isSameExpr(expr, variable)) return;
+const flow::ArgumentUse use = flow::argumentUseOf(facts, {value.function, &expr});
+found = use && !isResultUnread(facts, use.call);
+});
+return found;
+}
+
 void checkValue(const Context& context, Site value, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
   const Spread spread = facts.spreadOf(*value.expr);
   if (spread.kind != flow::SpreadKind::Partial || !spread.since || spread.fromClock) return;
-  if (std::ranges::any_of(found, [&](const Detection& each) { return each.partners.front() == spread.since; })) return;
+  if (isReported(found, spread)) return;
   const flow::Guard guard = facts.guardOf(value);
   if (guard.kind != flow::GuardKind::OneRank || !guard.rank.isKnown()) return;
 
@@ -90,12 +107,74 @@ void checkValue(const Context& context, Site value, std::vector<Detection>& foun
                    std::move(calls)});
 }
 
+/// The `norm` of `x[i] /= norm` or the `mean` of `x[i] - mean`, where x is an array that the ranks divide.
+const Expr* scaleIn(const flow::Facts& facts, const Expr& expr) {
+  const bool combines = expr.kind == ir::ExprKind::Binary || expr.kind == ir::ExprKind::Assign;
+  if (!combines || (expr.op != ir::Op::Divide && expr.op != ir::Op::Subtract)) return nullptr;
+  const Expr& elements = ir::withoutCasts(expr.operands[0]);
+  const Expr& scale = expr.operands[1];
+  const Spread share = facts.spreadOf(scale);
+  const bool isArray = elements.kind == ir::ExprKind::Index || (ir::isPlace(elements) && elements.type->rank > 0);
+  const bool isSum = share.kind == flow::SpreadKind::Partial && share.since && !share.fromClock && scale.type->rank == 0;
+  return isArray && isSum && (share.fromSize || share.fromOffset) && facts.spreadOf(elements).differs() ? &scale : nullptr;
+}
+
+/// Whether the statement handles one row of a rank's data at a time, which needs no other rank's rows.
+bool worksOnOneRow(const flow::Facts& facts, Site use, const Expr& elements) {
+  const ir::Function& function = *use.function;
+  const flow::Cfg& cfg = facts.cfg(function);
+  const flow::Effects scale = facts.effectsOf(function, *use.expr);
+  for (const ir::Stmt* loop = cfg.loopAround(*cfg.stmtOf(*use.expr)); loop; loop = cfg.loopAround(*loop)) {
+    const flow::Effects effects = facts.effectsOf(function, *loop);
+    const bool makesScale = std::ranges::any_of(scale.reads, [&](const flow::Access& read) { return facts.mayWrite(effects, read); });
+    const std::optional<flow::CountedLoop> counted = flow::countedLoop(cfg, *loop);
+    bool picksElements = false;
+    ir::forEachExpr(elements, [&](const Expr& expr) { picksElements |= counted && flow::isSameExpr(expr, *counted->variable); });
+    const flow::Spread range = facts.spreadOf(loop->exprs.front());
+    if (makesScale && (picksElements || range.differs() || range.fromSize)) return true;
+  }
+  return std::ranges::any_of(facts.callersOf(function), [&](Site caller) {
+    return std::ranges::any_of(caller.expr->operands, [](const Expr& argument) {
+      const Expr& bare = argument.kind == ir::ExprKind::AddressOf ? argument.operands[0] : argument;
+      return bare.kind == ir::ExprKind::Index || (bare.kind == ir::ExprKind::Binary && bare.type->kind == ir::TypeKind::Pointer);
+    });
+  });
+}
+
+void checkScaling(const Context& context, Site operation, std::vector<Detection>& found) {
+  const flow::Facts& facts = context.facts;
+  const Site scale{operation.function, scaleIn(facts, *operation.expr)};
+  if (!scale) return;
+  const Spread spread = facts.spreadOf(*scale.expr);
+  const Site accumulator = accumulatorOf(facts, spread.since);
+  if (!accumulator || isReported(found, spread) || worksOnOneRow(facts, scale, operation.expr->operands[0])) return;
+  const flow::Trace reads = facts.readsAfter(*accumulator.function, facts.cfg(*accumulator.function).nodeOf(*accumulator.expr),
+                                             facts.regionOf(*accumulator.function, *accumulator.expr));
+  std::vector<Site> partners{spread.since};
+  for (const Site& read : reads.sites) {
+    const flow::ArgumentUse use = flow::argumentUseOf(facts, read);
+    if (use && (partners.size() > 1 || !isReduction(*use.call.expr))) return;
+    if (use) partners.push_back(use.call);
+  }
+  // A local mean or norm that goes into a message of its own is local on purpose.
+  const bool isDiscarded = partners.size() > 1 && isResultUnread(facts, partners.back());
+  if (!reads.isComplete || (partners.size() > 1 && !isDiscarded) || isSent(facts, scale)) return;
+  found.push_back({{.severity = Severity::Warning,
+                    .message = "Each rank applies its own share of the " + nounFor(spread.reduction) + " on " +
+                               ir::describeLine(context.program, spread.since.location(), scale.location().path) +
+                               " to its part of the data, as if that share were the total",
+                    .related = {{spread.since.location(), "each rank works out its own share here"}}},
+                   scale,
+                   std::move(partners)});
+}
+
 void check(const Context& context, std::vector<Detection>& found) {
   if (flow::mayHaveLostData(context.program) || context.facts.mpiCalls().empty()) return;
   for (const ir::Function* function : context.program.functions) {
-    if (!context.facts.summaryOf(*function).does.output) continue;
+    
     ir::forEachExpr(function->body, [&](const Expr& expr) {
-      if (expr.builtin != ir::Builtin::Output || mentionsRank(context.facts, expr)) return;
+      checkScaling(context, {function, &expr}, found);
+if (expr.builtin != ir::Builtin::Output || mentionsRank(context.facts, expr)) return;
       for (const Expr& operand : expr.operands) checkValue(context, {function, &operand}, found);
     });
   }
@@ -147,8 +226,8 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   if (facts.guardOf(*accumulator.function, last).kind != flow::GuardKind::AllRanks) return fixes;
   rewrite::Editor editor(context.program, *accumulator.function);
   const ir::Op reduction = facts.spreadOf(*detection.site.expr).reduction;
-  editor.insertAfter(last,
-                     {reduceInPlace(facts, editor, *accumulator.expr, reduction, facts.guardOf(detection.site).comm)});
+  const flow::Identity comm = facts.spreadOf(*detection.site.expr).comm;
+editor.insertAfter(last, {reduceInPlace(facts, editor, *accumulator.expr, reduction, comm.isKnown() ? comm : facts.guardOf(detection.site).comm)});
   offer(fixes, editor, "Combine the shares with MPI_Allreduce", false);
   return fixes;
 }
@@ -156,7 +235,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 const Registration rule{Rule{
     .name = "missing-reduction",
     .family = Family::Data,
-    .what = "One rank reports its share of a sum, product, minimum or maximum as if it were the total.",
+    .what = "A rank's share of a sum, product, minimum or maximum is reported, or used to scale the data, as if it were the total.",
     .why = "The work was divided among the ranks, and what the others computed is thrown away.",
     .example = "for (int i = rank; i < n; i += size) sum += f(i);\nif (rank == 0) printf(\"%f\\n\", sum);",
     .remedy = "Reduce the shares, or use the reduction's result. The fix changes results, so it is not marked safe.",

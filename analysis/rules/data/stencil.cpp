@@ -38,7 +38,7 @@ class Finder {
   std::vector<Stencil> run() {
     ir::forEachStmt(function_.body, [&](const ir::Stmt& stmt) {
       if (const auto loop = flow::countedLoop(facts_.cfg(function_), stmt)) scanLoop(stmt, *loop);
-      if (stmt.kind == ir::StmtKind::Expression) scanSections(stmt);
+      if (stmt.kind == ir::StmtKind::Expression && isFortran(function_.language)) scanSections(stmt);
     });
     return std::move(found_);
   }
@@ -83,8 +83,9 @@ class Finder {
   }
 
   void scanLoop(const ir::Stmt& sweep, const flow::CountedLoop& loop) {
-    if (loop.stride != 1) return;
+    if (loop.stride != 1 && (loop.stride != -1 || loop.limitOffset != 0)) return;
     Stencil stencil{&function_, &sweep, loop.first, loop.limit, loop.limitOffset, loop.variable};
+if (loop.stride == -1) std::swap(stencil.first, stencil.limit);
     const flow::Cfg& cfg = facts_.cfg(function_);
     std::vector<const Expr*> reads;
     bool testsPosition = false;
@@ -95,12 +96,9 @@ class Finder {
     });
     std::erase_if(reads, [&](const Expr* element) {
       const Expr* parent = cfg.parentOf(*element);
-      if (!parent || parent->kind != ExprKind::Assign || element != parent->operands.data()) return false;
-      const auto isPlain = [&](const Expr* subscript) { return shiftOf(*subscript, *loop.variable) == 0; };
-      if (std::ranges::any_of(subscriptsOf(*element), isPlain)) stencil.result = facts_.regionOf(function_, *element);
-      return true;
+      return parent && parent->kind == ExprKind::Assign && element == parent->operands.data();
     });
-    if (testsPosition || !stencil.result) return;
+    if (testsPosition) return;
     for (const Expr* element : reads) {
       const std::vector<const Expr*> subscripts = subscriptsOf(*element);
       for (stencil.dimension = 0; stencil.dimension < subscripts.size(); ++stencil.dimension) {
@@ -112,31 +110,28 @@ class Finder {
     }
   }
 
+  /// `u(0:n-1) - u(1:n)`. The block is the section that starts at 1 or at a plain variable.
   void scanSections(const ir::Stmt& sweep) {
+    std::vector<const Expr*> sections;
+    ir::forEachExpr(sweep, [&](const Expr& expr) {
+      if (isElement(expr) && expr.type->rank > 0) sections.push_back(&expr);
+    });
     const Expr& assignment = sweep.exprs.front();
-    if (assignment.kind != ExprKind::Assign || !isElement(assignment.operands[0])) return;
-    const std::vector<const Expr*> written = subscriptsOf(assignment.operands[0]);
-    for (size_t dimension = 0; dimension < written.size(); ++dimension) {
-      const Expr& block = *written[dimension];
-      if (block.kind != ExprKind::Section) continue;
-      const Stencil stencil{&function_,
-                            &sweep,
-                            &block.operands[0],
-                            &block.operands[1],
-                            0,
-                            nullptr,
-                            nullptr,
-                            facts_.regionOf(function_, assignment.operands[0]),
-                            dimension};
-      ir::forEachExpr(assignment.operands[1], [&](const Expr& element) {
-        if (!isElement(element) || element.operands.size() != written.size() + 1) return;
-        const Expr& section = element.operands[dimension + 1];
-        if (section.kind != ExprKind::Section) return;
-        add(stencil, element,
-            flow::distance(facts_.linearOf(function_, block.operands[0]),
-                           facts_.linearOf(function_, section.operands[0]))
-                .value_or(0));
-      });
+    if (assignment.kind != ExprKind::Assign) return;
+    const auto startOf = [&](const Expr* array, size_t dimension) {
+      const bool isSection = dimension + 1 < array->operands.size() && array->operands[dimension + 1].kind == ExprKind::Section;
+      return isSection ? facts_.linearOf(function_, array->operands[dimension + 1].operands[0]) : std::nullopt;
+    };
+    for (const Expr* block : sections) {
+      for (size_t dimension = 0; dimension + 1 < block->operands.size(); ++dimension) {
+        const std::optional<flow::Linear> start = startOf(block, dimension);
+        if (!start || start->constant != (start->terms.empty() ? 1 : 0)) continue;
+        const std::vector<Expr>& bounds = block->operands[dimension + 1].operands;
+        const Stencil stencil{.function = &function_, .sweep = &sweep, .first = &bounds[0], .limit = &bounds[1], .dimension = dimension};
+        for (const Expr* other : sections) {
+          if (other != assignment.operands.data()) add(stencil, *other, flow::distance(start, startOf(other, dimension)).value_or(0));
+        }
+      }
     }
   }
 

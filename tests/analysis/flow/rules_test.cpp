@@ -268,6 +268,19 @@ TEST_CASE("missing-reduction") {
   if (rank == 0) print '(i0)', part  ! expect: missing-reduction
 )"),
                "55\n");
+  expectRepair("missing-reduction", "a.c", cProgram(R"(
+  double p[2], rows[2][2], mass = 0, first;
+  for (int i = 0; i < 2; i++) p[i] = rows[i][0] = rows[i][1] = rank * 2 + i + 1;
+  for (int i = 0; i < 2; i++) mass += p[i];
+  for (int i = 0; i < 2; i++) p[i] /= mass;  // expect: missing-reduction
+  for (int i = 0; i < 2; i++) {
+    double own = 0;
+    for (int j = 0; j < 2; j++) own += rows[i][j];
+    for (int j = 0; j < 2; j++) rows[i][j] /= own;
+  }
+  MPI_Reduce(&p[0], &first, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
+  if (rank == 0) printf("%.0f\n", 21 * first);
+)"), "9\n");
   expectNone("missing-reduction", "a.c", cProgram(R"(
   double sum = 0, other;
   for (int i = rank; i < 10; i += size) sum += i;
@@ -305,6 +318,16 @@ TEST_CASE("missing-halo-exchange") {
   if (rank == 0) printf("%d\n", all);
 )"),
                "63\n");
+  const auto differences = [](const std::string& range, const std::string& mark) {
+    return fortranProgram("integer, parameter :: n = 4\ninteger :: u(0:n), i", R"(
+  u = 0
+  do i = )" + range + R"(
+    u(i) = (rank * n + i)**2
+  end do
+  print *, sum(u(1:n) - u(0:n-1)))" + mark);
+  };
+  expectMarks("a.f90", differences("1, n", "  ! expect: missing-halo-exchange"));
+  expectNone("missing-halo-exchange", "a.f90", differences("0, n", ""));
   const auto sweep = [](const std::string& exchange, const std::string& mark) {
     return fortranProgram("integer :: n, step, j, left, right\nreal, allocatable :: u(:, :), v(:, :)", R"(
   n = 12 / nranks
