@@ -1,18 +1,10 @@
 #include "analysis/rules/data/names_in_scope.h"
 
-#include <algorithm>
-
 #include "analysis/ir/walk.h"
 
 namespace mpils::rules {
 
 using mpi::Role;
-
-const mpi::Routine& routineFor(mpi::Operation operation) {
-  return *std::ranges::find_if(mpi::routines(), [&](const mpi::Routine& routine) {
-    return routine.operation == operation && routine.form == mpi::Form::Blocking && !routine.isLargeCount;
-  });
-}
 
 std::string commText(const flow::Facts& facts, rewrite::Editor& editor, const flow::Identity& comm) {
   if (editor.function().binding == ir::Binding::None && editor.isFortran()) editor.fail();

@@ -1,15 +1,14 @@
-// What a call that is to be inserted can use: routines, and the function's own names for communicators and ranks.
+// What a call that is to be inserted can use: the function's own names for communicators and ranks.
 #pragma once
 
 #include <string>
 
 #include "analysis/flow/facts.h"
 #include "analysis/rewrite/editor.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 
-/// The blocking routine with ordinary counts.
-const mpi::Routine& routineFor(mpi::Operation operation);
 /// How the editor's function writes that communicator. Fails the editor if it has no name for it.
 std::string commText(const flow::Facts& facts, rewrite::Editor& editor, const flow::Identity& comm);
 /// The predefined operator for a Partial's reduction.

@@ -225,14 +225,11 @@ TEST_CASE("missing-broadcast") {
 }
 
 TEST_CASE("result-off-root") {
-  expectRepair("result-off-root", "a.f90", fortranProgram("integer :: left, total, passes", R"(
-  left = rank + 1
-  total = 1
+  expectRepair("result-off-root", "a.f90", fortranProgram("integer :: total, i, passes", R"(
+  call MPI_Reduce(rank, total, 1, MPI_INTEGER, MPI_SUM, 0, MPI_COMM_WORLD, ierr)  ! expect: result-off-root
   passes = 0
-  do while (total > 0)
-    left = max(left - 1, 0)
+  do i = 1, total
     passes = passes + 1
-    call MPI_Reduce(left, total, 1, MPI_INTEGER, MPI_SUM, 0, MPI_COMM_WORLD, ierr)  ! expect: result-off-root
   end do
   if (rank == 2) print '(i0)', passes
 )"),
@@ -280,7 +277,8 @@ TEST_CASE("missing-reduction") {
   }
   MPI_Reduce(&p[0], &first, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
   if (rank == 0) printf("%.0f\n", 21 * first);
-)"), "9\n");
+)"),
+               "9\n");
   expectNone("missing-reduction", "a.c", cProgram(R"(
   double sum = 0, other;
   for (int i = rank; i < 10; i += size) sum += i;
@@ -304,7 +302,7 @@ TEST_CASE("missing-reduction") {
 
 TEST_CASE("missing-halo-exchange") {
   expectRepair("missing-halo-exchange", "a.c", cProgram(R"(
-  int n = 6 / size, sum = 0, all;
+  int n = 24 / size, sum = 0, all;
   int *u = calloc(n + 2, sizeof *u), *next = calloc(n + 2, sizeof *next);
   for (int i = 1; i <= n; i++) u[i] = rank * n + i;
   for (int step = 0; step < 2; step++) {
@@ -317,7 +315,7 @@ TEST_CASE("missing-halo-exchange") {
   MPI_Reduce(&sum, &all, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
   if (rank == 0) printf("%d\n", all);
 )"),
-               "63\n");
+               "1125\n");
   const auto differences = [](const std::string& range, const std::string& mark) {
     return fortranProgram("integer, parameter :: n = 4\ninteger :: u(0:n), i", R"(
   u = 0
