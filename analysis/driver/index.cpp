@@ -24,15 +24,15 @@ Index::Index(std::span<const Name> paths, const Files& files, const Index* earli
     if (!text) continue;
     const Entry* old = earlier ? earlier->find(path) : nullptr;
     const Language language = project::languageOf(path.str()).value_or(Language::FortranFree);
-    const auto outline =
-        old && sameText(old->text, text) ? old->outline : std::make_shared<Outline>(outlineOf(text->bytes(), language));
+    const auto skim =
+        old && sameText(old->text, text) ? old->skim : std::make_shared<Skim>(skimOf(text->bytes(), language));
     const auto position = static_cast<uint32_t>(entries_.size());
-    entries_.push_back({path, text, outline});
+    entries_.push_back({path, text, skim});
     positions_.emplace(path, position);
-    for (const Word word : outline->uses) users_.emplace_back(word, position);
+    for (const Word word : skim->uses) users_.emplace_back(word, position);
     if (!project::isSourceFile(path.str())) continue;
-    for (const Word word : outline->defines) definers_.emplace_back(word, position);
-    for (const Word word : outline->variables) definers_.emplace_back(word, position);
+    for (const Word word : skim->defines) definers_.emplace_back(word, position);
+    for (const Word word : skim->variables) definers_.emplace_back(word, position);
   }
   std::ranges::sort(definers_);
   std::ranges::sort(users_);
@@ -45,13 +45,13 @@ const Index::Entry* Index::find(Name path) const {
 
 bool Index::hasMain(Name path) const {
   const Entry* entry = find(path);
-  return entry && entry->outline->hasMain;
+  return entry && entry->skim->hasMain;
 }
 
 std::vector<Name> Index::definersOf(Word word, bool isModule) const {
   std::vector<Name> paths;
   for (const auto& [same, position] : postingsOf(definers_, word)) {
-    if (isModule || !entries_[position].outline->hasMain) paths.push_back(entries_[position].path);
+    if (isModule || !entries_[position].skim->hasMain) paths.push_back(entries_[position].path);
   }
   return paths;
 }
@@ -59,7 +59,7 @@ std::vector<Name> Index::definersOf(Word word, bool isModule) const {
 std::vector<Name> Index::mentioningMpi() const {
   std::vector<Name> paths;
   for (const Entry& entry : entries_) {
-    if (entry.outline->mentionsMpi) paths.push_back(entry.path);
+    if (entry.skim->mentionsMpi) paths.push_back(entry.path);
   }
   return paths;
 }
@@ -68,7 +68,7 @@ bool Index::hasNearerDefiner(Word word, Name user, Name definer) const {
   const int distance = project::folderDistance(user, definer);
   return std::ranges::any_of(postingsOf(definers_, word), [&](const Posting& posting) {
     const Entry& other = entries_[posting.second];
-    return !other.outline->hasMain && project::folderDistance(user, other.path) < distance;
+    return !other.skim->hasMain && project::folderDistance(user, other.path) < distance;
   });
 }
 
@@ -87,8 +87,8 @@ std::vector<Name> Index::withUsers(std::span<const Name> paths) const {
     const Name path = result[next];
     addUsers(wordOfFileName(path), path);
     const Entry* entry = find(path);
-    if (!entry || entry->outline->hasMain || !project::isSourceFile(path.str())) continue;
-    for (const Word word : entry->outline->defines) addUsers(word, path);
+    if (!entry || entry->skim->hasMain || !project::isSourceFile(path.str())) continue;
+    for (const Word word : entry->skim->defines) addUsers(word, path);
   }
   return result;
 }

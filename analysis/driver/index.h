@@ -6,13 +6,13 @@
 #include <vector>
 
 #include "analysis/driver/files.h"
-#include "analysis/driver/outline.h"
+#include "analysis/driver/skim.h"
 
 namespace mpils::driver {
 
 class Index {
  public:
-  /// Keeps the outlines of `earlier`, which may be null, for the files that haven't changed.
+  /// Keeps the skims of `earlier`, which may be null, for the files that haven't changed.
   Index(std::span<const Name> paths, const Files& files, const Index* earlier);
 
   /// The sources that may define `word`. A program's main file serves no other program, unless `word` is a module.
@@ -26,7 +26,7 @@ class Index {
   struct Entry {
     Name path;
     Text text;
-    std::shared_ptr<const Outline> outline;
+    std::shared_ptr<const Skim> skim;
   };
   /// Sorted pairs of a word and an index into `entries_`.
   using Postings = std::vector<std::pair<Word, uint32_t>>;

@@ -111,7 +111,7 @@ bool Loader::projectUsesMpi() const {
   // The index is as old as the last save.
   return std::ranges::any_of(files_.buffers(), [](const auto& buffer) {
     const Language language = project::languageOf(buffer.first.str()).value_or(Language::C);
-    return outlineOf(buffer.second->bytes(), language).mentionsMpi;
+    return skimOf(buffer.second->bytes(), language).mentionsMpi;
   });
 }
 

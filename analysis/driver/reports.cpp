@@ -62,12 +62,29 @@ class Collector {
       if ((isOwnProgram || involvesTarget(finding)) && holdsEverywhere(finding)) addFinding(finding);
     }
     const auto& factNotes = context.facts.notes();
+    const std::vector<std::string> gaps = gapsIn(context.program);
     for (const ir::Function* function : context.program.functions) {
       if (isOwnProgram ? function != context.program.entry : !isTarget(function->location.path)) continue;
       FileReport& report = reportOf(function->location.path);
       for (const std::string& note : context.runs.notes) report.degrade(Status::Partial, note);
       for (const std::string& note : factNotes) report.degrade(Status::Partial, note);
+      for (const std::string& note : gaps) report.degrade(Status::Partial, note);
     }
+  }
+
+  /// What went wrong in the program's files that get no report of their own.
+  std::vector<std::string> gapsIn(const ir::Program& program) const {
+    std::vector<std::string> gaps;
+    for (const auto& [path, source] : snapshot_.sources.all()) {
+      if (isTarget(path) || (source.unit && source.unit->errorCount == 0)) continue;
+      const std::string name = std::filesystem::path(path.str()).filename();
+      if (!source.unit) {
+        gaps.push_back(name + " " + source.parsed->problem);
+      } else if (std::ranges::count(program.units, source.unit) > 0) {
+        gaps.push_back(name + ", which the program needs, has code that was lost to errors");
+      }
+    }
+    return gaps;
   }
 
   bool involvesTarget(const Finding& finding) const {

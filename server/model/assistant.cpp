@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "analysis/driver/names.h"
-#include "analysis/driver/outline.h"
+#include "analysis/driver/skim.h"
 #include "server/features/calltext.h"
 
 namespace mpils::model {
@@ -43,9 +43,9 @@ ir::Program programOf(const driver::Snapshot& snapshot, Name path) {
 
 /// Unasked, the model keeps out of serial code.
 bool concernsMpi(const SourceText& text, Language language) {
-  const driver::Outline outline = driver::outlineOf(text.bytes(), language);
-  return outline.mentionsMpi || std::ranges::any_of(std::array{"mpi.h", "mpif.h", "mpi"}, [&](const char* name) {
-           return std::ranges::binary_search(outline.uses, driver::wordOf(name));
+  const driver::Skim skim = driver::skimOf(text.bytes(), language);
+  return skim.mentionsMpi || std::ranges::any_of(std::array{"mpi.h", "mpif.h", "mpi"}, [&](const char* name) {
+           return std::ranges::binary_search(skim.uses, driver::wordOf(name));
          });
 }
 

@@ -12,7 +12,7 @@ namespace mpils::driver {
 /// Stands among `defines` for a BLOCK DATA unit, which nothing names.
 constexpr std::string_view blockDataWord = "block data";
 
-struct Outline {
+struct Skim {
   std::vector<Word> defines;    ///< Functions and modules that other files can name.
   std::vector<Word> variables;  ///< Global variables that it may define.
   std::vector<Word> uses;       ///< Identifiers in its code, and the names of included files, less its own functions.
@@ -20,6 +20,6 @@ struct Outline {
   bool mentionsMpi = false;
 };
 
-Outline outlineOf(std::string_view text, Language language);
+Skim skimOf(std::string_view text, Language language);
 
 }  // namespace mpils::driver

@@ -1,4 +1,4 @@
-#include "analysis/driver/outline.h"
+#include "analysis/driver/skim.h"
 
 #include <algorithm>
 #include <cctype>
@@ -35,36 +35,36 @@ std::string_view takeToken(std::string_view& text, bool hasEscapes) {
 /// What both skimmers collect.
 class Collector {
  public:
-  Outline finish() && {
-    for (std::vector<Word>* words : {&outline_.defines, &outline_.variables, &outline_.uses, &own_}) {
+  Skim finish() && {
+    for (std::vector<Word>* words : {&skim_.defines, &skim_.variables, &skim_.uses, &own_}) {
       std::ranges::sort(*words);
       words->erase(std::ranges::unique(*words).begin(), words->end());
     }
-    std::erase_if(outline_.uses, [&](Word word) { return std::ranges::binary_search(own_, word); });
-    outline_.uses.shrink_to_fit();
-    return std::move(outline_);
+    std::erase_if(skim_.uses, [&](Word word) { return std::ranges::binary_search(own_, word); });
+    skim_.uses.shrink_to_fit();
+    return std::move(skim_);
   }
 
  protected:
   void use(std::string_view word) {
-    outline_.mentionsMpi |=
+    skim_.mentionsMpi |=
         word == "MPI" || word.starts_with("MPI_") || word.starts_with("mpi_") || word.starts_with("PMPI_");
-    outline_.uses.push_back(wordOf(word));
+    skim_.uses.push_back(wordOf(word));
   }
 
   void define(std::string_view word, bool isVisible) {
     own_.push_back(wordOf(word));
-    if (isVisible) outline_.defines.push_back(own_.back());
+    if (isVisible) skim_.defines.push_back(own_.back());
   }
 
   /// `rest` starts with the file's name in quotes or angle brackets.
   void include(std::string_view rest) {
     takeUntil(rest, rest.find_first_not_of(" \t\"'<"));
     const std::string_view path = rest.substr(0, rest.find_first_of("\"'>\n"));
-    outline_.uses.push_back(wordOf(path.substr(path.rfind('/') + 1)));
+    skim_.uses.push_back(wordOf(path.substr(path.rfind('/') + 1)));
   }
 
-  Outline outline_;
+  Skim skim_;
 
  private:
   std::vector<Word> own_;
@@ -142,7 +142,7 @@ class CSkimmer : public Collector {
     if (token == "operator") noteFunction(token);
     const bool endsName = token == "=" || token == ";" || token == "," || token == "[";
     if (endsName && followsWord && !current.isStatic && !current.isExtern && !current.inInitialiser) {
-      outline_.variables.push_back(wordOf(previous));
+      skim_.variables.push_back(wordOf(previous));
     }
     if (token == "=" || token == ",") current.inInitialiser = token == "=" && !current.hasParameters;
     if (token == "{") openBrace(previous);
@@ -166,7 +166,7 @@ class CSkimmer : public Collector {
     if (!declaration_.hasParameters) return;
     for (const std::string_view name : functionNames_) {
       define(name, !declaration_.isStatic && name != "main");
-      outline_.hasMain |= name == "main" && depthsAtIf_.empty();
+      skim_.hasMain |= name == "main" && depthsAtIf_.empty();
     }
   }
 
@@ -243,7 +243,7 @@ class FortranSkimmer : public Collector {
   void endStatement() {
     if (tokens_.empty()) return;
     if (endsUnit()) {
-      outline_.hasMain |= depth_ == 0 && depthsAtIf_.empty();
+      skim_.hasMain |= depth_ == 0 && depthsAtIf_.empty();
       depth_ = std::max(depth_ - 1, 0);
       inBlockData_ = false;
     } else if (!beginsUnit()) {
@@ -256,14 +256,14 @@ class FortranSkimmer : public Collector {
     // BIND(C) makes a procedure visible under the name that it gives, or its own.
     if (const auto bind = std::ranges::find(tokens_, "bind"); bind != tokens_.end() && depth_ <= 2) {
       const std::string_view label = token(bind - tokens_.begin() + 6);
-      if (label.size() > 2) outline_.defines.push_back(wordOf(label.substr(1, label.size() - 2)));
+      if (label.size() > 2) skim_.defines.push_back(wordOf(label.substr(1, label.size() - 2)));
     }
     tokens_.clear();
   }
 
   bool beginsUnit() {
     if (token(0) == "program" && isName(1)) {
-      outline_.hasMain |= depthsAtIf_.empty();
+      skim_.hasMain |= depthsAtIf_.empty();
       ++depth_;
     } else if (token(0) == "module" && tokens_.size() == 2) {
       beginUnit(token(1));
@@ -290,7 +290,7 @@ class FortranSkimmer : public Collector {
 
 }  // namespace
 
-Outline outlineOf(std::string_view text, Language language) {
+Skim skimOf(std::string_view text, Language language) {
   return isFortran(language) ? FortranSkimmer(text, language == Language::FortranFixed).finish()
                              : CSkimmer(text).finish();
 }
