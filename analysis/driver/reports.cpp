@@ -59,7 +59,9 @@ class Collector {
     const bool isOwnProgram = context.program.entry && isTarget(context.program.entry->location.path);
     for (const rules::Detection& detection : analysis.detections()) {
       const Finding& finding = detection.finding;
-      if ((isOwnProgram || involvesTarget(finding)) && holdsEverywhere(finding)) addFinding(finding);
+      // A call deleted from a target shows as a fault in some other file, with nothing left to point back at.
+      const bool isWanted = isOwnProgram || isAlarm(finding) || involvesTarget(finding);
+      if (isWanted && holdsEverywhere(finding)) addFinding(finding);
     }
     const auto& factNotes = context.facts.notes();
     const std::vector<std::string> gaps = gapsIn(context.program);

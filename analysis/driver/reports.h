@@ -7,7 +7,8 @@
 
 namespace mpils::driver {
 
-/// One report for each of `targets`, which are sorted, and for each other file with a finding that involves them.
+/// One report for each of `targets`, which are sorted, and for each other file with a fault in their programs or a
+/// hint that involves them.
 std::vector<FileReport> collectReports(const Snapshot& snapshot, const std::vector<Name>& targets);
 
 /// The detection of the same rule at the same place, or null.

@@ -28,7 +28,7 @@ struct FileReport {
 };
 
 struct Snapshot {
-  /// The targets, and other files that have findings which involve them, in order of path. Findings have no fixes.
+  /// The targets, and the other files of their programs that have findings, in order of path. Findings have no fixes.
   std::vector<FileReport> reports;
   /// Of the programs that hold code of a target.
   std::vector<std::shared_ptr<const rules::Analysis>> analyses;

@@ -39,12 +39,34 @@ size_t cursorOf(const Json& params, const Document* document, const Client& clie
   return document ? protocol::Lines(document->text->bytes(), client.encoding).offsetOf(position) : 0;
 }
 
+/// Drops the escapes and emphasis outside code, for a client that would show them.
+std::string plainTextOf(std::string_view markdown) {
+  std::string text;
+  while (!markdown.empty()) {
+    size_t length = 1;
+    if (markdown.starts_with("**")) {
+      markdown.remove_prefix(2);
+      continue;
+    }
+    if (markdown.starts_with('\\') && markdown.size() > 1) {
+      markdown.remove_prefix(1);
+    } else if (markdown.starts_with('`')) {
+      const std::string_view fence = markdown.substr(0, markdown.find_first_not_of('`'));
+      length = std::min(markdown.find(fence, fence.size()), markdown.size() - fence.size()) + fence.size();
+    }
+    text += markdown.substr(0, length);
+    markdown.remove_prefix(length);
+  }
+  return text;
+}
+
 Json hoverAt(Queries::Place& place) {
   for (const rules::Analysis* analysis : place.snapshot->analysesAt({place.path, place.offset, place.offset})) {
     const auto found = hover::hoverAt(analysis->context(), place.path, place.offset);
     if (!found) continue;
     Json result;
-    result["contents"] = {{"kind", place.readsMarkdown ? "markdown" : "plaintext"}, {"value", found->markdown}};
+    result["contents"] = {{"kind", place.readsMarkdown ? "markdown" : "plaintext"},
+                          {"value", place.readsMarkdown ? found->markdown : plainTextOf(found->markdown)}};
     if (place.isCurrent) result["range"] = place.converter.rangeOf(found->range);
     return result;
   }
