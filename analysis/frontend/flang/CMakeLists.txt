@@ -5,7 +5,7 @@ find_library(LLVM_SHARED LLVM REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 mpils_library(flang SOURCES ${sources} USES mpils_fortran ${FORTRAN_PARSER} ${FORTRAN_SUPPORT} ${LLVM_SHARED})
-target_compile_definitions(mpils_flang PRIVATE FLANG_LITTLE_ENDIAN=1)
+target_compile_definitions(mpils_flang PUBLIC FLANG_LITTLE_ENDIAN=1)
 # As one translation unit, Flang's headers are compiled once.
 set_target_properties(mpils_flang PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 

@@ -163,7 +163,7 @@ Attempt::Parse Attempt::repaired(Parse damaged) {
         continue;
       }
       damaged = std::move(trial);
-      causes.push_back(errorAt(origins_->trail(line(repair.line).data()), "misplaced or incomplete statement"));
+      causes.push_back(errorAt(origins_->trail(line(repair.line)), "misplaced or incomplete statement"));
     }
   }
   damaged.errors.insert(damaged.errors.begin(), causes.begin(), causes.end());
@@ -189,7 +189,7 @@ void Attempt::findLostCalls(const Parse& parse) {
     if (reuse != parse.reuses.end()) reusedEnd = reuse->first + reuse->second.procedure->cooked.size();
     if (text.find("mpi_") == std::string_view::npos) continue;
     for (const CallInText& call : mpiCallsIn(text)) {
-      const Trail trail = origins_->trail(call.name.data());
+      const Trail trail = origins_->trail(call.name);
       if (trail.files.empty()) continue;
       const uint32_t begin = trail.offsets.back();
       active.push_back({trail.files.back()->path(), begin, begin + static_cast<uint32_t>(call.name.size())});

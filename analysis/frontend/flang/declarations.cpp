@@ -91,7 +91,7 @@ TypeSpec Reader::typeSpec(const T& node) {
   } else if constexpr (OneOf<T, fp::DeclarationTypeSpec::Type, fp::DeclarationTypeSpec::Class>) {
     return typeSpec(node.v);
   } else if constexpr (Choosing<T>) {
-    return std::visit([this](const auto& choice) { return typeSpec(choice); }, node.u);
+    return std::visit([this](const auto& choice) { return this->typeSpec(choice); }, node.u);
   } else {
     return {.base = BaseType::Any};
   }
@@ -404,7 +404,7 @@ void Reader::declare(const T& node) {
     entry(node, frame_.scope->statementFunctions);
   } else if constexpr (OneOf<T, fp::ImplicitPartStmt, fp::DeclarationConstruct, fp::SpecificationConstruct,
                              fp::OtherSpecificationStmt>) {
-    std::visit([this](const auto& choice) { declare(choice); }, node.u);
+    std::visit([this](const auto& choice) { this->declare(choice); }, node.u);
   } else {
     declareAttributes(node);
   }

@@ -66,7 +66,8 @@ std::string_view Reader::withBrackets(std::string_view text) const {
 }
 
 std::string_view Reader::textOf(const fp::StructureComponent& node) const {
-  return {textOf(node.base).data(), node.component.source.end()};
+  const char* begin = textOf(node.base).data();
+  return {begin, node.component.source.end()};
 }
 
 std::string_view Reader::textOf(const fp::DataRef& node) const {

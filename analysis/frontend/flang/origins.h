@@ -2,6 +2,7 @@
 // This leads from there back to the bytes that the user wrote.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <unordered_map>
@@ -35,6 +36,8 @@ class Origins {
   std::string_view cooked() const { return text_; }
   Trail trail(fp::Provenance provenance) const;
   Trail trail(const char* at) const;
+  /// Of its first character.
+  Trail trail(std::string_view text) const { return trail(std::to_address(text.begin())); }
   /// Empty if the text doesn't come from `home` or from what that includes.
   std::optional<Extent> extent(std::string_view text, const Source& home) const;
 

@@ -90,7 +90,7 @@ Reader::Heading Reader::pass(fp::CharBlock source, std::optional<fp::Label> labe
     return {.whole = {end, end}, .span = {end, end}, .isForeign = true};
   }
   text.remove_prefix(text.find_first_not_of(" \n"));
-  passGaps(text.data());
+  passGaps(&text.front());
   cursor_ = source.end();
   heading.whole = heading.span = span(text, &heading.isForeign);
   if (label) {
@@ -113,7 +113,7 @@ Stmt Reader::lostStatement() {
 void Reader::open(Scope& scope, const char* first, std::string_view last) {
   const std::string_view text(first, std::max(first, last.empty() ? first : last.data() + last.size()));
   const Trail start = origins_.trail(first);
-  const Trail finish = origins_.trail(last.data());
+  const Trail finish = origins_.trail(last);
   const auto shared = std::ranges::mismatch(start.files, finish.files).in1;
   frame_ = {.procedure = &scope, .scope = &scope, .home = shared == start.files.begin() ? &main_ : shared[-1]};
   const Extent extent = origins_.extent(text, *frame_.home).value_or(Extent{});

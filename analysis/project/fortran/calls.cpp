@@ -247,6 +247,7 @@ Expr construct(Environment& environment, Type type, Arguments arguments) {
             .operands = std::move(arguments)};
   }
   std::vector<std::string_view> names;
+  names.reserve(layout->components.size());
   for (const Component& component : layout->components) names.push_back(component.declaration->name.str());
   Expr list{.kind = ExprKind::List, .type = type, .operands = inOrder(std::move(arguments), names)};
   if (list.operands.size() > names.size()) return {.type = type, .operands = std::move(list.operands)};

@@ -193,7 +193,7 @@ TEST_CASE("an edit parses only its own procedure") {
 }
 
 TEST_CASE("after any edit, the result is that of a fresh parse and holds only resolved code") {
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed): failures must repeat.
   flang::Parser parser;
   fortran::Resolver resolver;
   frontend::ParseRequest request = requestFor({"s.f90", sample});
