@@ -93,9 +93,13 @@ ir::Function BodyLowering::lowerFunction(const FunctionDecl& function, Name name
   const auto* method = dyn_cast<CXXMethodDecl>(&function);
   isInDestructor_ = isa<CXXDestructorDecl>(function);
   addParameters(function);
+  // These two hand their parameters on rather than own them.
+  const auto* constructor = dyn_cast<CXXConstructorDecl>(&function);
+  const bool forwards =
+      (constructor && constructor->isInheritingConstructor()) || (method && method->isLambdaStaticInvoker());
+  if (!forwards) destroyParameters(function);
 
-  if (const auto* constructor = dyn_cast<CXXConstructorDecl>(&function))
-    lowerInitialisers(*constructor, function_.body);
+  if (constructor) lowerInitialisers(*constructor, function_.body);
   if (method && method->isLambdaStaticInvoker()) {
     const CXXMethodDecl& target = *method->getParent()->getLambdaCallOperator();
     Exprs operands = listOf(integer(0, lower(target.getThisType())));
@@ -265,6 +269,13 @@ ir::Expr BodyLowering::postAssign(ir::Expr place, ir::Expr value, ir::Op op) con
   ir::Expr result = assign(std::move(place), std::move(value), op);
   if (result.kind == Kind::Assign) result.kind = Kind::PostAssign;
   return result;
+}
+
+ir::Expr BodyLowering::exchange(ir::Expr place, ir::Expr value) {
+  return once(std::move(place), [&](const ir::Expr& target) {
+    const ir::Expr earlier = temporary(target.type);
+    return sequence(listOf(assign(earlier, target), assign(target, std::move(value)), earlier));
+  });
 }
 
 ir::Expr BodyLowering::sequence(Exprs steps) const {

@@ -67,7 +67,9 @@ class BodyLowering {
   ir::Expr builtin(ir::Builtin which, llvm::StringRef name, ir::Type type, Exprs operands) const;
   ir::Expr binary(ir::Op op, ir::Type type, ir::Expr left, ir::Expr right) const;
   ir::Expr assign(ir::Expr place, ir::Expr value, ir::Op op = ir::Op::None) const;
-  ir::Expr postAssign(ir::Expr place, ir::Expr value, ir::Op op = ir::Op::None) const;
+  ir::Expr postAssign(ir::Expr place, ir::Expr value, ir::Op op) const;
+  /// Stores `value` and yields what the place held before.
+  ir::Expr exchange(ir::Expr place, ir::Expr value);
   ir::Expr sequence(Exprs steps) const;
   ir::Expr convert(ir::Expr value, ir::Type type) const;
   ir::Expr deref(ir::Expr pointer) const;
@@ -123,7 +125,8 @@ class BodyLowering {
   ir::Expr lowerDirectCall(const CallParts& call, const clang::MemberExpr* access);
   ir::Expr lowerMpiCall(const mpi::Routine& routine, const clang::Expr& callee,
                         llvm::ArrayRef<const clang::Expr*> arguments);
-  Exprs lowerArguments(llvm::ArrayRef<const clang::Expr*> arguments, const clang::FunctionProtoType* prototype);
+  Exprs lowerArguments(llvm::ArrayRef<const clang::Expr*> arguments, const clang::FunctionProtoType* prototype,
+                       bool endsTemporaries = false);
   Exprs operandsOf(const CallParts& call);
   ir::Expr objectOf(const CallParts& call);
   ir::Expr objectAddress(const CallParts& call);
@@ -146,6 +149,8 @@ class BodyLowering {
   // objects.cpp
   ir::Expr lowerConstruct(const clang::CXXConstructExpr& construct);
   ir::Expr constructOne(const clang::CXXConstructExpr& construct, clang::QualType type);
+  /// Initialises storage that no Declare stands for. An Assign would build elsewhere and copy, leaving `this` stale.
+  ir::Expr buildAt(ir::Expr place, ir::Expr value) const;
   ir::Expr lowerNew(const clang::CXXNewExpr& creation);
   ir::Expr allocateArray(ir::Expr count, clang::QualType element, const clang::Expr* initial);
   ir::Expr lowerDelete(const clang::CXXDeleteExpr& deletion);
@@ -154,6 +159,10 @@ class BodyLowering {
   MaybeExpr destroy(const ir::Expr& object, clang::QualType type, bool isVirtual = false);
   /// Names what destroying a `type` may call, for where the objects can't be followed.
   void addDestructorReferences(clang::QualType type, Exprs& operands, int depth = 0);
+  /// The address of what a project's function gets by reference. A temporary is destroyed when the statement ends.
+  ir::Expr boundAddress(const clang::Expr& object);
+  void endTemporaries(size_t firstStatement, Stmts& out);
+  void destroyParameters(const clang::FunctionDecl& function);
   ir::Expr lowerLambda(const clang::LambdaExpr& lambda);
   void lowerInitialisers(const clang::CXXConstructorDecl& constructor, Stmts& out);
   MaybeExpr lowerInitialiser(const clang::CXXCtorInitializer& initial, const clang::CXXRecordDecl& record);
@@ -193,6 +202,7 @@ class BodyLowering {
   MaybeExpr lowerStdUtility(const CallParts& call);
   MaybeExpr lowerStdOperator(const CallParts& call);
   MaybeExpr lowerStdAlgorithm(const CallParts& call);
+  MaybeExpr lowerForEach(const CallParts& call);
   MaybeExpr lowerStreamCall(const CallParts& call);
   ir::Expr continueStream(ir::Builtin direction, const clang::Expr& stream, Exprs operands);
 
@@ -234,6 +244,9 @@ class BodyLowering {
   clang::QualType returnType_;
   std::vector<ir::Span> errors_;
   std::vector<size_t> temporaries_;
+  /// For the current statement's temporaries: a pointer that is set once one is built, and what destroys it if so.
+  std::vector<std::pair<ir::Expr, ir::Expr>> cleanups_;
+  bool isInStatement_ = false;
   Stmts* strayCases_ = nullptr;  ///< Of the innermost switch: jumps to labels nested in its other statements.
   llvm::DenseSet<const clang::Stmt*> directCases_;
   llvm::DenseMap<const clang::ValueDecl*, size_t> locals_;

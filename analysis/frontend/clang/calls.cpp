@@ -12,6 +12,17 @@ namespace {
 
 ArrayRef<const Expr*> argumentsOf(const CallExpr& call) { return {call.getArgs(), call.getNumArgs()}; }
 
+/// The address of a variable, field or element, whose dynamic type is the declared one.
+bool isWholeObject(const ir::Expr& address) {
+  if (address.kind != Kind::AddressOf) return false;
+  const ir::Expr& object = address.operands.front();
+  if (object.kind == Kind::Index)
+    return object.operands.front().builtin == ir::Builtin::VectorData ||
+           object.operands.front().type->kind == ir::TypeKind::Array;
+  return object.kind == Kind::Local || object.kind == Kind::Global ||
+         (object.kind == Kind::Member && !object.name.empty());
+}
+
 const FunctionProtoType* prototypeOf(QualType callee) {
   if (!callee->getPointeeType().isNull()) callee = callee->getPointeeType();
   return callee->getAs<FunctionProtoType>();
@@ -92,7 +103,8 @@ ir::Expr BodyLowering::lowerDirectCall(const CallParts& call, const MemberExpr* 
     if (!closure.isGenericLambda()) return lowerFunctionReference(*closure.getLambdaStaticInvoker());
   }
   ir::Expr lowered = node(Kind::Call, {}, operandsOf(call), unit_.use(function));
-  lowered.isVirtual = call.object && method->isVirtual() && !(access && access->hasQualifier());
+  lowered.isVirtual = call.object && method->isVirtual() && !(access && access->hasQualifier()) &&
+                      !isWholeObject(lowered.operands.front());
   return resultOf(std::move(lowered), call.whole);
 }
 
@@ -111,19 +123,24 @@ ir::Expr BodyLowering::objectAddress(const CallParts& call) {
 }
 
 Exprs BodyLowering::operandsOf(const CallParts& call) {
-  Exprs operands = lowerArguments(call.arguments, call.callee->getType()->getAs<FunctionProtoType>());
+  // A library function may take a temporary over, by a move that the IR doesn't show.
+  const bool isOwn = unit_.isInProject(*call.callee);
+  Exprs operands = lowerArguments(call.arguments, call.callee->getType()->getAs<FunctionProtoType>(), isOwn);
   if (!call.object) return operands;
-  operands.insert(operands.begin(), objectAddress(call));
+  const bool isBound = isOwn && !call.object->getType()->isPointerType();
+  operands.insert(operands.begin(), isBound ? boundAddress(*call.object) : objectAddress(call));
   operands.front().isConstAddress = cast<CXXMethodDecl>(call.callee)->isConst();
   return operands;
 }
 
-Exprs BodyLowering::lowerArguments(ArrayRef<const Expr*> arguments, const FunctionProtoType* prototype) {
+Exprs BodyLowering::lowerArguments(ArrayRef<const Expr*> arguments, const FunctionProtoType* prototype,
+                                   bool endsTemporaries) {
   Exprs operands;
   for (const auto [position, argument] : llvm::enumerate(arguments)) {
     const bool isDeclared = prototype && position < prototype->getNumParams();
     const QualType parameter = isDeclared ? prototype->getParamType(position) : argument->getType();
-    ir::Expr operand = initialiser(*argument, parameter);
+    ir::Expr operand =
+        endsTemporaries && parameter->isReferenceType() ? boundAddress(*argument) : initialiser(*argument, parameter);
     if (!parameter->isReferenceType() && argument->getType()->isArrayType()) operand = decay(std::move(operand));
     operand.isConstAddress = pointsToConst(parameter);
     operands.push_back(std::move(operand));

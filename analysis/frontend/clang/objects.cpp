@@ -65,6 +65,24 @@ ir::Expr BodyLowering::constructOne(const CXXConstructExpr& construct, QualType 
   return node(Kind::Construct, call.type, operandsOf(call), unit_.use(constructor));
 }
 
+ir::Expr BodyLowering::buildAt(ir::Expr place, ir::Expr value) const {
+  const auto isConstruct = [](const ir::Expr& each) { return each.kind == Kind::Construct; };
+  if (isConstruct(value) && ir::isPlace(place)) {
+    value.kind = Kind::Call;
+    value.type = unit_.voidType;
+    value.operands.insert(value.operands.begin(), addressOf(std::move(place)));
+    return value;
+  }
+  if (value.kind != Kind::List || place.type->kind != ir::TypeKind::Array || value.operands.empty() ||
+      !llvm::all_of(value.operands, isConstruct)) {
+    return assign(std::move(place), std::move(value));
+  }
+  for (const auto [position, element] : llvm::enumerate(value.operands)) {
+    element = buildAt(index(place, integer(position, unit_.intType)), std::move(element));
+  }
+  return sequence(std::move(value.operands));
+}
+
 ir::Expr BodyLowering::lowerNew(const CXXNewExpr& creation) {
   if (creation.isTypeDependent() || creation.getAllocatedType()->isDependentType()) return lowerUnmodelled(creation);
   const QualType element = creation.getAllocatedType();
@@ -75,7 +93,7 @@ ir::Expr BodyLowering::lowerNew(const CXXNewExpr& creation) {
     return once(convert(lower(*creation.getPlacementArg(0)), type), [&](const ir::Expr& storage) {
       ir::Expr value = creation.isArray() ? absent() : lowerOrAbsent(initial);
       if (value.kind == Kind::Absent) return creation.isArray() ? unknown(type, listOf(storage)) : storage;
-      return sequence(listOf(assign(deref(storage), std::move(value)), storage));
+      return sequence(listOf(buildAt(deref(storage), std::move(value)), storage));
     });
   }
   if (creation.isArray()) {
@@ -107,7 +125,7 @@ ir::Expr BodyLowering::allocateArray(ir::Expr count, QualType element, const Exp
     const ir::Expr array = temporary(type);
     Exprs steps = listOf(assign(array, allocate(length)));
     for (size_t i = 0; i < listed; ++i) {
-      steps.push_back(assign(index(array, integer(i, unit_.intType)), lower(*list->getInit(i))));
+      steps.push_back(buildAt(index(array, integer(i, unit_.intType)), lower(*list->getInit(i))));
     }
     if (needsLoop && (each.kind != Kind::Construct || each.type != type->element)) {
       steps.push_back(unknown(unit_.voidType, listOf(array)));
@@ -116,7 +134,7 @@ ir::Expr BodyLowering::allocateArray(ir::Expr count, QualType element, const Exp
       steps.push_back(forEachElement("construct", binary(ir::Op::Add, type, array, skipped),
                                      binary(ir::Op::Subtract, length.type, length, skipped), integer(0, unit_.intType),
                                      [&](BodyLowering& loop, ir::Expr target, const ir::Expr&) {
-                                       return loop.assign(std::move(target), loop.constructOne(*construct, element));
+                                       return loop.buildAt(std::move(target), loop.constructOne(*construct, element));
                                      }));
     }
     steps.push_back(array);
@@ -233,7 +251,7 @@ MaybeExpr BodyLowering::destroy(const ir::Expr& object, QualType type, bool isVi
     Exprs operands = listOf(addressOf(object));
     operands.front().isConstAddress = true;
     addDestructorReferences(type, operands);
-    return unknown(unit_.voidType, std::move(operands));
+    return operands.size() > 1 ? MaybeExpr(unknown(unit_.voidType, std::move(operands))) : std::nullopt;
   }
   const CXXDestructorDecl* destructor = unit_.instantiator.destructorOf(*type->getAsCXXRecordDecl());
   if (!destructor) return std::nullopt;
@@ -254,6 +272,54 @@ void BodyLowering::addDestructorReferences(QualType type, Exprs& operands, int d
   for (const TemplateArgument& argument : cast<ClassTemplateSpecializationDecl>(record).getTemplateArgs().asArray()) {
     if (argument.getKind() == TemplateArgument::Type)
       addDestructorReferences(argument.getAsType(), operands, depth + 1);
+  }
+}
+
+ir::Expr BodyLowering::boundAddress(const Expr& object) {
+  const auto* made = dyn_cast<MaterializeTemporaryExpr>(object.IgnoreParenNoopCasts(context_));
+  if (!made || !isInStatement_ || unit_.classify(made->getType()) != LibraryClass::None ||
+      !needsDestruction(made->getType())) {
+    return address(object);
+  }
+  ir::Expr value = lower(*made);
+  const ir::Expr storage = temporary(value.type);
+  const ir::Expr built = temporary(ir::pointerTo(value.type));
+  if (MaybeExpr destructor = destroy(storage, made->getType())) {
+    cleanups_.emplace_back(
+        built, node(Kind::Conditional, unit_.voidType, listOf(built, std::move(*destructor), zero(unit_.intType))));
+  }
+  return sequence(listOf(buildAt(storage, std::move(value)), assign(built, addressOf(storage))));
+}
+
+/// A block runs the destructors however the statement is left. A declaration must outlive it, so there they follow.
+void BodyLowering::endTemporaries(size_t firstStatement, Stmts& out) {
+  const auto first = out.begin() + firstStatement;
+  Stmts own(std::make_move_iterator(first), std::make_move_iterator(out.end()));
+  out.erase(first, out.end());
+  const bool declares = llvm::any_of(own, [](const ir::Stmt& stmt) { return stmt.kind == ir::StmtKind::Declare; });
+  ir::Stmt block = statement(ir::StmtKind::Block);
+  block.bodyIsBare = true;
+  block.bodySpan = here_.span;
+  Stmts& target = declares ? out : block.body;
+  for (const auto& [built, destructor] : cleanups_) {
+    std::erase(temporaries_, built.integer);
+    target.push_back(statement(ir::StmtKind::Declare, listOf(built, zero(built.type))));
+    if (!declares) target.back().exprs.push_back(destructor);
+  }
+  std::ranges::move(own, std::back_inserter(target));
+  if (!declares) return out.push_back(std::move(block));
+  for (const auto& [built, destructor] : llvm::reverse(cleanups_))
+    out.push_back(statement(ir::StmtKind::Expression, listOf(destructor)));
+}
+
+/// Parameters have no Declare, so a made-up variable carries each one's destructor.
+void BodyLowering::destroyParameters(const FunctionDecl& function) {
+  for (const ParmVarDecl* parameter : function.parameters()) {
+    MaybeExpr destructor = destroy(local(locals_.lookup(parameter)), parameter->getType());
+    if (!destructor) continue;
+    function_.locals.push_back({.type = unit_.intType, .isImplicit = true});
+    function_.body.push_back(
+        statement(ir::StmtKind::Declare, listOf(local(function_.locals.size() - 1), absent(), std::move(*destructor))));
   }
 }
 
@@ -295,10 +361,9 @@ MaybeExpr BodyLowering::lowerInitialiser(const CXXCtorInitializer& initial, cons
   }
   ir::Expr value = initialiser(*initial.getInit(), initial.getAnyMember()->getType());
   if (value.kind == Kind::Absent) return std::nullopt;
-  return assign(std::move(target), std::move(value));
+  return buildAt(std::move(target), std::move(value));
 }
 
-/// A Construct would give the object the base's dynamic type, so the constructor is called plainly.
 ir::Expr BodyLowering::initialiseBase(ir::Expr base, const Expr& value) {
   if (const auto* inherited = dyn_cast<CXXInheritedCtorInitExpr>(&value)) {
     Exprs operands = listOf(addressOf(std::move(base)));
@@ -307,15 +372,10 @@ ir::Expr BodyLowering::initialiseBase(ir::Expr base, const Expr& value) {
   }
   const CXXRecordDecl* record = value.getType()->getAsCXXRecordDecl();
   ir::Expr lowered = lower(value);
-  if (lowered.kind != Kind::Construct) {
-    // An empty base shares its address with a field.
-    const bool writesNothing = lowered.kind == Kind::Absent || (record && hasLayout(*record) && record->isEmpty());
-    return writesNothing ? integer(0, unit_.intType) : assign(std::move(base), std::move(lowered));
-  }
-  lowered.kind = Kind::Call;
-  lowered.type = unit_.voidType;
-  lowered.operands.insert(lowered.operands.begin(), addressOf(std::move(base)));
-  return lowered;
+  // An empty base shares its address with a field.
+  const bool isEmpty = lowered.kind != Kind::Construct && record && hasLayout(*record) && record->isEmpty();
+  return isEmpty || lowered.kind == Kind::Absent ? integer(0, unit_.intType)
+                                                 : buildAt(std::move(base), std::move(lowered));
 }
 
 void BodyLowering::destroyParts(const CXXRecordDecl& record, Stmts& out) {

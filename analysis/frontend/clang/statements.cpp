@@ -77,8 +77,12 @@ void BodyLowering::lower(const Stmt& stmt, Stmts& out) {
     out.push_back(statement(ir::StmtKind::Opaque));
     return;
   }
+  const llvm::SaveAndRestore inside(isInStatement_, true);
+  auto outer = std::exchange(cleanups_, {});
   const size_t before = out.size();
   dispatch(stmt, out);
+  if (!cleanups_.empty()) endTemporaries(before, out);
+  cleanups_ = std::move(outer);
   if (out.size() == before + 1 && out.back().span == here_.span) out.back().isImplicit = false;
 }
 
@@ -215,9 +219,9 @@ void BodyLowering::lowerEffects(const Expr& expr, Stmts& out) {
     if (effect.kind == Kind::Integer || effect.kind == Kind::Absent) return;
     if (effect.kind == Kind::Deref && effect.isImplicit) effect = ir::Expr(std::move(effect.operands.front()));
     // An object that is made and not named dies at once.
-    if (effect.kind == Kind::Construct && needsDestruction(bare.getType())) {
+    if (bare.isPRValue() && needsDestruction(bare.getType())) {
       const ir::Expr object = temporary(effect.type);
-      effect = sequence(listOf(assign(object, std::move(effect)), destroy(object, bare.getType()).value_or(object)));
+      effect = sequence(listOf(buildAt(object, std::move(effect)), destroy(object, bare.getType()).value_or(object)));
     }
     out.push_back(statement(ir::StmtKind::Expression, listOf(std::move(effect))));
   } else if (const auto* block = dyn_cast<StmtExpr>(&bare)) {
@@ -324,6 +328,10 @@ void BodyLowering::lowerDeclaration(const VarDecl& variable, Stmts& out) {
   // Compilers build the object that a function returns in the caller's memory, and never destroy it here.
   MaybeExpr destructor =
       variable.isNRVOVariable() || variable.isInvalidDecl() ? std::nullopt : destroy(local(position), type);
+  const Expr* bound = type->isReferenceType() && variable.getInit() ? variable.getInit() : nullptr;
+  if (const auto* full = dyn_cast_or_null<FullExpr>(bound)) bound = full->getSubExpr();
+  // A reference keeps a temporary alive, and ends it.
+  if (isa_and_nonnull<MaterializeTemporaryExpr>(bound)) destructor = destroy(deref(local(position)), bound->getType());
   if (value.kind != Kind::Absent || destructor) exprs.push_back(std::move(value));
   if (destructor) exprs.push_back(std::move(*destructor));
   out.push_back(statement(ir::StmtKind::Declare, std::move(exprs)));
@@ -349,7 +357,7 @@ void BodyLowering::lowerStaticLocal(const VarDecl& variable, Stmts& out) {
   first.bodyIsBare = true;
   ir::Expr storage = node(Kind::Global, lower(variable.getType()), {}, name);
   first.body.push_back(statement(ir::StmtKind::Expression, listOf(assign(guard, integer(1, unit_.boolType)))));
-  first.body.push_back(statement(ir::StmtKind::Expression, listOf(assign(std::move(storage), std::move(value)))));
+  first.body.push_back(statement(ir::StmtKind::Expression, listOf(buildAt(std::move(storage), std::move(value)))));
   out.push_back(std::move(first));
 }
 

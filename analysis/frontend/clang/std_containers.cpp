@@ -94,8 +94,20 @@ MaybeExpr BodyLowering::lowerVectorChange(const CallParts& call, QualType elemen
   const auto change = [&](ir::Builtin which, Exprs operands) {
     return builtin(which, name, unit_.voidType, std::move(operands));
   };
+  // Changes that destroy elements are not followed.
+  if (needsDestruction(element) && llvm::is_contained({"clear", "resize", "pop_back", "assign", "erase"}, name)) {
+    Exprs operands = operandsOf(call);
+    addDestructorReferences(element, operands);
+    return unknown(call.type, std::move(operands), Name(name));
+  }
+  if (name == "push_back") {
+    const bool isTemporary = isa<MaterializeTemporaryExpr>(call[0].IgnoreParenNoopCasts(context_));
+    const bool runsConstructor = !isTemporary && !element.isTriviallyCopyableType(context_);
+    return change(ir::Builtin::VectorAppend,
+                  listOf(objectAddress(call), runsConstructor ? emplace(call, element) : lower(call[0])));
+  }
   if (name == "clear") return change(ir::Builtin::VectorResize, listOf(objectAddress(call), zero(unit_.sizeType)));
-  if (name == "push_back") return change(ir::Builtin::VectorAppend, listOf(objectAddress(call), lower(call[0])));
+
   if (name == "reserve" || name == "shrink_to_fit") {
     Exprs operands = operandsOf(call);
     operands.front().isConstAddress = true;
@@ -191,7 +203,7 @@ ir::Expr BodyLowering::takePointer(const Expr& source, ir::Type type) {
                        unit_.classify(source.getType()) != LibraryClass::None;
   const bool isPlace =
       llvm::is_contained({Kind::Local, Kind::Global, Kind::Member, Kind::Index, Kind::Deref}, value.kind);
-  if (isMoved && isPlace) value = postAssign(std::move(value), zero(type));
+  if (isMoved && isPlace) value = exchange(std::move(value), zero(type));
   return convert(std::move(value), type);
 }
 
@@ -205,7 +217,7 @@ ir::Expr BodyLowering::replacePointer(const CallParts& call, LibraryClass kind, 
     }
     const ir::Expr old = temporary(pointer.type);
     return sequence(
-        listOf(assign(old, postAssign(pointer, std::move(value))), destroy(old, type).value_or(old), pointer));
+        listOf(assign(old, exchange(pointer, std::move(value))), destroy(old, type).value_or(old), pointer));
   });
 }
 
@@ -218,7 +230,7 @@ MaybeExpr BodyLowering::lowerPointerMethod(const CallParts& call, LibraryClass k
     return index(std::move(base), lower(call[0]));
   }
   if (isa<CXXConversionDecl>(call.callee)) return convert(objectOf(call), unit_.boolType);
-  if (call.name == "release") return postAssign(objectOf(call), zero(type));
+  if (call.name == "release") return exchange(objectOf(call), zero(type));
   if ((call.name == "reset" || call.op() == OO_Equal) && call.written() <= 1) {
     return replacePointer(call, kind, call.written() == 0 ? zero(type) : takePointer(call[0], type));
   }

@@ -55,7 +55,7 @@ MaybeExpr BodyLowering::lowerStdUtility(const CallParts& call) {
     return builtin(ir::Builtin::Swap, name, call.type, listOf(address(call[0]), address(call[1])));
   if (count == 2 && name == "exchange" && call[0].getType()->isScalarType()) {
     ir::Expr target = place(call[0]);
-    return postAssign(std::move(target), lower(call[1]));
+    return exchange(std::move(target), lower(call[1]));
   }
   if (isAmong(name, {"min", "max"}) && call.whole.getType()->isArithmeticType()) {
     Exprs values = count == 2 ? listOf(lower(call[0]), lower(call[1])) : listOf(lower(call[0]));
@@ -104,6 +104,7 @@ MaybeExpr BodyLowering::lowerStdAlgorithm(const CallParts& call) {
     ir::Expr first = lower(call[0]);
     return binary(ir::Op::Subtract, call.type, lower(call[1]), std::move(first));
   }
+  if (count == 3 && name == "for_each") return lowerForEach(call);
   if (count != 3 || range->element->kind == ir::TypeKind::Record || range->element->kind == ir::TypeKind::Vector)
     return std::nullopt;
   const bool isCopy = isAmong(name, {"copy", "copy_n", "move"}) && lower(call[2].getType()) == range;
@@ -137,6 +138,26 @@ MaybeExpr BodyLowering::lowerStdAlgorithm(const CallParts& call) {
                   return name == "fill_n" ? sequence(listOf(std::move(loop), binary(ir::Op::Add, range, first, length)))
                                           : std::move(loop);
                 });
+  });
+}
+
+MaybeExpr BodyLowering::lowerForEach(const CallParts& call) {
+  const CXXRecordDecl* closure = call[2].getType()->getAsCXXRecordDecl();
+  if (!closure || !closure->isLambda() || closure->isGenericLambda()) return std::nullopt;
+  const CXXMethodDecl& function = *closure->getLambdaCallOperator();
+  if (function.getNumParams() != 1) return std::nullopt;
+  const QualType parameter = function.getParamDecl(0)->getType();
+  const QualType value = parameter.getNonReferenceType();
+  const bool isSameType = lower(value) == lower(call[0].getType())->element;
+  if (parameter->isReferenceType() ? !isSameType : !value->isScalarType()) return std::nullopt;
+  return once(lower(call[0]), [&](const ir::Expr& first) {
+    ir::Expr length = binary(ir::Op::Subtract, lower(context_.LongTy), lower(call[1]), first);
+    return forEachElement(
+        "for_each", first, std::move(length), lower(call[2]), [&](BodyLowering& loop, ir::Expr each, ir::Expr self) {
+          Exprs operands = listOf(loop.addressOf(std::move(self)),
+                                  parameter->isReferenceType() ? loop.addressOf(std::move(each)) : std::move(each));
+          return loop.node(Kind::Call, lower(function.getReturnType()), std::move(operands), unit_.use(function));
+        });
   });
 }
 

@@ -144,7 +144,7 @@ TEST_CASE("C++ lowers to calls and builtins") {
           {"std::array<int, 2> a{1, 2}; n = a.size() + a[1];",
            "declare a, {1, 2}; (*n) = (int)(2 + (unsigned long)a[1])"},
           {"auto p = std::make_unique<int>(3); auto q = std::move(p);",
-           "declare p, New(3), Free(p); declare q, p post= 0, Free(q)"},
+           "declare $5; declare p, New(3), Free(p); declare q, seq($5 = p, p = 0, $5), Free(q)"},
           {"std::swap(n, b->r); n = std::min({n, 1, 2});", "Swap(&(*n), &(*b).r); (*n) = (((*n) min 1) min 2)"},
           {"std::cin >> n; std::cout << n << 1 << std::endl;", "Input(_, &(*n)); Output(_, (*n), 1)"},
           {"(n ? n : b->r) = 1;", "(*((bool)(*n) ? &(*n) : &(*b).r)) = 1"},
@@ -159,8 +159,7 @@ TEST_CASE("C++ lowers to calls and builtins") {
   CHECK(bodyOf(unit, "twice") == "return (x + x)");
   CHECK(ir::dump(unit).find("record std::pair<int, int>\n  +0 first: int\n  +4 second: int\n") != std::string::npos);
   CHECK(bodyOf(unit, "make") == "declare made, construct Owner::Owner(int)(1); return made");
-  CHECK(bodyOf(unit, "Derived::Derived") ==
-        "Base::Base()(&(*this).+0); (*this).owner = construct Owner::Owner(int)(2)");
+  CHECK(bodyOf(unit, "Derived::Derived") == "Base::Base()(&(*this).+0); Owner::Owner(int)(&(*this).owner, 2)");
   CHECK(bodyOf(unit, "Derived::~Derived") == "Owner::~Owner()(&(*this).owner); Base::~Base()(&(*this).+0)");
   CHECK(bodyOf(unit, "Owner::~Owner") == "if !(bool)(*this).c; .goto #members; MPI_Comm_free(&(*this).c); #members:");
   const auto derived = std::ranges::find(unit.records, Name("Derived"), &ir::Record::name);
