@@ -156,7 +156,7 @@ const Activation* SpreadAnalysis::activate(Activation request) {
     return each.entry == request.entry && each.control == request.control && each.guard.kind == request.guard.kind &&
            each.guard.rank == request.guard.rank && each.guard.comm == request.guard.comm;
   };
-  steps_ += request.entry.size() / 4;
+  steps_ += known.size() + request.entry.size() / 4;
   if (const auto found = std::ranges::find_if(known, matches); found != known.end()) return &*found;
   if (entry.exactCount < exactActivationsFor(*memory_.of(*request.function).cfg)) {
     ++entry.exactCount;

@@ -16,6 +16,8 @@ using ir::Site;
 using mpi::Operation;
 using mpi::Role;
 
+constexpr int maxCallerDepth = 3;
+
 /// The variable that an accumulation, or a SUM of an array, is stored in.
 Site accumulatorOf(const flow::Facts& facts, Site accumulation) {
   const flow::Cfg& cfg = facts.cfg(*accumulation.function);
@@ -59,19 +61,19 @@ std::string nounFor(ir::Op reduction) {
 }
 
 bool isReported(const std::vector<Detection>& found, const Spread& share) {
-return std::ranges::any_of(found, [&](const Detection& each) { return each.partners.front() == share.since; });
+  return std::ranges::any_of(found, [&](const Detection& each) { return each.partners.front() == share.since; });
 }
 
 /// Whether a variable that holds the value is itself an argument of an MPI call of its function.
 bool isSent(const flow::Facts& facts, Site value) {
-const Expr& variable = ir::withoutCasts(*value.expr);
-bool found = false;
-ir::forEachExpr(value.function->body, [&](const Expr& expr) {
-if (found || !ir::isPlace(expr) || !flow::isSameExpr(expr, variable)) return;
-const flow::ArgumentUse use = flow::argumentUseOf(facts, {value.function, &expr});
-found = use && !isResultUnread(facts, use.call);
-});
-return found;
+  const Expr& variable = ir::withoutCasts(*value.expr);
+  bool found = false;
+  ir::forEachExpr(value.function->body, [&](const Expr& expr) {
+    if (found || !ir::isPlace(expr) || !flow::isSameExpr(expr, variable)) return;
+    const flow::ArgumentUse use = flow::argumentUseOf(facts, {value.function, &expr});
+    found = use && !isResultUnread(facts, use.call);
+  });
+  return found;
 }
 
 void checkValue(const Context& context, Site value, std::vector<Detection>& found) {
@@ -115,8 +117,22 @@ const Expr* scaleIn(const flow::Facts& facts, const Expr& expr) {
   const Expr& scale = expr.operands[1];
   const Spread share = facts.spreadOf(scale);
   const bool isArray = elements.kind == ir::ExprKind::Index || (ir::isPlace(elements) && elements.type->rank > 0);
-  const bool isSum = share.kind == flow::SpreadKind::Partial && share.since && !share.fromClock && scale.type->rank == 0;
-  return isArray && isSum && (share.fromSize || share.fromOffset) && facts.spreadOf(elements).differs() ? &scale : nullptr;
+  const bool isSum =
+      share.kind == flow::SpreadKind::Partial && share.since && !share.fromClock && scale.type->rank == 0;
+  return isArray && isSum && (share.fromSize || share.fromOffset) && facts.spreadOf(elements).differs() ? &scale
+                                                                                                        : nullptr;
+}
+
+bool mayGetOneRow(const flow::Facts& facts, const ir::Function& function, int depth) {
+  const auto isPart = [](const Expr& argument) {
+    const Expr& bare = argument.kind == ir::ExprKind::AddressOf ? argument.operands[0] : argument;
+    return bare.kind == ir::ExprKind::Index ||
+           (bare.kind == ir::ExprKind::Binary && bare.type->kind == ir::TypeKind::Pointer);
+  };
+  return std::ranges::any_of(facts.callersOf(function), [&](Site caller) {
+    return depth == maxCallerDepth || std::ranges::any_of(caller.expr->operands, isPart) ||
+           mayGetOneRow(facts, *caller.function, depth + 1);
+  });
 }
 
 /// Whether the statement handles one row of a rank's data at a time, which needs no other rank's rows.
@@ -126,19 +142,16 @@ bool worksOnOneRow(const flow::Facts& facts, Site use, const Expr& elements) {
   const flow::Effects scale = facts.effectsOf(function, *use.expr);
   for (const ir::Stmt* loop = cfg.loopAround(*cfg.stmtOf(*use.expr)); loop; loop = cfg.loopAround(*loop)) {
     const flow::Effects effects = facts.effectsOf(function, *loop);
-    const bool makesScale = std::ranges::any_of(scale.reads, [&](const flow::Access& read) { return facts.mayWrite(effects, read); });
+    const bool makesScale =
+        std::ranges::any_of(scale.reads, [&](const flow::Access& read) { return facts.mayWrite(effects, read); });
     const std::optional<flow::CountedLoop> counted = flow::countedLoop(cfg, *loop);
     bool picksElements = false;
-    ir::forEachExpr(elements, [&](const Expr& expr) { picksElements |= counted && flow::isSameExpr(expr, *counted->variable); });
+    ir::forEachExpr(elements,
+                    [&](const Expr& expr) { picksElements |= counted && flow::isSameExpr(expr, *counted->variable); });
     const flow::Spread range = facts.spreadOf(loop->exprs.front());
     if (makesScale && (picksElements || range.differs() || range.fromSize)) return true;
   }
-  return std::ranges::any_of(facts.callersOf(function), [&](Site caller) {
-    return std::ranges::any_of(caller.expr->operands, [](const Expr& argument) {
-      const Expr& bare = argument.kind == ir::ExprKind::AddressOf ? argument.operands[0] : argument;
-      return bare.kind == ir::ExprKind::Index || (bare.kind == ir::ExprKind::Binary && bare.type->kind == ir::TypeKind::Pointer);
-    });
-  });
+  return mayGetOneRow(facts, function, 0);
 }
 
 void checkScaling(const Context& context, Site operation, std::vector<Detection>& found) {
@@ -148,8 +161,9 @@ void checkScaling(const Context& context, Site operation, std::vector<Detection>
   const Spread spread = facts.spreadOf(*scale.expr);
   const Site accumulator = accumulatorOf(facts, spread.since);
   if (!accumulator || isReported(found, spread) || worksOnOneRow(facts, scale, operation.expr->operands[0])) return;
-  const flow::Trace reads = facts.readsAfter(*accumulator.function, facts.cfg(*accumulator.function).nodeOf(*accumulator.expr),
-                                             facts.regionOf(*accumulator.function, *accumulator.expr));
+  const flow::Trace reads =
+      facts.readsAfter(*accumulator.function, facts.cfg(*accumulator.function).nodeOf(*accumulator.expr),
+                       facts.regionOf(*accumulator.function, *accumulator.expr));
   std::vector<Site> partners{spread.since};
   for (const Site& read : reads.sites) {
     const flow::ArgumentUse use = flow::argumentUseOf(facts, read);
@@ -171,10 +185,9 @@ void checkScaling(const Context& context, Site operation, std::vector<Detection>
 void check(const Context& context, std::vector<Detection>& found) {
   if (flow::mayHaveLostData(context.program) || context.facts.mpiCalls().empty()) return;
   for (const ir::Function* function : context.program.functions) {
-    
     ir::forEachExpr(function->body, [&](const Expr& expr) {
       checkScaling(context, {function, &expr}, found);
-if (expr.builtin != ir::Builtin::Output || mentionsRank(context.facts, expr)) return;
+      if (expr.builtin != ir::Builtin::Output || mentionsRank(context.facts, expr)) return;
       for (const Expr& operand : expr.operands) checkValue(context, {function, &operand}, found);
     });
   }
@@ -227,7 +240,8 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   rewrite::Editor editor(context.program, *accumulator.function);
   const ir::Op reduction = facts.spreadOf(*detection.site.expr).reduction;
   const flow::Identity comm = facts.spreadOf(*detection.site.expr).comm;
-editor.insertAfter(last, {reduceInPlace(facts, editor, *accumulator.expr, reduction, comm.isKnown() ? comm : facts.guardOf(detection.site).comm)});
+  editor.insertAfter(last, {reduceInPlace(facts, editor, *accumulator.expr, reduction,
+                                          comm.isKnown() ? comm : facts.guardOf(detection.site).comm)});
   offer(fixes, editor, "Combine the shares with MPI_Allreduce", false);
   return fixes;
 }
@@ -235,7 +249,8 @@ editor.insertAfter(last, {reduceInPlace(facts, editor, *accumulator.expr, reduct
 const Registration rule{Rule{
     .name = "missing-reduction",
     .family = Family::Data,
-    .what = "A rank's share of a sum, product, minimum or maximum is reported, or used to scale the data, as if it were the total.",
+    .what = "A rank's share of a sum, product, minimum or maximum is reported, or used to scale the data, as if it "
+            "were the total.",
     .why = "The work was divided among the ranks, and what the others computed is thrown away.",
     .example = "for (int i = rank; i < n; i += size) sum += f(i);\nif (rank == 0) printf(\"%f\\n\", sum);",
     .remedy = "Reduce the shares, or use the reduction's result. The fix changes results, so it is not marked safe.",

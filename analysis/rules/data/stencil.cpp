@@ -85,7 +85,7 @@ class Finder {
   void scanLoop(const ir::Stmt& sweep, const flow::CountedLoop& loop) {
     if (loop.stride != 1 && (loop.stride != -1 || loop.limitOffset != 0)) return;
     Stencil stencil{&function_, &sweep, loop.first, loop.limit, loop.limitOffset, loop.variable};
-if (loop.stride == -1) std::swap(stencil.first, stencil.limit);
+    if (loop.stride == -1) std::swap(stencil.first, stencil.limit);
     const flow::Cfg& cfg = facts_.cfg(function_);
     std::vector<const Expr*> reads;
     bool testsPosition = false;
@@ -116,10 +116,11 @@ if (loop.stride == -1) std::swap(stencil.first, stencil.limit);
     ir::forEachExpr(sweep, [&](const Expr& expr) {
       if (isElement(expr) && expr.type->rank > 0) sections.push_back(&expr);
     });
-    const Expr& assignment = sweep.exprs.front();
-    if (assignment.kind != ExprKind::Assign) return;
+    const Expr& action = sweep.exprs.front();
+    const Expr* written = action.kind == ExprKind::Assign ? action.operands.data() : nullptr;
     const auto startOf = [&](const Expr* array, size_t dimension) {
-      const bool isSection = dimension + 1 < array->operands.size() && array->operands[dimension + 1].kind == ExprKind::Section;
+      const bool isSection =
+          dimension + 1 < array->operands.size() && array->operands[dimension + 1].kind == ExprKind::Section;
       return isSection ? facts_.linearOf(function_, array->operands[dimension + 1].operands[0]) : std::nullopt;
     };
     for (const Expr* block : sections) {
@@ -127,9 +128,10 @@ if (loop.stride == -1) std::swap(stencil.first, stencil.limit);
         const std::optional<flow::Linear> start = startOf(block, dimension);
         if (!start || start->constant != (start->terms.empty() ? 1 : 0)) continue;
         const std::vector<Expr>& bounds = block->operands[dimension + 1].operands;
-        const Stencil stencil{.function = &function_, .sweep = &sweep, .first = &bounds[0], .limit = &bounds[1], .dimension = dimension};
+        const Stencil stencil{
+            .function = &function_, .sweep = &sweep, .first = &bounds[0], .limit = &bounds[1], .dimension = dimension};
         for (const Expr* other : sections) {
-          if (other != assignment.operands.data()) add(stencil, *other, flow::distance(start, startOf(other, dimension)).value_or(0));
+          if (other != written) add(stencil, *other, flow::distance(start, startOf(other, dimension)).value_or(0));
         }
       }
     }

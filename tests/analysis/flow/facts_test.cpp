@@ -155,6 +155,18 @@ TEST_CASE("COMMON variables are matched by position, and guards follow GO TO") {
   CHECK(marked.guard(3) == flow::GuardKind::AllRanks);
 }
 
+TEST_CASE("a helper that is called from ever new states stays within the budget") {
+  std::string helpers = "static double g; static void level0(double *p, int k) { *p += g * k; }\n";
+  for (int level = 1; level < 12; ++level) {
+    const std::string inner = "level" + std::to_string(level - 1);
+    helpers += "static void level" + std::to_string(level) + "(double *p, int k) { for (int i = 0; i < k; i++) { " +
+               inner + "(p, i); g += *p; " + inner + "(&g, " + std::to_string(level) + "); } }\n";
+  }
+  const Marked marked("a.c", cProgram("double x = rank;\nlevel11(&x, argc);\n@@x = 0;", helpers));
+  CHECK(marked.facts().notes().empty());
+  CHECK(marked.guard(0) == flow::GuardKind::AllRanks);
+}
+
 TEST_CASE("hovers in C") {
   const Marked marked("a.c", cProgram(R"(
   int n, plain = 3;

@@ -290,6 +290,18 @@ TEST_CASE("missing-reduction") {
   }
   if (rank == 0) printf("%f\n", sum);
 )"));
+  expectNone("missing-reduction", "a.c",
+             cProgram(R"(
+  double rows[2][2];
+  for (int i = 0; i < 2; i++) rows[i][0] = rows[i][1] = rank * 2 + i + 1;
+  for (int i = 0; i < 2; i++) prepare(rows[i]);
+)",
+                      R"(static void scale(double *row) {
+  double own = 0;
+  for (int j = 0; j < 2; j++) own += row[j];
+  for (int j = 0; j < 2; j++) row[j] /= own;
+}
+static void prepare(double *row) { scale(row); })"));
   expectNone("missing-reduction", "a.f90", fortranProgram("integer :: i, part", R"(
   part = 0
   do i = rank + 1, 10, nranks
