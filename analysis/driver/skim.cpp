@@ -33,7 +33,7 @@ std::string_view takeToken(std::string_view& text, bool hasEscapes) {
 }
 
 /// What both skimmers collect.
-class Collector {
+class Skimmer {
  public:
   Skim finish() && {
     for (std::vector<Word>* words : {&skim_.defines, &skim_.variables, &skim_.uses, &own_}) {
@@ -70,7 +70,7 @@ class Collector {
   std::vector<Word> own_;
 };
 
-class CSkimmer : public Collector {
+class CSkimmer : public Skimmer {
  public:
   explicit CSkimmer(std::string_view text) : rest_(text) {
     std::string_view previous;
@@ -177,7 +177,7 @@ class CSkimmer : public Collector {
   std::vector<std::string_view> functionNames_;
 };
 
-class FortranSkimmer : public Collector {
+class FortranSkimmer : public Skimmer {
  public:
   FortranSkimmer(std::string_view source, bool hasFixedExtension) {
     std::string text(source);

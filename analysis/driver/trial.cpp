@@ -92,7 +92,9 @@ struct Comparison {
 
   bool wasHidden(const rules::Detection& detection) const {
     const Finding& now = detection.finding;
-    if (now.family == Family::Upgrade) return true;
+    // Code that has become correct may be worth improving.
+    const bool isRepair = finding ? isAlarm(*finding) : mendsRunFault();
+    if (now.family == Family::Upgrade || (isRepair && !isAlarm(now))) return true;
     if (edits.isWritten(now.location)) return false;
     if (!isAlarm(now)) return true;
     const auto isInvolved = [&](const Related& other) { return edits.isWritten(other.location); };

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <boost/pfr/core.hpp>
-#include <cstring>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -99,7 +98,7 @@ class Decoder {
     if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
       value = static_cast<T>(getInteger());
     } else if constexpr (std::is_floating_point_v<T>) {
-      std::memcpy(&value, getBytes(sizeof value).data(), sizeof value);
+      getBytes(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     } else if constexpr (detail::Sequence<T>) {
       const Level level(*this);
       const size_t size = getSize();

@@ -60,8 +60,8 @@ TEST_CASE("Offsets and positions convert back and forth") {
   for (unsigned seed = 0; seed < 30; ++seed) {
     std::mt19937 random(seed);
     std::string text;
-    std::vector<size_t> boundaries;
-    for (int i = 0; i < 40; ++i) boundaries.push_back((text += pieces.at(random() % pieces.size())).size());
+    std::vector<size_t> boundaries(40);
+    for (size_t& boundary : boundaries) boundary = (text += pieces.at(random() % pieces.size())).size();
     const Lines lines(text, static_cast<Encoding>(seed % 3));
     for (const size_t offset : boundaries) REQUIRE(lines.offsetOf(lines.positionOf(offset)) == offset);
   }
