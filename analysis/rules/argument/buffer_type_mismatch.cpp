@@ -34,7 +34,7 @@ bool isWholeNumber(ElementClass type) {
   return type == ElementClass::Signed || type == ElementClass::Unsigned || type == ElementClass::Logical;
 }
 
-bool fits(const Pairing& pairing) {
+bool fitsButForSign(const Pairing& pairing) {
   const mpi::Constant& datatype = *pairing.constant;
   const ElementClass type = datatype.elementClass;
   const int64_t size = pairing.element->size;
@@ -60,6 +60,17 @@ bool fits(const Pairing& pairing) {
     default: return true;
   }
 }
+
+/// The standard forbids it, though the bits arrive intact. An enumeration's sign is the compiler's choice.
+bool differsInSign(const Pairing& pairing) {
+  const ir::Type element = pairing.element;
+  const ElementClass opposite = element->kind == TypeKind::Signed ? ElementClass::Unsigned : ElementClass::Signed;
+  return (element->kind == TypeKind::Signed || element->kind == TypeKind::Unsigned) && element->size > 1 &&
+         element->name != "enum" && pairing.constant->elementClass == opposite &&
+         pairing.constant->bytes == element->size && !isFortran(pairing.call.function->language);
+}
+
+bool fits(const Pairing& pairing) { return fitsButForSign(pairing) && !differsInSign(pairing); }
 
 bool isOverlaid(const Context& context, const ir::Function& function, const ir::Expr& address) {
   const flow::Region* region = context.facts.targetOf(function, address);
@@ -140,7 +151,8 @@ void check(const Context& context, std::vector<Detection>& found) {
                           ", whose elements are " + ir::describe(pairing.element);
     if (const mpi::Constant* right = rewrite::predefinedDatatypeFor(pairing.element, function.language))
       message += ": that is " + std::string(right->name);
-    Detection& detection = report(found, pairing.call, Severity::Error, message);
+    Detection& detection =
+        report(found, pairing.call, differsInSign(pairing) ? Severity::Warning : Severity::Error, message);
     if (pairing.address) detection.partners = {pairing.datatype, {&function, pairing.address}};
   }
 }

@@ -62,7 +62,7 @@ class Counterpart {
     constexpr size_t mostAlternatives = 2;
     for (const Home& home : findHomes()) {
       if (fixes.size() < mostAlternatives) offerIn(home, fixes);
-      if (!fixes.empty() && home.touchesBuffer) break;
+      if (!fixes.empty() && (home.touchesBuffer || isArmOfTop(home))) break;
     }
     return fixes;
   }
@@ -136,12 +136,14 @@ class Counterpart {
       if (user && user->kind == ir::ExprKind::MpiCall &&
           access.expr != ir::argumentOf(*user, addsReceive_ ? Role::SendBuffer : Role::RecvBuffer))
         continue;
-      if (base->type == rewrite::bufferElement(base->type) && literalOf(*argument(have_.count)) != 1) continue;
+      const bool isScalar = base->type == rewrite::bufferElement(base->type);
+      if (isScalar && (literalOf(*argument(have_.count)) != 1 || (!addsReceive_ && !user))) continue;
       bool isServed = false;
       ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
         if (isServed) return;
         const bool declares = stmt.kind == ir::StmtKind::Declare && rewrite::sameExpr(stmt.exprs.front(), *base);
-        if (declares && (stmt.exprs.size() < 2 || !isComputed(stmt.exprs[1]))) return;
+        const bool isBlank = stmt.exprs.size() < 2 || stmt.exprs[1].kind == ir::ExprKind::Absent;
+        if (declares && (isBlank || (!isScalar && !isComputed(stmt.exprs[1])))) return;
         const flow::Effects& own = facts_.effectsOf(function, facts_.cfg(function).nodeOf(stmt));
         const bool frees = own.does.allocates && stmt.kind == ir::StmtKind::Expression;
         isServed =
@@ -188,15 +190,16 @@ class Counterpart {
     const size_t start = holdsTop ? top_ - body.data() : 0;
     const flow::Region* buffer =
         &function == lone_.function ? facts_.targetOf(function, *argument(have_.buffer)) : nullptr;
-    for (size_t index = addsReceive_ ? start : 0; index < (addsReceive_ || !holdsTop ? body.size() : start + 1);
-         ++index) {
+    const auto isNeeding = [&](const ir::Stmt& stmt) { return needs(function, stmt, buffer); };
+    // A variable that is merely unused is weak evidence, so a send takes one only from an arm that has nothing better.
+    const bool seeksOwnBuffer = addsReceive_ || (!holdsTop && std::ranges::none_of(body, isNeeding));
+    for (size_t index = start; seeksOwnBuffer && index < body.size(); ++index) {
       const flow::Effects effects = facts_.effectsOf(function, body[index]);
       const flow::Access* own = home.ownBuffer || &body[index] == top_ ? nullptr : findOwnBuffer(function, effects);
       if (!own) continue;
       home.ownBuffer = baseOf(*own->expr);
       buffer = own->region;
     }
-    const auto isNeeding = [&](const ir::Stmt& stmt) { return needs(function, stmt, buffer); };
     home.touchesBuffer = std::ranges::any_of(body, isNeeding);
     if (holdsTop) {
       home.index = indexBesideTop(home, start, buffer);
@@ -222,6 +225,10 @@ class Counterpart {
     while (addsReceive_ && index > 0 && updates((*home.body)[index - 1])) --index;
     while (!addsReceive_ && index < home.body->size() && updates((*home.body)[index])) ++index;
     return index;
+  }
+
+  bool isArmOfTop(const Home& home) const {
+    return home.function == lone_.function && facts_.cfg(*home.function).encloses(*top_, home.body->front());
   }
 
   std::vector<Home> findHomes() {
@@ -251,10 +258,10 @@ class Counterpart {
     }
     std::ranges::stable_sort(homes, {}, [&](const Home& home) {
       const bool isHere = home.function == lone_.function;
-      const bool isArmOfTop = isHere && facts_.cfg(*home.function).encloses(*top_, home.body->front());
+
       const bool isTooEarly = addsReceive_ && isHere && home.body->back().span.end < top_->span.begin;
       const bool isUseful = home.touchesBuffer && home.body != &besideTop;
-      return std::tuple(isTooEarly, !home.ownBuffer, !isUseful, !isArmOfTop, home.body != &besideTop,
+      return std::tuple(isTooEarly, !home.ownBuffer, !isUseful, !isArmOfTop(home), home.body != &besideTop,
                         -loopDepth(*home.function, home.body->front()));
     });
     return homes;

@@ -296,11 +296,10 @@ class Tracker {
     };
     const bool findsPending =
         std::ranges::any_of(wait.finds, [&](const auto& each) { return has(each.second, Status::Pending); });
-    const bool isNeverPosted = std::ranges::none_of(calls_, &CallRecord::isPost);
+
     for (const auto& [slot, contents] : wait.finds) {
-      // Waiting for null requests is a way to leave some out. It is suspect only if it is all that ever happens.
-      const bool isAllNull = isNeverPosted && !store_.function && !store_.isScalar;
-      if (has(contents, Status::Pending) || (has(contents, Status::Null) && !isAllNull)) continue;
+      // Waiting for null requests is a way to leave some out.
+      if (has(contents, Status::Pending) || has(contents, Status::Null)) continue;
       RequestFault fault{
           RequestFault::Kind::NeverStarted, wait.site, {}, store_.displayName, findsPending ? slot : Slot()};
       if (const auto done = std::ranges::find(contents, Status::Done, &Content::status); done != contents.end()) {
