@@ -7,6 +7,9 @@ namespace {
 
 using mpi::Role;
 
+/// Longer arrays are mostly sized by a macro, which a fragment lacks.
+constexpr int64_t longestLiteralExtent = 16;
+
 template <class Predicate>
 std::vector<int> callsWhere(const Sketch& sketch, Predicate&& holds) {
   std::vector<int> steps = removableCalls(sketch);
@@ -202,7 +205,16 @@ void isolate(Sketch& sketch) {
 
 void makeFragment(Sketch& sketch) {
   isolate(sketch);
+  const auto isConstant = [&](const Mention& each) {
+    return sketch.operands[each.operand].source == Source::NamedConstant;
+  };
+  for (Step& step : sketch.steps) {
+    if (std::ranges::none_of(step.mentions, isConstant)) continue;
+    if (step.comparison == Comparison::IsZero) step.comparison = Comparison::IsEqual;
+    if (step.comparison == Comparison::IsNotZero) step.comparison = Comparison::IsNotEqual;
+  }
   for (Operand& operand : sketch.operands) {
+    if (operand.shape.length > longestLiteralExtent) operand.shape.length = 0;
     const bool isOutside = operand.source == Source::Global && operand.parts.empty();
     if (!isOutside && operand.source != Source::NamedConstant) continue;
     operand.source = Source::Undeclared;
