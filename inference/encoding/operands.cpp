@@ -54,6 +54,10 @@ bool describes(const mpi::Constant& datatype, const Shape& shape) {
   }
 }
 
+bool isUndeclared(const ir::Expr& expr) {
+  return expr.kind == ExprKind::Unknown || expr.kind == ExprKind::Identifier || expr.name.str().starts_with("?::");
+}
+
 uint64_t identityOf(const ir::Expr& expr) {
   const ir::Expr& bare = ir::withoutCasts(expr);
   uint64_t identity = identify("expression", bare.kind, bare.op, bare.integer, bare.name.str());
@@ -131,7 +135,7 @@ OperandId OperandTable::named(const ir::Expr& expr) {
   if (expr.kind == ExprKind::Integer || expr.kind == ExprKind::Real) {
     operand.source = Source::NamedConstant;
     operand.value = expr.integer;
-  } else if (expr.kind == ExprKind::Unknown || expr.kind == ExprKind::Identifier) {
+  } else if (isUndeclared(expr)) {
     operand.source = Source::Undeclared;
     operand.shape = {};
   } else if (expr.kind == ExprKind::Member) {

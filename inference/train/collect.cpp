@@ -16,6 +16,7 @@
 #include "analysis/rewrite/scan.h"
 #include "inference/encoding/sketcher.h"
 #include "inference/network/weights.h"
+#include "inference/train/generate.h"
 
 namespace mpils::inference {
 namespace {
@@ -99,6 +100,9 @@ class Collector {
     }
     skips_["near-duplicate functions"] = removeNearDuplicates(corpus_.entries);
     summarise();
+    if (!options_.grammar.empty())
+      report_ << std::format("generated {} functions\n",
+                             addGenerated(corpus_, options_.grammar, options_.generatedFunctions));
     return std::move(corpus_);
   }
 

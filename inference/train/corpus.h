@@ -9,6 +9,9 @@
 
 namespace mpils::inference {
 
+/// The name and kind of the repository that holds generated functions.
+constexpr std::string_view generatedKind = "generated";
+
 struct Repository {
   std::string name;
   std::string licence;

@@ -71,7 +71,7 @@ std::string describe(const Losses& losses) {
 
 void fit(const Corpus& training, const Corpus& validation, const FitOptions& options, std::ostream& progress) {
   if (training.entries.empty() || validation.entries.empty()) throw FileError("a corpus has no functions");
-  const Sampler sampler(training, options.noise);
+  const Sampler sampler(training, options.noise, options.generatedShare);
   const auto heldOut = Sampler(validation, 0).drawBatches(0, options.validationExamples, options.positionsPerStep);
   Checkpoint state = std::filesystem::exists(checkpointPath(options)) ? resume(options) : start(sampler, options);
   Network network(state.weights), averaged(state.average);

@@ -27,6 +27,7 @@ struct FitOptions {
   double rate = 3e-3;
   double weightDecay = 0.1;
   double dropout = 0.1;
+  double generatedShare = 0.35;  ///< Of the examples, if the corpus has generated functions.
   double noise = 0.12;
 };
 

@@ -24,6 +24,8 @@ void addCorpusCommand(CLI::App& app) {
   command->add_option("--list", given->options.list, "A table of the repositories: name or repo, licence, kind");
   command->add_option("--exclude", given->options.exclusions, "A table of files to leave out: repo, path");
   command->add_option("--cache", given->options.cache, "A folder that keeps parsed repositories between runs");
+  command->add_option("--grammar", given->options.grammar, "Also draw functions from this grammar");
+  command->add_option("--generate", given->options.generatedFunctions, "How many functions to draw");
   command->add_option("--max-files", given->options.maxFiles, "C and Fortran files to take from one repository");
   command->add_option("--max-cxx-files", given->options.maxCxxFiles, "C++ files to take from one repository");
   command->callback([given] { saveCorpus(given->output, collect(given->options, std::cout)); });
@@ -59,6 +61,7 @@ void addFitCommand(CLI::App& app) {
   command->add_option("--weight-decay", options.weightDecay)->check(share);
   command->add_option("--dropout", options.dropout)->check(share);
   command->add_option("--noise", options.noise, "The share of names and tokens to hide")->check(share);
+  command->add_option("--generated-share", options.generatedShare, "Of the examples")->check(share);
   command->add_option("-j,--threads", given->threads)->check(count);
   command->callback([given] {
     if (given->options.width % given->options.heads) throw CLI::ValidationError("--heads must divide --width");

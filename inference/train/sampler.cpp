@@ -10,7 +10,7 @@ namespace mpils::inference {
 namespace {
 
 constexpr int maxQuestionedCalls = 2;
-constexpr double mainWeight = 3;
+constexpr double mainWeight = 1.5;
 constexpr double testSuiteWeight = 0.35;
 constexpr double silentFunctionWeight = 0.25;
 /// A repository's share grows with its size to the power of one minus this, so that none dominates.
@@ -19,8 +19,8 @@ constexpr int drawsForVocabulary = 2;
 
 enum class Harm : uint8_t { None, One, Few, Many, Tail, All, Corrupt, Inject, Fold };
 using Shares = std::array<int, 9>;
-constexpr Shares sharesInMain = {14, 20, 3, 4, 4, 48, 5, 1, 1};
-constexpr Shares sharesElsewhere = {26, 48, 4, 2, 2, 7, 7, 2, 2};
+constexpr Shares sharesInMain = {12, 24, 10, 5, 3, 36, 7, 2, 1};
+constexpr Shares sharesElsewhere = {16, 40, 16, 3, 1, 10, 8, 2, 4};
 
 Harm drawHarm(const Shares& shares, Random& random) {
   int left = random.below(std::reduce(shares.begin(), shares.end()));
@@ -44,7 +44,7 @@ Damage harm(Sketch sketch, Harm kind, Random& random) {
 
   int chosen = random.oneOf(calls);
   for (int retries = 2; retries > 0 && !communicatesAt(sketch, chosen); --retries) chosen = random.oneOf(calls);
-  const double share = kind == Harm::Few ? 0.25 : random.fraction();
+  const double share = kind == Harm::Few ? 0.15 : random.fraction();
   std::erase_if(calls, [&](int step) {
     if (step == chosen) return false;
     return kind == Harm::One || (kind == Harm::Tail ? step < chosen : !random.chance(share));
@@ -52,21 +52,40 @@ Damage harm(Sketch sketch, Harm kind, Random& random) {
   return removeCalls(std::move(sketch), calls);
 }
 
+bool areIndependent(const Step& first, const Step& second) {
+  const auto isMovable = [](const Step& step) {
+    const bool isSimple = step.kind >= StepKind::Plain && step.kind <= StepKind::Output;
+    return isSimple && step.followsGap && !step.isBare;
+  };
+  const auto isShared = [&](const Mention& mention) {
+    return std::ranges::count(second.mentions, mention.operand, &Mention::operand);
+  };
+  return isMovable(first) && isMovable(second) && std::ranges::none_of(first.mentions, isShared);
+}
+
+/// Without this the model learns the few thousand functions by heart, from their names and messages.
 void addNoise(Sketch& sketch, double noise, Random& random) {
   if (noise == 0) return;
-  const auto thin = [&](Tokens& tokens) { std::erase_if(tokens, [&](Token) { return random.chance(noise); }); };
+  const double share = 2 * noise * random.fraction();
+  const auto thin = [&](Tokens& tokens) { std::erase_if(tokens, [&](Token) { return random.chance(share); }); };
   for (Operand& operand : sketch.operands) {
-    if (random.chance(noise)) operand.name.clear();
+    if (operand.source != Source::Expression && random.chance(share)) operand.name.clear();
     thin(operand.name);
   }
-  for (Step& step : sketch.steps) {
-    if (!step.call) thin(step.tokens);
-  }
-  // People differ in how much they print.
-  const double share = random.chance(0.5) ? noise : 0;
   std::erase_if(sketch.steps, [&](const Step& step) {
-    return step.kind == StepKind::Output && step.mentions.empty() && !step.isBare && random.chance(2 * share);
+    return step.kind == StepKind::Output && step.mentions.empty() && !step.isBare && random.chance(share);
   });
+  for (size_t index = 0; index < sketch.steps.size(); ++index) {
+    Step& step = sketch.steps[index];
+    if (!step.call) thin(step.tokens);
+    if (index > 0 && random.chance(share) && areIndependent(sketch.steps[index - 1], step)) {
+      std::swap(sketch.steps[index - 1].tokens, step.tokens);
+      std::swap(sketch.steps[index - 1].calleeTokens, step.calleeTokens);
+      std::swap(sketch.steps[index - 1].mentions, step.mentions);
+      std::swap(sketch.steps[index - 1].kind, step.kind);
+      std::swap(sketch.steps[index - 1].origins, step.origins);
+    }
+  }
 }
 
 void addQuestions(Example& example, const Lineage& lineage, const Damage::Missing& missing) {
@@ -124,13 +143,19 @@ double weightOf(const Sketch& sketch) {
 
 }  // namespace
 
-Sampler::Sampler(const Corpus& corpus, double noise) : corpus_(corpus), noise_(noise) {
-  std::vector<double> totals(corpus.repositories.size());
+Sampler::Sampler(const Corpus& corpus, double noise, double generatedShare) : corpus_(corpus), noise_(noise) {
+  std::vector<double> totals(corpus.repositories.size()), shares;
   for (const Entry& entry : corpus.entries) totals[entry.repository] += weightOf(entry.sketch);
+  for (size_t index = 0; index < totals.size(); ++index) {
+    const std::string& kind = corpus.repositories[index].kind;
+    const double damped = totals[index] / std::pow(std::max(totals[index], 100.0), repositoryDamping);
+    shares.push_back(kind == generatedKind ? 0 : kind == "tests" ? testSuiteWeight * damped : damped);
+  }
+  const double generated = std::reduce(shares.begin(), shares.end()) * generatedShare / (1 - generatedShare);
   double sum = 0;
   for (const Entry& entry : corpus.entries) {
-    const double share = corpus.repositories[entry.repository].kind == "tests" ? testSuiteWeight : 1;
-    sum += share * weightOf(entry.sketch) / std::pow(std::max(totals[entry.repository], 100.0), repositoryDamping);
+    const bool isGenerated = corpus.repositories[entry.repository].kind == generatedKind;
+    sum += (isGenerated ? generated : shares[entry.repository]) * weightOf(entry.sketch) / totals[entry.repository];
     cumulativeWeights_.push_back(sum);
   }
 }

@@ -10,7 +10,7 @@ namespace mpils::inference {
 class Sampler {
  public:
   /// `noise` is the share of names and tokens to hide, so that the model leans on none of them alone.
-  Sampler(const Corpus& corpus, double noise);
+  Sampler(const Corpus& corpus, double noise, double generatedShare = 0);
 
   /// Examples in groups of similar length, each of about `positions` positions. Equal seeds give equal batches.
   std::vector<std::vector<Example>> drawBatches(uint64_t seed, int examples, int positions) const;
