@@ -126,8 +126,10 @@ class Scanner {
     if (isWordCharacter(first)) {
       while (at_ < text_.size() && isWordCharacter(text_[at_])) ++at_;
     } else if (first == '"' || first == '\'') {
-      while (at_ < text_.size() && text_[at_] != '\n' && text_[at_++] != first) {
-        if (text_[at_ - 1] == '\\' && !isFortran_ && at_ < text_.size()) ++at_;
+      while (at_ < text_.size() && text_[at_] != '\n') {
+        const char c = text_[at_++];
+        if (c == first) break;
+        if (c == '\\' && !isFortran_ && at_ < text_.size()) ++at_;
       }
     }
     return text_.substr(begin, at_ - begin);
@@ -181,7 +183,7 @@ class Scanner {
   }
 
   void include(const std::vector<std::string_view>& tokens) {
-    const std::string_view whole(tokens[1].data(), tokens.back().data() + tokens.back().size());
+    const std::string_view whole(tokens[1].begin(), tokens.back().end());
     const bool isAngled = whole.front() == '<';
     if (!isAngled && whole.front() != '"') return;
     const std::string_view spelling = whole.substr(1, whole.find(isAngled ? '>' : '"', 1) - 1);
