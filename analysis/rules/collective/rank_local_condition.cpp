@@ -3,6 +3,7 @@
 
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/data/hidden_cause.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/rule.h"
@@ -157,6 +158,7 @@ const Registration rule{Rule{
     .remedy = "Test a value that has been reduced over all ranks. The fix changes results, so it is not marked safe.",
     .check = check}};
 const Registration fixer{Fixer{"rank-local-condition", propose}};
+const Registration symptomFixer{Fixer{"skipped-collective", fixHiddenCause<check, propose>}};
 
 }  // namespace
 }  // namespace mpils::rules

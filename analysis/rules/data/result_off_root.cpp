@@ -1,5 +1,6 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/data/hidden_cause.h"
 #include "analysis/rules/data/lacking_uses.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/fixes/offer.h"
@@ -35,8 +36,8 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const bool hasRoom =
       region && (!region->isIndirect || isOneValue || allocationOnAllRanks(context, *site.function, result));
   const flow::GuardKind guard = context.facts.guardOf(site).kind;
-const bool hasTwin = guard == flow::GuardKind::OneRank || guard == flow::GuardKind::AllButOne;
-if (!hasRoom || hasTwin || routine.operation == Operation::Gatherv) return fixes;
+  const bool hasTwin = guard == flow::GuardKind::OneRank || guard == flow::GuardKind::AllButOne;
+  if (!hasRoom || hasTwin || routine.operation == Operation::Gatherv) return fixes;
   const mpi::Routine* toAll =
       routineFor(routine.operation == Operation::Reduce ? Operation::Allreduce : Operation::Allgather)
           .sibling(routine.form);
@@ -56,6 +57,7 @@ const Registration rule{Rule{
     .remedy = "Use MPI_Allreduce or MPI_Allgather. The fix changes results, so it is not marked safe.",
     .check = check}};
 const Registration fixer{Fixer{"result-off-root", propose}};
+const Registration symptomFixer{Fixer{"skipped-collective", fixHiddenCause<check, propose>}};
 
 }  // namespace
 }  // namespace mpils::rules

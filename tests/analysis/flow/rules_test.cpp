@@ -249,6 +249,19 @@ TEST_CASE("result-off-root") {
 )"));
 }
 
+TEST_CASE("a hang that a flow rule explains gets that rule's fix") {
+  const Checked checked("a.c", cProgram(R"(
+  int left = rank + 1, total = 1, passes = 0;
+  for (; total > 0; passes++) {
+    if (left > 0) left--;
+    MPI_Reduce(&left, &total, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+  }
+  if (rank == 2) printf("%d\n", passes);
+)"));
+  REQUIRE(checked.findings().size() == 1);
+  CHECK(MpiProgram(checked.fixedFiles(checked.findings().front().rule)).run(3).output == "3\n");
+}
+
 TEST_CASE("missing-reduction") {
   expectRepair("missing-reduction", "a.c", cProgram(R"(
   long sum = 0;
