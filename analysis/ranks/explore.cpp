@@ -28,9 +28,9 @@ struct Run {
   std::vector<Witnesses> variations;  ///< Inputs that take some other branch the other way.
 };
 
-bool namesLiteralPeer(const Fault& fault) {
-  const Party& party = fault.parties.front();
-  return party.peer && *party.peer <= 1 && party.rank >= 2;
+/// Ending without any communication is how programs print their usage.
+bool wasRefused(const Outcome& outcome) {
+  return outcome.ending == Ending::Rejected || (outcome.ending == Ending::Finished && !outcome.hasCommunicated);
 }
 
 class Explorer {
@@ -57,7 +57,7 @@ class Explorer {
       const int named = exploreRankCount(count);
       if (named >= count && options_.rankCounts.empty()) counts.push_back(named + 1);
     }
-    if (viable_ == 0) note("the program refused to run with every rank count and input that was tried");
+    if (viable_ == 0) note(refusal_ + " with every rank count and input that was tried");
     blameRankCount();
     std::ranges::sort(report_.finishedRankCounts);
     return std::move(report_);
@@ -71,9 +71,9 @@ class Explorer {
     for (const MonitorMaker& monitor : monitors_) world.add(monitor.make(), monitor.rule);
     run.outcome = world.run();
     steps_ += run.outcome.steps;
+    hasComputedPeers_ |= run.outcome.hasComputedPeers;
     const auto& branches = world.inputs().branches();
-    const bool isRefused = run.outcome.ending == Ending::Rejected ||
-                           (run.outcome.ending == Ending::Finished && !run.outcome.hasCommunicated);
+    const bool isRefused = wasRefused(run.outcome);
     constexpr size_t latestBranches = 3;
     for (size_t index = branches.size(); index-- > 0;) {
       const bool repairs = isRefused && index + latestBranches >= branches.size();
@@ -83,7 +83,7 @@ class Explorer {
     }
     std::ranges::reverse(run.variations);
     if (!isRefused) return run;
-    // The guard of a refusal may be a plain `if` around a flag, so the branches are tried from the last.
+
     std::erase_if(run.repairs,
                   [&](const Witnesses& each) { return !triedWitnesses_.emplace(run.scenario.rankCount, each).second; });
     return run;
@@ -93,9 +93,7 @@ class Explorer {
     Run run = perform(first, wantsVariations);
     std::vector<Witnesses> untried;
     for (int attempt = 0; attempt < mostRepairs && steps_ < stepsForRankCounts; ++attempt) {
-      if (run.outcome.ending != Ending::Rejected &&
-          (run.outcome.ending != Ending::Finished || run.outcome.hasCommunicated))
-        break;
+      if (!wasRefused(run.outcome)) break;
       untried.insert(untried.end(), run.repairs.rbegin(), run.repairs.rend());
       if (untried.empty()) break;
       Scenario scenario = first;
@@ -114,22 +112,27 @@ class Explorer {
   /// Returns the highest rank that the program names.
   int exploreRankCount(int count) {
     const bool wantsVariations = viable_ < rankCountsWithVariations && count > 1;
-    Run base = performAccepted(
-        {.rankCount = count, .isRankCountGiven = !options_.rankCounts.empty(), .stepsPerRank = stepsPerRank},
-        wantsVariations);
+    // Inputs that have got past the guards once are likely to again.
+    Run base = performAccepted({.rankCount = count,
+                                .isRankCountGiven = !options_.rankCounts.empty(),
+                                .witnesses = acceptedWitnesses_,
+                                .stepsPerRank = stepsPerRank},
+                               wantsVariations);
     const int named = base.outcome.highestNamedRank;
+    if (base.outcome.ending == Ending::Rejected && !base.outcome.notes.empty()) refusal_ = base.outcome.notes.back();
     if (isTooFew(base) ||
         (base.outcome.ending == Ending::Rejected && base.outcome.faults.empty() && !base.outcome.hasCommunicated))
       return named;
+    if (!wasRefused(base.outcome)) acceptedWitnesses_ = base.scenario.witnesses;
     const bool hasWorked = base.outcome.hasCommunicated || base.outcome.ending == Ending::Faulted;
     if (base.outcome.ending != Ending::Rejected && (hasWorked || viable_ == 0)) ++viable_;
     if (base.outcome.ending == Ending::Finished && hasWorked) report_.finishedRankCounts.push_back(count);
-    if (count > 1 || options_.rankCounts.size() == 1) {
+    if (base.outcome.ending != Ending::Rejected && (count > 1 || options_.rankCounts.size() == 1)) {
       for (const std::string& each : base.outcome.notes) note(each);
     }
     exploreWildcards(base);
     accept(base);
-    if (!wantsVariations || base.outcome.ending == Ending::Faulted) return named;
+    if (!wantsVariations || base.outcome.ending != Ending::Finished) return named;
 
     std::vector<Scenario> variations;
     for (const Witnesses& witnesses : base.variations) variations.emplace_back(base.scenario).witnesses = witnesses;
@@ -140,7 +143,8 @@ class Explorer {
       if (!canVary(base)) break;
       const Run run = perform(scenario);
       variationSteps_ += run.outcome.steps;
-      if (!isTooFew(run)) accept(run);
+      // A fault on the way to a refusal is about an input that the program doesn't take.
+      if (!isTooFew(run) && run.outcome.ending != Ending::Rejected) accept(run);
     }
     return named;
   }
@@ -241,7 +245,9 @@ class Explorer {
     const bool involvesOthers =
         std::ranges::any_of(report_.transfers, [](const Transfer& each) { return each.from >= 2 || each.to >= 2; });
     const Fault& smallest = failures_.at(3);
-    if (involvesOthers || !(namesLiteralPeer(smallest) || smallest.rule == "invalid-rank")) return;
+    const Party& blamed = smallest.parties.front();
+    const bool addressesFirstTwo = !hasComputedPeers_ && blamed.peer && blamed.rank >= 2;
+    if (involvesOthers || !(addressesFirstTwo || smallest.rule == "invalid-rank")) return;
     Fault& fault = report_.faults[*fatal_] = smallest;
     fault.rule = unguardedRankCountRule;
     fault.isCertain = false;
@@ -263,6 +269,9 @@ class Explorer {
   std::set<std::pair<int, Witnesses>> triedWitnesses_;
   std::map<int, Fault> failures_;  ///< The first that ended a run, by rank count.
   std::optional<size_t> fatal_;
+  bool hasComputedPeers_ = false;
+  std::string refusal_ = "the program stops itself";
+  Witnesses acceptedWitnesses_;
   size_t viable_ = 0;
   uint64_t steps_ = 0;
   uint64_t variationSteps_ = 0;

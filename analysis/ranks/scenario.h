@@ -37,6 +37,7 @@ struct Outcome {
   std::vector<std::string> notes;
   int highestNamedRank = 0;
   bool hasWildcards = false;
+  bool hasComputedPeers = false;
   bool hasCommunicated = false;
   uint64_t steps = 0;
 };

@@ -9,7 +9,11 @@ using ir::Stmt;
 
 Process::Weakness Process::weaken(Taints taints) {
   const Weakness earlier{memory_.weakBefore, weakTaints_};
-  if (earlier.before == 0) summarisedCalls_.clear();
+  if (earlier.before == 0) {
+    constexpr uint64_t allowance = 30000;
+    speculationDeadline_ = steps_ + allowance;
+    summarisedCalls_.clear();
+  }
   memory_.weakBefore = memory_.nextSerial();
   weakTaints_ |= taints & (taint::control | taint::foreign);
   return earlier;

@@ -102,13 +102,28 @@ Value Process::evaluateMpiCall(const Expr& expr) {
 
 const ir::Function* Process::overriderOf(const Expr& expr, const Value& self) {
   const ir::Program& program = host_.program();
-  const auto dynamicType = isLive(self) ? dynamicTypes_.find({self.object->serial, self.bits}) : dynamicTypes_.end();
-  const Name name = dynamicType != dynamicTypes_.end() ? dynamicType->second
-                    : isLive(self)                     ? self.object->type->name
-                                                       : Name();
-  if (const ir::Record* record = program.record(name)) {
+  if (!host_.outline().isOverridden(expr.name)) return program.function(expr.name);
+  if (!isLive(self)) return nullptr;
+  const auto overriderIn = [&](Name type) -> const ir::Function* {
+    const ir::Record* record = program.record(type);
+    if (!record) return nullptr;
     const auto found = std::ranges::find(record->overriders, expr.name, &ir::Overrider::method);
-    return program.function(found == record->overriders.end() ? expr.name : found->function);
+    return found == record->overriders.end() ? nullptr : program.function(found->function);
+  };
+  if (const auto built = dynamicTypes_.find({self.object->serial, self.bits}); built != dynamicTypes_.end())
+    return overriderIn(built->second);
+  // Otherwise it is the outermost object at that address which has the method.
+  int64_t offset = self.bits;
+  for (ir::Type type = ir::innermostElement(self.object->type); type->size > 0 && program.record(type->name);) {
+    offset %= type->size;
+    if (const ir::Function* found = offset == 0 ? overriderIn(type->name) : nullptr) return found;
+    const auto& fields = program.record(type->name)->fields;
+    const auto field = std::ranges::find_if(fields, [&](const ir::Field& each) {
+      return offset >= each.offset && offset < each.offset + each.type->size && each.type != type;
+    });
+    if (field == fields.end()) break;
+    offset -= field->offset;
+    type = ir::innermostElement(field->type);
   }
   return nullptr;
 }
@@ -124,9 +139,7 @@ Value Process::evaluateCall(const Expr& expr) {
     callee = expr.isVirtual && !values.empty() ? overriderOf(expr, values[0]) : host_.program().function(expr.name);
   }
   if (callee && frames_.size() < deepestCall) return invoke(*callee, &expr, arguments);
-  Expr alone = {.kind = expr.kind, .isVirtual = expr.isVirtual, .name = expr.name};
-  alone.operands.resize(expr.operands.size());
-  if (host_.outline().of(alone).communicates)
+  if (host_.outline().ofCallees(expr).communicates)
     host_.doubt(siteOf(expr), "a call that may communicate can't be followed", true);
   return callUnknown(expr, std::span(expr.operands).subspan(skipped), arguments);
 }
@@ -181,6 +194,15 @@ void Process::bindParameters(std::span<const Value> arguments, const Expr* expr)
 
 Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<const Value> arguments) {
   const bool isQuiet = !host_.outline().of(function).communicates;
+  if (isSpeculationOverdue() && isQuiet && expr && !summarisedCalls_.insert(identityOfNode(&function)).second) {
+    const Value unknown = summaryOf(*expr, arguments).with(storeTaints());
+    const bool hasOwnOperands = expr->kind == ExprKind::Call;
+    for (size_t index = 0; hasOwnOperands && index < arguments.size() && index < function.parameterCount; ++index) {
+      if (function.locals[index].intent != ir::Intent::In)
+        forgetThrough(expr->operands[index], arguments[index], unknown);
+    }
+    return unknown;
+  }
   uint64_t signature = 0;
   if (isSpeculating() && isQuiet && expr) {
     // Speculating on the same costly call again would blur the same memory again.
@@ -226,6 +248,7 @@ Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<
   if (!expr) ending_ = {{&function, frame.returned}, {}, frame.returnsEarly};
   constexpr uint64_t costly = 300;
   if (signature != 0 && steps_ - firstStep > costly) summarisedCalls_.insert(signature);
+  if (frame.resultElements && type->rank == 1) return makeArray(*frame.resultElements, type, {});
   if (returnsValue && frame.returned) return load(frame.result, type, *frame.returned);
   return expr ? summaryOf(*expr, arguments).with(taint::ranked) : Value::integer(0);
 }
@@ -252,6 +275,12 @@ Value Process::callUnknown(const Expr& expr, std::span<const Expr> operands, std
     const bool isByReference = isFortran() && operands[index].type->element->size == 4;
     const Value passed = isByReference ? memory_.load(arguments[index], 4) : arguments[index];
     memory_.blurHandle(passed);
+    const ir::Function* callback =
+        passed.kind == ValueKind::Function ? host_.program().function(passed.asName()) : nullptr;
+    if (callback && host_.outline().of(*callback).communicates) {
+      hasCalledForeignCode_ = true;
+      host_.doubt(siteOf(expr), "a library may call back into a function that communicates", true);
+    }
     mayCommunicate |= isCommunicator(passed) || mayBeCreatedHandle(passed);
     mayCommunicate |= passed.isInteger() && (passed.taints & taint::computed) && (passed.taints & taint::ranked);
     // A Fortran scalar is passed by reference whether or not it changes, and sizes and ranks seldom do.

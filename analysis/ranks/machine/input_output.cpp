@@ -23,7 +23,9 @@ void Process::readInto(const Expr& operand, const Value& place, const Value& sou
     std::optional<int64_t> byDefault = old.asInteger();
     if (type->kind == ir::TypeKind::Bool) byDefault = byDefault.value_or(0);
     if (type->kind != ir::TypeKind::Bool && byDefault <= 0 && !operand.isImplicit) byDefault.reset();
-    read = host_.inputs().read(read.bits, Inputs::Kind::Number, siteOf(operand), byDefault).with(source.taints);
+    read = host_.inputs()
+               .read(read.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand), byDefault)
+               .with(source.taints);
     read.isOption = isSpeculating();
     store(place, type, read, operand);
     return;
@@ -60,6 +62,10 @@ Value Process::evaluateInputOutput(const Expr& expr, const Values& arguments) {
       const bool isVarying = expr.builtin == Builtin::Varying;
       if (!isVarying && arguments.empty() && ir::isInteger(expr.type)) {
         return combine(ir::Op::Subtract, argumentCount(siteOf(expr)), Value::integer(1), {});
+      }
+      if (!isVarying && expr.type->kind == ir::TypeKind::Pointer) {
+        // An environment variable is unset unless the program insists.
+        return host_.inputs().read(identityOfNode(&expr), Inputs::Kind::Number, siteOf(expr), 0);
       }
       const Value result = derive(fresh(expr, isVarying ? taint::ranked : 0), summaryOf(expr, {}), 0);
       for (size_t index = 0; index < arguments.size(); ++index) {

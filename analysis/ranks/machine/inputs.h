@@ -23,7 +23,7 @@ class Inputs {
   struct Input {
     uint64_t key = 0;
     Kind kind = Kind::Number;
-    ir::Site site;
+    ir::Site site;  ///< Empty for the argument count, and for what may not be read at all.
     int64_t value = 0;
     bool isDefault = false;  ///< The value that the program has without being given one.
   };

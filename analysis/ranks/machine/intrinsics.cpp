@@ -103,7 +103,8 @@ std::optional<Value> Process::evaluateTextFunction(const Expr& expr, const Value
     }
     const Value source = memory_.digest(arguments[0]);
     if ((source.taints & (taint::foreign | taint::computed)) != 0) return std::nullopt;
-    Value input = host_.inputs().read(mix(identityOfNode(&expr), source.bits), Inputs::Kind::Number, siteOf(expr), {});
+    Value input = host_.inputs().read(mix(identityOfNode(&expr), source.bits), Inputs::Kind::Number,
+                                      isSpeculating() ? ir::Site() : siteOf(expr), {});
     input.isOption = isSpeculating();
     return input.with(source.taints);
   }

@@ -148,6 +148,7 @@ std::optional<int64_t> Process::remainingIterations(const Loop& loop) {
 bool Process::isTooCostly(const Loop& loop) {
   // A few more iterations cost no more than a summary, and keep what they compute.
   constexpr int64_t few = 3;
+  if (isSpeculationOverdue()) return true;
   const bool isOverdue = steps_ > quietDeadline_;
   if (!isOverdue && loop.iteration != 2) return false;
   const auto remaining = remainingIterations(loop);
@@ -173,11 +174,11 @@ void Process::summarise(Loop& loop, Taints taints) {
   }
   for (int pass = 0; pass < mostSummaryPasses; ++pass) {
     const uint64_t losses = memory_.losses();
-    const uint64_t before = steps_;
+
     if (stmt.kind != StmtKind::Do) weakTaints_ |= taintsOf(test(loop)) & taint::control;
     noteEscape(execute(stmt.body));
     advance(loop);
-    if (memory_.losses() == losses || (pass > 0 && steps_ - before > tableAllowance)) break;
+    if (memory_.losses() == losses || isSpeculationOverdue()) break;
   }
   --quiet_;
   frame_->escapes.breaks = frame_->escapes.continues = false;

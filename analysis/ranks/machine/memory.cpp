@@ -87,7 +87,9 @@ Value Memory::loadVague(const Value& address, int64_t width, ir::TypeKind kind) 
   if (object.isWild || width <= 0) return unknown;
   const auto [begin, end] = possibleRange(address, width);
   if (kind == ir::TypeKind::Pointer) {
-    for (const Cell& cell : cellsWithin(object, begin, end)) {
+    for (const Cell& cell :
+         std::span(object.cells.data(), object.cells.size()).subspan(firstCellAfter(object, begin))) {
+      if (cell.begin >= end) break;
       const bool isCandidate = address.stride == 0 || (cell.begin - begin) % address.stride == 0;
       if (!isCandidate || !isLive(cell.value)) continue;
       Value any = cell.value.blurred(1).with(address.taints);
@@ -127,9 +129,13 @@ void Memory::fill(const Value& address, int64_t bytes, int64_t width, const Valu
   if (width <= 0) {
     fillVague(object, address, unknownSize, 1, derive(value, 0));
   } else if (address.isOneOfMany && object.allocation) {
-    for (Object* sibling : byAllocation_[object.allocation]) {
+    constexpr size_t mostFollowed = 16;
+    std::vector<Object*>& siblings = byAllocation_[object.allocation];
+    for (Object* sibling : siblings) {
+      sibling->isWild |= siblings.size() > mostFollowed;
       if (sibling->isLive) fillVague(*sibling, address, bytes, width, value);
     }
+    if (siblings.size() > mostFollowed) siblings.clear();
   } else if (address.stride != 0 || bytes == unknownSize) {
     fillVague(object, address, bytes, width, value);
   } else if (address.bits >= 0 && bytes > 0 && address.bits < endOf(object)) {

@@ -114,7 +114,9 @@ Outline::Outline(const ir::Program& program) : program_(program) {
   if (program.entry) functions_[program.entry] = {};
   for (const auto& [name, global] : program.globals) ir::forEachExpr(global->initialiser, noteReference);
   for (const auto& [name, record] : program.records) {
-    for (const ir::Overrider& each : record->overriders) overriders_[each.method].push_back(each.function);
+    for (const ir::Overrider& each : record->overriders) {
+      if (each.function != each.method) overriders_[each.method].push_back(each.function);
+    }
   }
   for (bool changed = true; changed;) {
     changed = false;
@@ -128,7 +130,7 @@ Outline::Outline(const ir::Program& program) : program_(program) {
   }
 }
 
-Traits Outline::of(const Expr& root) const {
+Traits Outline::ofCallees(const Expr& call) const {
   Traits traits;
   const auto addCallee = [&](Name name) {
     if (const ir::Function* callee = program_.function(name)) traits.add(of(*callee));
@@ -136,17 +138,25 @@ Traits Outline::of(const Expr& root) const {
   const auto addAll = [&](const auto& table, const auto& key) {
     if (const auto found = table.find(key); found != table.end()) std::ranges::for_each(found->second, addCallee);
   };
+  if (call.kind == ExprKind::IndirectCall) {
+    addAll(referencedByArity_, call.operands.size() - 1);
+  } else {
+    addCallee(call.name);
+    if (call.isVirtual) addAll(overriders_, call.name);
+  }
+  return traits;
+}
+
+Traits Outline::of(const Expr& root) const {
+  Traits traits;
   ir::forEachExpr(root, [&](const Expr& expr) {
     if (const mpi::Routine* routine = ir::routineOf(expr); routine && isStateful(*routine)) {
       const bool isLocal = routine->category == mpi::Category::Datatype || routine->category == mpi::Category::Group ||
                            routine->category == mpi::Category::Environment;
       traits.communicates = true;
       traits.pointToPoint |= !routine->isCollective && !isLocal;
-    } else if (expr.kind == ExprKind::Call || expr.kind == ExprKind::Construct) {
-      addCallee(expr.name);
-      if (expr.isVirtual) addAll(overriders_, expr.name);
-    } else if (expr.kind == ExprKind::IndirectCall) {
-      addAll(referencedByArity_, expr.operands.size() - 1);
+    } else if (expr.kind == ExprKind::Call || expr.kind == ExprKind::Construct || expr.kind == ExprKind::IndirectCall) {
+      traits.add(ofCallees(expr));
     } else if (isAssignment(expr)) {
       const Expr& target = expr.operands[0];
       const ir::TypeKind kind = ir::innermostElement(target.type)->kind;

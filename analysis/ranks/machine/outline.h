@@ -56,6 +56,9 @@ class Outline {
   const Traits& of(const ir::Function& function) const { return functions_.at(&function); }
   const StmtOutline& of(const ir::Stmt& stmt, const ir::Function& function);
   Traits of(const ir::Expr& expr) const;
+  /// Of whatever the call may lead to, without its arguments.
+  Traits ofCallees(const ir::Expr& call) const;
+  bool isOverridden(Name method) const { return overriders_.contains(method); }
 
  private:
   bool endsProgram(const std::vector<ir::Stmt>& body, int depth) const;

@@ -38,6 +38,8 @@ class Process {
   Taints controlTaints() const { return control_; }
   /// Whether the code being run may not run at all.
   bool isSpeculating() const { return memory_.weakBefore != 0; }
+  /// Whether the variables being released go because their function ends, not only their block.
+  bool isReturning() const { return frame_->openBodies == 0; }
   bool hasEntered(const ir::Function& function) const { return entered_.contains(&function); }
   /// Whether it has called something undefined that isn't the system's, which may start or end MPI.
   bool hasCalledForeignCode() const { return hasCalledForeignCode_; }
@@ -80,7 +82,9 @@ class Process {
     uint64_t firstSerial = 0;
     Name target;  ///< Of a goto under way.
     int64_t backJumps = 0;
-    int conditions = 0;  ///< How many enclose the current statement.
+    int openBodies = 0;
+    std::optional<std::vector<Value>> resultElements;  ///< Of a Fortran function that returns an array.
+    int conditions = 0;                                ///< How many enclose the current statement.
     Loop* loop = nullptr;
     Escapes escapes;
   };
@@ -216,6 +220,8 @@ class Process {
     if (steps_ >= nextBudgetCheck_) checkBudget();
   }
   void checkBudget();
+  /// From then on, speculation makes one pass through each loop and each function.
+  bool isSpeculationOverdue() const { return isSpeculating() && steps_ > speculationDeadline_; }
 
   Host& host_;
   int rank_;
@@ -235,6 +241,7 @@ class Process {
   uint64_t steps_ = 0;
   uint64_t nextBudgetCheck_ = 0;
   uint64_t quietDeadline_ = 0;  ///< The step at which the enclosing quiet loops have used up their allowance.
+  uint64_t speculationDeadline_ = 0;
   uint64_t mpiCalls_ = 0;
   int quiet_ = 0;
   int communicatingLoops_ = 0;

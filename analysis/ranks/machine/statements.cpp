@@ -59,6 +59,7 @@ Process::Flow Process::execute(const std::vector<Stmt>& body) {
   const size_t firstDeclaration = declarations_.size();
   const size_t firstTemporary = temporaries_.size();
   Flow flow = Flow::Next;
+  ++frame_->openBodies;
   size_t index = frame_->target.empty() ? 0 : findLabel(body).value_or(body.size());
   while (index < body.size() && flow == Flow::Next) {
     flow = execute(body[index++]);
@@ -72,6 +73,7 @@ Process::Flow Process::execute(const std::vector<Stmt>& body) {
     }
     index = *label;
   }
+  --frame_->openBodies;
   leaveScope(firstDeclaration);
   releaseTemporaries(firstTemporary);
   return flow;
@@ -94,8 +96,10 @@ Process::Flow Process::executeReturn(const Stmt& stmt) {
     frame.returned = &stmt.exprs[0];
     if (frame.result.isAddress()) {
       initialise(frame.result, frame.function->returnType, stmt.exprs[0]);
-    } else {
-      evaluate(stmt.exprs[0]);
+    } else if (const Value value = evaluate(stmt.exprs[0]); isFortranArray(stmt.exprs[0].type)) {
+      frame.resultElements = frame.escapes.any() ? std::nullopt : elementsOf(value, stmt.exprs[0].type);
+      // Records would be left behind in the callee's variables.
+      if (stmt.exprs[0].type->element->kind == ir::TypeKind::Record) frame.resultElements.reset();
     }
   }
   if (frame.escapes.labels.empty()) return Flow::Return;

@@ -5,7 +5,9 @@
 namespace mpils::ranks {
 namespace {
 
-constexpr size_t mostSmears = 32;
+constexpr size_t mostSmears = 64;
+/// Going through more than this for every store would cost far more than the step it is counted as.
+constexpr size_t mostCellsVisited = 256;
 
 void addMerged(Contents& cells, const Cell& cell) {
   Cell* last = cells.empty() ? nullptr : &cells.back();
@@ -83,7 +85,7 @@ void Memory::fillWeakly(Object& object, Cell run, bool isVague) {
       part.value = join(part.value, run.value);
     } else if (!part.value.isAddress()) {
       part.value = join(part.value, derive(run.value, 0));
-    } else if (part.value.object->allocation == run.value.object->allocation) {
+    } else if (run.value.isAddress() && part.value.object->allocation == run.value.object->allocation) {
       part.value.isOneOfMany = true;
     }
     addMerged(joined, part);
@@ -96,27 +98,31 @@ void Memory::fillVague(Object& object, const Value& address, int64_t bytes, int6
   Value anchor = address;
   anchor.object = &object;
   const auto [begin, end] = possibleRange(anchor, bytes);
-  if (begin >= end) return;
   blurHandle(value);
+  if (begin >= end || object.isWild) return;
+  const bool isCrowded = firstCellAfter(object, end) - firstCellAfter(object, begin) > mostCellsVisited;
   Value stored = value.with(address.taints & taint::control);
   object.taints |= stored.taints;
   if (stored.isAddress()) stored.isOneOfMany = true;
   const int64_t stride = address.stride;
   if (bytes == unknownSize || stride <= bytes) {
     const int64_t aligned = (address.bits - begin) % width == 0 ? begin : begin + (address.bits - begin) % width;
-    if (aligned >= 0 && aligned < end) fillWeakly(object, {aligned, end, width, stored}, true);
+    if (aligned >= 0 && aligned < end)
+      fillWeakly(object, {aligned, end, width, isCrowded ? derive(stored, 0) : stored}, true);
+    object.isWild = isCrowded && firstCellAfter(object, end) - firstCellAfter(object, begin) > mostCellsVisited;
     return;
   }
+  const bool isKnownSmear = std::ranges::any_of(object.smears, [&](const Smear& smear) {
+    return smear.begin == begin && smear.end == end && smear.stride == stride && smear.width == bytes;
+  });
+  if (isKnownSmear && isCrowded) return;
   for (size_t index = firstCellAfter(object, begin); index < object.cells.size(); ++index) {
     Cell& cell = object.cells[index];
     if (cell.begin >= end) break;
     const bool isHit = cell.begin >= begin && (cell.begin - begin) % stride < bytes;
     if (isHit && cell.end - cell.begin <= std::max(cell.width, width)) cell.value = join(cell.value, stored);
   }
-  const auto isSame = [&](const Smear& smear) {
-    return smear.begin == begin && smear.end == end && smear.stride == stride && smear.width == bytes;
-  };
-  if (std::ranges::any_of(object.smears, isSame)) return;
+  if (isKnownSmear) return;
   ++losses_;
   if (object.smears.size() == mostSmears) object.smears = {{0, endless, 1, 1}};
   object.smears.push_back({begin, end, stride, bytes});

@@ -64,6 +64,7 @@ Operation& join(World& world, const Call& call, Communicator* channel) {
     operation.isDone = operation.isUnknown = true;
     return operation;
   }
+  for (const int other : channel->members) world.noteContact(call.rank, other);
   const int member = channel->memberOf(call.rank);
   const size_t index = channel->nextGathering[member]++;
   if (index == channel->gatherings.size()) {

@@ -15,6 +15,8 @@ constexpr int64_t statusLengthIndex = 3;
 
 void deliver(World& world, Operation& send, Operation& receive) {
   world.traffic().add(send, receive);
+  world.noteContact(send.rank(), receive.rank());
+  world.noteContact(receive.rank(), send.rank());
   send.partner = &receive;
   receive.partner = &send;
   world.tell(&Monitor::onMatch, send, receive);
@@ -78,6 +80,8 @@ Operation& address(World& world, const Call& call, Kind kind) {
   const auto peer = peerOf(call, peerRole);
   operation.peer = peer.value_or(noRank);
   world.outcome().hasCommunicated = true;
+  world.outcome().hasComputedPeers |= (call.argument(peerRole).taints & taint::computed) != 0;
+  if (operation.peer >= 0) world.noteContact(call.rank, operation.peer);
   if (!peer || !operation.tag.isInteger() ||
       ((call.argument(peerRole).taints | operation.tag.taints) & taint::guessed)) {
     world.doubt(call.site,

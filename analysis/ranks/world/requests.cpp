@@ -36,8 +36,11 @@ void complete(World& world, const Call& call, Request& request, int64_t slot, in
   writeStatus(world, call, request.parts.empty() ? nullptr : request.parts.back(), statusSlot);
   if (Window* window = request.creator->window) {
     for (Window::Member& target : window->members) {
-      completeAccesses(world, target, call.rank,
-                       [&](const WindowAccess& access) { return access.request == &request && !access.isWrite; });
+      completeAccesses(
+          world, target, call.rank,
+          [&](const WindowAccess& access) {  // An operation that has fetched its result has happened at the target.
+            return access.request == &request && !request.creator->receives.empty();
+          });
     }
   }
   if (request.isPersistent()) return;

@@ -48,9 +48,13 @@ void World::start(Rank& rank) {
 
 void World::finish(Rank& rank, const Process::Ending& ending) {
   rank.hasExited = true;
-  if (rank.finalize || rank.hasSession) return;
+  constexpr uint64_t fewCalls = 12;
+  const bool callsExit = ending.site && ending.site.expr->builtin == ir::Builtin::Exit;
+  const bool bowsOut = callsExit && ending.isConditional && rank.callCount < fewCalls;
+  if ((rank.finalize && !bowsOut) || rank.hasSession) return;
   // The launcher kills the job when a rank leaves like this, which is how many programs refuse to run.
   if (ending.isConditional || (ending.status.isInteger() && ending.status.bits != 0)) {
+    note(ending.site, "the program stops itself");
     end(Ending::Rejected);
   } else if (rank.init) {
     tell(&Monitor::onUnfinalizedExit, rank.process.rank(), ending.site);
@@ -59,15 +63,17 @@ void World::finish(Rank& rank, const Process::Ending& ending) {
 
 void World::suspend(Rank& rank) { rank.scheduler = std::move(rank.scheduler).resume(); }
 
-void World::reject(ir::Site /*site*/) {
+void World::reject(ir::Site site) {
+  note(site, "the program stops itself");
   end(Ending::Rejected);
   for (;;) suspend(*running_);
 }
 
 void World::spend(Process& process) {
   if (process.steps() > scenario_.stepsPerRank || calls_.size() > mostCalls || stop_.stop_requested()) {
-    outcome_.notes.clear();
-    note({}, "the run is longer than its budget");
+    if (outcome_.notes.size() > 1) outcome_.notes.resize(1);
+    const std::vector<ir::Site> callers = process.callers();
+    note(callers.empty() ? ir::Site() : callers.back(), "the run is longer than its budget");
     end(Ending::GaveUp);
   }
   if (isOver_) suspend(*running_);
@@ -206,10 +212,11 @@ bool World::settleCheckpoints() {
                   });
   size_t pending = 0;
   for (Rank& each : ranks_) {
-    isAgreed &= isAligned(each) ? each.unmatchedSends.empty() || areMessagesLost_
-                                : each.callCount == each.callCountAtCheckpoint;
+    if (!isAligned(each)) continue;
+    isAgreed &= each.unmatchedSends.empty();
+    for (const Rank& other : ranks_)
+      isAgreed &= isAligned(other) || each.latestContact[other.process.rank()] <= each.checkpoint->startedAt;
     pending += each.activeRequests.size() + each.holds.size();
-    each.callCountAtCheckpoint = each.callCount;
   }
   isAgreed &= pending <= std::exchange(pendingAtCheckpoint_, pending);
   for (Rank& each : ranks_) {

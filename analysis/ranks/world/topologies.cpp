@@ -1,5 +1,6 @@
 #include <numeric>
 
+#include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/world/arguments.h"
 #include "analysis/ranks/world/chapters.h"
 
@@ -123,6 +124,26 @@ std::optional<Topology> readAdjacency(World& world, const Gathering& gathering) 
   return graph;
 }
 
+/// A grid whose dimensions are inputs is meant to have a place for each rank, whether or not that is checked nearby.
+void requireFittingInputs(World& world, const Call& call) {
+  constexpr int64_t mostDimensions = 8;
+  Inputs& inputs = world.inputs();
+  const auto combine = [&](ir::Op op, const Value& left, const Value& right) {
+    Value result = binaryOperation(op, left, right);
+    if (result.isInteger() && (left.detail || right.detail)) result.detail = inputs.combine(op, left, right);
+    return result;
+  };
+  Value places = Value::integer(1);
+  for (int64_t axis = 0; axis < std::min(call.arguments[1].asInteger().value_or(0), mostDimensions); ++axis) {
+    places = combine(ir::Op::Multiply, places, valueAt(world, call, 2, axis));
+  }
+  const Value fits = combine(ir::Op::Equal, places, Value::integer(std::ssize(call.comm->members)));
+  if (!fits.isInteger() || fits.detail == 0) return;
+  static const ir::Stmt impliedGuard;
+  inputs.recordBranch(fits, impliedGuard, true);
+  if (fits.is(0)) world.reject(call.site);
+}
+
 /// Spreads the prime factors, largest first, over the free dimensions.
 void chooseDimensions(World& world, const Call& call) {
   auto nodes = call.arguments[0].asInteger();
@@ -230,6 +251,7 @@ void performTopologyCall(World& world, const Call& call) {
     chooseDimensions(world, call);
     return;
   }
+  if (call.operation() == Op::CartCreate && call.comm) requireFittingInputs(world, call);
   if (call.routine.isCollective) {
     performCollective(world, call, call.comm);
     return;

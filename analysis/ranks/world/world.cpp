@@ -23,6 +23,7 @@ World::World(const ir::Program& program, Outline& outline, Traffic& traffic, con
     Rank& added = ranks_.emplace_back(*this, number);
     added.self = &newCommunicator({number});
     added.clock.assign(size(), 0);
+    added.latestContact.assign(size(), 0);
     added.clock[number] = 1;
   }
 }
@@ -168,7 +169,7 @@ std::string World::assumptions(ir::Site reader) const {
   };
   std::vector<std::string> parts;
   for (const Inputs::Input& input : inputs_.all()) {
-    if (input.isDefault) continue;
+    if (input.isDefault || (!input.site && input.kind != Inputs::Kind::ArgumentCount)) continue;
     const std::string value = std::to_string(input.value);
     switch (input.kind) {
       case Inputs::Kind::ArgumentCount:

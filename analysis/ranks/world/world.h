@@ -41,7 +41,7 @@ struct Rank {
   std::optional<Checkpoint> checkpoint;
   bool mayShorten = false;
   uint64_t callCount = 0;
-  uint64_t callCountAtCheckpoint = 0;
+  std::vector<uint64_t> latestContact;  ///< By rank: its `callCount` when it last dealt with that rank.
   boost::context::fiber fiber;
   boost::context::fiber scheduler;
 };
@@ -94,6 +94,7 @@ class World final : public Host {
   /// As `await`, but gives up once no other rank can move.
   bool poll(const Call& call, std::vector<Operation*> operations, std::function<bool()> isReady);
   void noteProgress() { fruitlessPolls_ = 0; }
+  void noteContact(int number, int other) { rank(number).latestContact[other] = rank(number).callCount; }
   /// A copy of the rank's clock for others to merge; its own later steps are not in it.
   Clock publishClock(int rank);
 

@@ -8,7 +8,9 @@ using mpi::Role;
 bool overlap(const Buffer& left, const Buffer& right) {
   if (!ranks::isLive(left.address) || left.address.object != right.address.object || left.address.object->isWild)
     return false;
-  const bool startTogether = left.address.bits == right.address.bits && ranks::sameValue(left.address, right.address);
+  const bool startTogether =
+      ranks::sameValue(left.address, right.address) &&
+      ((left.address.taints | right.address.taints) & (ranks::taint::assumed | ranks::taint::guessed)) == 0;
   if (!startTogether && (!left.isDefinite() || !right.isDefinite())) return false;
   const auto first = left.ranges();
   const auto second = right.ranges();

@@ -21,9 +21,12 @@ bool fits(ir::Type type, const mpi::Constant& element) {
       return element.elementClass == Class::Complex ||
              (element.elementClass == Class::Real && element.bytes == type->size);
     case ir::TypeKind::Signed:
-    case ir::TypeKind::Unsigned:
-      return element.elementClass != Class::Real && element.elementClass != Class::Complex &&
-             element.bytes == type->size;
+    case ir::TypeKind::Unsigned: {
+      const Class opposite = type->kind == ir::TypeKind::Signed ? Class::Unsigned : Class::Signed;
+      const Class kind = element.elementClass;
+      return kind != Class::Real && kind != Class::Complex && kind != opposite && element.bytes == type->size;
+    }
+    case ir::TypeKind::Character: return element.bytes == 1 || element.bytes == type->size;
     default: return true;
   }
 }
@@ -33,9 +36,11 @@ std::optional<std::string> flawAt(const ir::Program& program, ir::Type type, int
                                   const mpi::Constant& element) {
   using Class = mpi::ElementClass;
   const Class kind = element.elementClass;
+  const bool isByteArray = type->kind == ir::TypeKind::Array && ir::innermostElement(type)->size <= 1;
   type = ir::innermostElement(type);
   // Bytes may stand for anything, and anything may be kept in bytes.
-  if (kind == Class::Byte || kind == Class::Packed || kind == Class::Pair || type->size <= 1 || offset < 0)
+  if (kind == Class::Byte || kind == Class::Packed || kind == Class::Pair || isByteArray || type->size == 0 ||
+      offset < 0)
     return std::nullopt;
   offset %= type->size;
   if (type->kind != ir::TypeKind::Record) {
@@ -44,7 +49,7 @@ std::optional<std::string> flawAt(const ir::Program& program, ir::Type type, int
     return (offset == 0 ? "" : "the middle of ") + ir::describe(type);
   }
   const ir::Record* record = program.record(type->name);
-  if (!record || kind == Class::Character) return std::nullopt;
+  if (!record) return std::nullopt;
   std::optional<std::string> flaw = "padding";
   for (const ir::Field& field : record->fields) {
     if (field.type->size == 0) return std::nullopt;
@@ -73,6 +78,9 @@ class DatatypeLayoutMismatch : public ranks::Monitor {
  private:
   void check(const Call& call, const Buffer& buffer, ir::Type type, int64_t start) const {
     constexpr int64_t mostChecked = 8;
+    const mpi::Constant* sole = buffer.type->soleElement();
+    const bool movesCharacters = sole && sole->bytes == 1;
+    if (movesCharacters || ir::innermostElement(type)->kind == ir::TypeKind::Character || type->size <= 1) return;
     const ranks::Datatype used =
         ranks::repeated(*buffer.type, std::min<int64_t>(buffer.count.bits, 2), buffer.type->extent());
     for (const ranks::Block& block : used.layout.value_or(std::vector<ranks::Block>())) {

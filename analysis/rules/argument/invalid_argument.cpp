@@ -97,9 +97,9 @@ class InvalidArgument : public ranks::Monitor {
       if (isDefinite(length) && length.bits < 1)
         reject(call, "a dimension of the grid is " + std::to_string(length.bits));
       if (places <= std::ssize(call.comm->members)) continue;
-      if (isDefinite(length) && world().scenario().isRankCountGiven)
-        reject(call, "the grid has more places than the communicator has ranks");
-      world().end(ranks::Outcome::Ending::Rejected);
+      if (!isDefinite(length) || length.detail != 0) return;
+      if (world().scenario().isRankCountGiven) reject(call, "the grid has more places than the communicator has ranks");
+      world().end(ranks::Outcome::Ending::TooFewRanks);
       return;
     }
   }

@@ -10,7 +10,9 @@ bool exceeds(const Buffer& sent, const Buffer& room) {
   const bool isGuessed = ((sent.count.taints | room.count.taints) & ranks::taint::guessed) != 0;
   // A fixed capacity is an unspoken limit on the input.
   const bool isLimit = !sent.isDefinite() && room.isDefinite();
-  return !isGuessed && !isLimit && sent.bytes() && room.bytes() && *sent.bytes() > *room.bytes();
+  if (isGuessed || isLimit || !sent.bytes() || !room.bytes() || *sent.bytes() <= *room.bytes()) return false;
+  // Where the types differ too, that is the cause.
+  return !ranks::findClash(*sent.type, sent.count.bits, *room.type, room.count.bits);
 }
 
 std::string describe(const Buffer& buffer) { return ranks::describeData(*buffer.type, buffer.count.bits); }

@@ -10,7 +10,9 @@ using mpi::Role;
 class EmptyWait : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (call.routine.category != mpi::Category::Request || world().rank(call.rank).hasErrorHandler) return;
+    if (call.operation() < mpi::Operation::Wait || call.operation() > mpi::Operation::Parrived ||
+        world().rank(call.rank).hasErrorHandler)
+      return;
     if ((call.argument(Role::RequestCount).taints & ranks::taint::guessed) != 0) return;
     const ranks::NamedRequests named = ranks::requestsOf(world(), call);
     const bool isArray = call.routine.has(Role::Requests);

@@ -17,7 +17,7 @@ class PendingBufferAccess : public ranks::Monitor {
           (hold.request && world().memory(rank).isBlurred(hold.request->handle)))
         continue;
       const bool isSamePlace = held.address.bits == access.address.bits;
-      if (((held.address.taints | access.address.taints) & ranks::taint::guessed) != 0 ||
+      if (((held.address.taints | access.address.taints) & (ranks::taint::guessed | ranks::taint::assumed)) != 0 ||
           (!held.isDefinite() && !isSamePlace))
         continue;
       const ranks::Party party =

@@ -8,7 +8,7 @@ class PendingBufferReleased : public ranks::Monitor {
  public:
   void onRelease(int rank, ir::Site site, const ranks::Object& object) override {
     // Compilers keep a block's variables until the function returns, and one-sided code commonly relies on it.
-    const bool isBlockEnd = object.storage == ranks::Storage::Stack && site;
+    const bool isBlockEnd = object.storage == ranks::Storage::Stack && !world().rank(rank).process.isReturning();
     for (const ranks::Hold& hold : world().rank(rank).holds) {
       if (hold.buffer->address.object != &object || (isBlockEnd && hold.call->window)) continue;
       if (hold.request && world().memory(rank).isBlurred(hold.request->handle)) continue;

@@ -9,7 +9,9 @@ using mpi::Role;
 class WindowMemoryReleased : public ranks::Monitor {
  public:
   void onRelease(int rank, ir::Site site, const ranks::Object& object) override {
-    if (world().rank(rank).finalize) return;
+    // Compilers keep a block's variables until the function returns.
+    const bool isBlockEnd = site && site.expr->kind == ir::ExprKind::Local && !world().rank(rank).process.isReturning();
+    if (world().rank(rank).finalize || isBlockEnd) return;
     for (const ranks::Window* window : world().rank(rank).windows) {
       const Call& creator = *window->of(rank).creator;
       if (window->of(rank).base.object != &object || creator.argument(Role::WindowSize).is(0)) continue;
