@@ -65,11 +65,17 @@ MpiProgram::MpiProgram(const std::vector<SourceFile>& files) : scratch_(files) {
   if (outcome.status != 0) throw std::runtime_error(outcome.errors + "\nin:\n" + files.back().text);
 }
 
-Outcome MpiProgram::run(int ranks, int seconds) const {
+Outcome MpiProgram::run(int ranks, int seconds, const std::vector<std::string>& arguments) const {
   // Without the throttle, ranks that outnumber the cores spin each other to a crawl.
-  return test::run({"MPIR_CVAR_CH4_PROGRESS_THROTTLE=1", "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=1",
-                    "MPIEXEC_TIMEOUT=" + std::to_string(seconds), "mpiexec", "-n", std::to_string(ranks), "./program"},
-                   scratch_.folder());
+  std::vector<std::string> command{"MPIR_CVAR_CH4_PROGRESS_THROTTLE=1",
+                                   "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=1",
+                                   "MPIEXEC_TIMEOUT=" + std::to_string(seconds),
+                                   "mpiexec",
+                                   "-n",
+                                   std::to_string(ranks),
+                                   "./program"};
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  return test::run(command, scratch_.folder());
 }
 
 }  // namespace mpils::test

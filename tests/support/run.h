@@ -28,7 +28,7 @@ class MpiProgram {
   explicit MpiProgram(const std::vector<SourceFile>& files);
 
   /// A program that hangs is ended after `seconds`, with a status other than 0.
-  Outcome run(int ranks, int seconds = 60) const;
+  Outcome run(int ranks, int seconds = 60, const std::vector<std::string>& arguments = {}) const;
 
  private:
   Scratch scratch_;
