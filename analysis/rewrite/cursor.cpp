@@ -24,6 +24,15 @@ bool holds(const std::vector<ir::Expr>& exprs, const ir::Expr* goal) {
   return std::ranges::any_of(exprs, [&](const ir::Expr& expr) { return &expr == goal || holds(expr.operands, goal); });
 }
 
+bool hasAllArguments(const ir::Expr& call) {
+  const std::vector<mpi::Parameter>& parameters = ir::routineOf(call)->parameters;
+  for (size_t index = 0; index < parameters.size(); ++index) {
+    if (!parameters[index].onlyInC && (index >= call.operands.size() || call.operands[index].kind == ExprKind::Absent))
+      return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::optional<Cursor> Cursor::of(const ir::Function& function, const ir::Stmt& stmt) {
@@ -54,11 +63,13 @@ bool Cursor::isInside(const ir::Stmt& ancestor) const {
   return std::ranges::any_of(steps_, [&](const Step& step) { return &step.stmt() == &ancestor; });
 }
 
+// A half-typed call is nothing to rewrite, and so callers may rely on its arguments.
 const ir::Expr* soleMpiCall(const ir::Stmt& stmt) {
   if (stmt.kind != ir::StmtKind::Expression || stmt.exprs.empty()) return nullptr;
   const ir::Expr* expr = &ir::withoutCasts(stmt.exprs.front());
   if (expr->kind == ExprKind::Assign && expr->op == ir::Op::None) expr = &ir::withoutCasts(expr->operands[1]);
-  return expr->kind == ExprKind::MpiCall && ir::routineOf(*expr)->returnsErrorCode ? expr : nullptr;
+  return expr->kind == ExprKind::MpiCall && ir::routineOf(*expr)->returnsErrorCode && hasAllArguments(*expr) ? expr
+                                                                                                             : nullptr;
 }
 
 const ir::Stmt& writtenLoop(const Cursor& loop) {

@@ -345,7 +345,9 @@ std::vector<RequestFault> findRequestFaults(const Context& context) {
   std::set<const ir::Expr*> reported;
   std::erase_if(faults, [&](const RequestFault& fault) {
     const ir::Function& function = *fault.site.function;
-    return isJudgedByRuns(context, function) || !reported.insert(fault.site.expr).second ||
+    const ir::Expr* count = ir::argumentOf(*fault.site.expr, mpi::Role::RequestCount);
+    return (count && onlyValue(values.of(function, *count)) == 0) || isJudgedByRuns(context, function) ||
+           !reported.insert(fault.site.expr).second ||
            !values.mayRun(function, *context.facts.cfg(function).stmtOf(*fault.site.expr));
   });
   return faults;

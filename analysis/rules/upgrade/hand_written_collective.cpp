@@ -58,6 +58,9 @@ class Recogniser {
   }
 
   bool readBuffers() {
+    if (rewrite::soleMpiCall(*cfg_.stmtOf(send_)) != &send_ ||
+        rewrite::soleMpiCall(*cfg_.stmtOf(receive_)) != &receive_)
+      return false;
     if (buffersOf(send_).empty() || buffersOf(receive_).empty() || !isBlockingTransfer(send_) ||
         !isBlockingTransfer(receive_))
       return false;

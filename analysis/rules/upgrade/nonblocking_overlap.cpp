@@ -69,6 +69,15 @@ const ir::Stmt* earliestPost(const flow::Facts& facts, const Exchange& exchange)
   return earliest;
 }
 
+/// A send after a receive may pass on the news that something has happened, and must then not leave early.
+bool mayRelaySignal(const Exchange& exchange) {
+  const auto receive = std::ranges::find_if(exchange.calls, [](const Exchange::Call& call) {
+    return ir::routineOf(*call.expr)->operation == mpi::Operation::Recv;
+  });
+  return std::any_of(receive, exchange.calls.end(),
+                     [](const Exchange::Call& call) { return sendsMessage(*call.expr); });
+}
+
 std::vector<Fix> fixesFor(const Context& context, const Plan& plan) {
   std::vector<Fix> fixes;
   rewrite::Editor editor(context.program, *plan.exchange.function);
@@ -81,11 +90,16 @@ std::vector<Fix> fixesFor(const Context& context, const Plan& plan) {
   offer(fixes, editor,
         plan.stencil ? "Compute the interior while the messages travel, and the edges after the wait"
                      : "Make it nonblocking, and wait after the independent work",
-        isExactReduction(*plan.exchange.calls.front().expr));
+        isExactReduction(*plan.exchange.calls.front().expr) && !mayRelaySignal(plan.exchange));
   return fixes;
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
+  // Beside windows, a message may be what tells a rank that its memory is ready.
+  if (std::ranges::any_of(context.facts.mpiCalls(), [](const ir::Site& call) {
+        return ir::routineOf(*call.expr)->category == mpi::Category::OneSided;
+      }))
+    return;
   forEachBodyWithMpi(context, [&](const ir::Function& function, const rewrite::Body& body) {
     for (size_t index = 0; index < body.size();) {
       const Exchange exchange = exchangeAt(context.facts, function, body, index);
@@ -120,7 +134,7 @@ const Registration registration{Rule{
     .example = "MPI_Recv(u, n, MPI_DOUBLE, left, 0, comm, MPI_STATUS_IGNORE);\n"
                "for (i = 0; i < n; i++) v[i] = exp(v[i]);\nuse(u);",
     .remedy = "Post the call early and wait at the last safe point. The fix is safe, unless real numbers are added "
-              "or multiplied, which may round differently.",
+              "or multiplied, or a send follows a receive.",
     .check = check,
 }};
 const Registration fixer{Fixer{"nonblocking-overlap", propose}};

@@ -88,6 +88,20 @@ TEST_CASE("Quick fixes in C") {
            "  MPI_Irecv(&k, 1, MPI_INT, prev, 0, W, &r);\n  MPI_Send(&rank, 1, MPI_INT, next, 0, W);\n  k = 2;\n  "
            "MPI_Wait(&r, NONE);",
            "MPI_Wait(&r, NONE); k = 2;"},
+          {"overwritten-request",
+           "  for (i = 0; i < 3; i++) MPI_Irecv(c + i, 1, MPI_DOUBLE, prev, i, W, &r);\n  for (i = 0; i < 3; i++) "
+           "MPI_Send(a, 1, MPI_DOUBLE, next, i, W);\n  MPI_Wait(&r, NONE);",
+           "MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);"},
+          {"peer-mismatch", "  MPI_Sendrecv(a, 1, MPI_DOUBLE, next, 0, b, 1, MPI_DOUBLE, next, 0, W, NONE);",
+           "b, 1, MPI_DOUBLE, prev, 0,"},
+          {"unguarded-rank-count",
+           "  if (rank == 0) MPI_Send(a, 1, MPI_DOUBLE, 1, 0, W);\n  else MPI_Recv(a, 1, MPI_DOUBLE, 0, 0, W, NONE);",
+           "if (size != 2) { MPI_Abort(MPI_COMM_WORLD, 1); }"},
+          {"unclosed-epoch",
+           "  MPI_Win win;\n  MPI_Win_create(c, sizeof c, 8, MPI_INFO_NULL, W, &win);\n  if (rank == 1) {\n    "
+           "MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 0, 0, win);\n    MPI_Put(a, 1, MPI_DOUBLE, 0, 0, 1, MPI_DOUBLE, win);\n  "
+           "}\n  MPI_Win_free(&win);",
+           "win); MPI_Win_unlock(0, win); }"},
           {"uncommitted-datatype",
            "  MPI_Datatype t;\n  MPI_Type_contiguous(2, MPI_DOUBLE, &t);\n  MPI_Bcast(a, 1, t, 0, W);\n  "
            "MPI_Type_free(&t);",
@@ -113,6 +127,19 @@ TEST_CASE("Quick fixes in Fortran") {
                 "k = 3 end if call MPI_Bcast(k,"},
                {"buffer-aliasing", "  call MPI_Allreduce(a, a, 4, MPI_REAL8, MPI_MAX, w, ierr)",
                 "MPI_Allreduce(MPI_IN_PLACE, a,"},
+               {"invalid-rank",
+                "  call MPI_Sendrecv(a, 1, MPI_REAL8, next, 0, b, 1, MPI_REAL8, mod(rank - 1, nranks), 0, w, "
+                "MPI_STATUS_IGNORE, ierr)",
+                "mod(rank - 1 + nranks, nranks)"},
+               {"leaked-handle",
+                "  do i = 1, 9\n    call MPI_Comm_dup(w, r, ierr)\n    call MPI_Allreduce(rank, k, 1, MPI_INTEGER, "
+                "MPI_SUM, r, ierr)\n  end do",
+                "r, ierr) call MPI_Comm_free(r, ierr) end do"},
+               {"overwritten-request",
+                "  do i = 1, 3\n    call MPI_Isend(a, 1, MPI_REAL8, next, i, w, r, ierr)\n  end do\n  do i = 1, 3\n    "
+                "call MPI_Recv(b, 1, MPI_REAL8, prev, i, w, MPI_STATUS_IGNORE, ierr)\n  end do\n  call MPI_Wait(r, "
+                "MPI_STATUS_IGNORE, ierr)",
+                "call MPI_Waitall(3, requests, MPI_STATUSES_IGNORE, ierr) deallocate(requests)"},
            });
 }
 
@@ -140,6 +167,10 @@ TEST_CASE("Rewrites in C") {
           {"nonblocking-overlap",
            "  if (rank == 0) {\n    MPI_Bcast(a, 9, MPI_DOUBLE, 0, W);\n    for (i = 0; i < 999; i++) c[i] = i;\n  } "
            "else {\n    MPI_Bcast(a, 9, MPI_DOUBLE, 0, W);\n  }",
+           ""},
+          {"nonblocking-overlap",
+           "  MPI_Win win;\n  MPI_Win_create(c, sizeof c, 8, MPI_INFO_NULL, W, &win);\n" + shiftInC +
+               "  for (i = 0; i < 999; i++) n += c[i];\n  MPI_Win_free(&win);",
            ""},
           {"hand-written-collective", scatterInC, "MPI_Scatter(c, 3, MPI_DOUBLE, MPI_IN_PLACE, 3, MPI_DOUBLE, 0, W);"},
           {"hand-written-collective",
@@ -188,6 +219,17 @@ TEST_CASE("Rewrites in Fortran") {
       "  do i = 1, 99\n    call MPI_Irecv(b, 2, MPI_REAL8, prev, TAG, w, rs(1), ierr)\n    call MPI_Isend(a, 2, "
       "MPI_REAL8, next, TAG, w, rs(2), ierr)\n"
       "    call MPI_Waitall(2, rs, MPI_STATUSES_IGNORE, ierr)\n    a = a + b\n  end do";
+  const auto onLine = [](const std::string& first, const std::string& second) {
+    return "  c = rank\n  call MPI_Cart_create(w, 1, [nranks], [.false.], .false., r, ierr)\n  call MPI_Cart_shift(r, "
+           "0, 1, i, k, ierr)\n"
+           "  call MPI_Sendrecv(c(:, " +
+           first +
+           "), 4, MPI_REAL8, k, 0, b(0), 4, MPI_REAL8, i, 0, r, MPI_STATUS_IGNORE, ierr)\n"
+           "  call MPI_Sendrecv(c(:, " +
+           second +
+           "), 4, MPI_REAL8, i, 0, b(4), 4, MPI_REAL8, k, 0, r, MPI_STATUS_IGNORE, ierr)\n  call MPI_Comm_free(r, "
+           "ierr)";
+  };
   const auto withTag = [&](const std::string& tag) {
     std::string text = loop;
     for (size_t at = text.find("TAG"); at != std::string::npos; at = text.find("TAG")) text.replace(at, 3, tag);
@@ -222,6 +264,9 @@ TEST_CASE("Rewrites in Fortran") {
           {"persistent-requests", withTag("5"),
            "call MPI_Send_init(a, 2, MPI_REAL8, next, 5, w, rs(2), ierr) do i = 1, 99 call MPI_Start(rs(1), ierr)"},
           {"persistent-requests", withTag("i"), ""},
+          {"neighborhood-collective", onLine("1", "0"),
+           "call MPI_Neighbor_alltoall(c, 4, MPI_REAL8, b, 4, MPI_REAL8, r, ierr) call MPI_Comm_free"},
+          {"neighborhood-collective", onLine("0", "1"), ""},
       });
 }
 
@@ -235,6 +280,27 @@ TEST_CASE("Rewritten programs print what they printed before") {
   };
   keepsOutput("main.f90", inFortran(stencilInFortran), "nonblocking-overlap");
   keepsOutput("main.c", inC(scatterInC), "hand-written-collective");
+  keepsOutput("main.f", R"(      SUBROUTINE WORK(U, V, N)
+      INCLUDE 'mpif.h'
+      REAL U(N), V(N)
+      CALL MPI_BCAST(U, N, MPI_REAL, 1, MPI_COMM_WORLD, IERR)
+      DO 10 I = 1, N
+         V(I) = SQRT(REAL(I))
+   10 CONTINUE
+      V(1) = V(4) + U(1)
+      END
+      PROGRAM P
+      INCLUDE 'mpif.h'
+      REAL U(900), V(900)
+      CALL MPI_INIT(IERR)
+      CALL MPI_COMM_RANK(MPI_COMM_WORLD, ME, IERR)
+      U = ME
+      CALL WORK(U, V, 900)
+      IF (ME .EQ. 0) PRINT *, V(1)
+      CALL MPI_FINALIZE(IERR)
+      END
+)",
+              "nonblocking-overlap");
 }
 
 }  // namespace

@@ -138,6 +138,8 @@ void right(double *u, int n, MPI_Request *out) {
   MPI_Request padded[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}, early[2], polled, given, copied, lagged;
   MPI_Request *many = malloc(n * sizeof *many);
   int done = 0;
+  MPI_Request *none = NULL;
+  MPI_Waitall(done, none, MPI_STATUSES_IGNORE);
   post(u, &padded[0]);
   MPI_Waitall(2, padded, MPI_STATUSES_IGNORE);
   post(u, early);
