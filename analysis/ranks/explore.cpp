@@ -141,10 +141,12 @@ class Explorer {
     if (variations.size() > mostInputVariations) variations.resize(mostInputVariations);
     for (const Scenario& scenario : variations) {
       if (!canVary(base)) break;
-      const Run run = perform(scenario);
+      Run run = perform(scenario);
       variationSteps_ += run.outcome.steps;
-      // A fault on the way to a refusal is about an input that the program doesn't take.
-      if (!isTooFew(run) && run.outcome.ending != Ending::Rejected) accept(run);
+      // An unusual input may be one that the program isn't meant for, so only what ends the run counts.
+      if (run.outcome.ending != Ending::Faulted || isTooFew(run)) continue;
+      run.outcome.faults.erase(run.outcome.faults.begin(), run.outcome.faults.end() - 1);
+      accept(run);
     }
     return named;
   }
@@ -219,6 +221,7 @@ class Explorer {
   void accept(const Run& run) {
     for (const Fault& fault : run.outcome.faults) {
       const bool isFatal = run.outcome.ending == Ending::Faulted && &fault == &run.outcome.faults.back();
+      if (isInBrokenCode(fault)) continue;
       if (isFatal) failures_.emplace(fault.rankCount, fault);
       // Other rank counts show the same fault from other sides, so only the first that ends a run is kept.
       if ((isFatal && fatal_) ||
@@ -227,6 +230,15 @@ class Explorer {
       if (isFatal) fatal_ = report_.faults.size();
       report_.faults.push_back(fault);
     }
+  }
+
+  /// A call that could not be parsed may have set or completed anything in its function.
+  bool isInBrokenCode(const Fault& fault) const {
+    const Location& function = fault.parties.front().site.function->location;
+    return std::ranges::any_of(program_.lostCalls, [&](const ir::LostCall& lost) {
+      return lost.reason == ir::LostCall::Reason::ParseError && lost.location.path == function.path &&
+             function.contains(lost.location.begin);
+    });
   }
 
   static bool shareCause(const Fault& left, const Fault& right) {

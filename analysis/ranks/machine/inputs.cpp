@@ -89,8 +89,8 @@ std::optional<Witnesses> Inputs::flip(size_t branch) const {
   collect(branches_[branch].term, involved, candidates);
   std::vector<int64_t> current;
   for (const Input& input : inputs_) current.push_back(input.value);
-  for (const size_t input : involved) candidates.insert(candidates.end(), {current[input] + 1, current[input] * 2});
-  candidates.insert(candidates.end(), {rankCount_, 1, 2, 3, 4, 5, 6, 8, 16, 32, 64, 1024, 0});
+  for (const size_t input : involved) candidates.insert(candidates.begin(), current[input] + 1);
+  candidates.insert(candidates.end(), {rankCount_, 1, 2, 3, 4, 5, 6, 8, 16, 32, 48, 64, 1024, 0});
   // Negative inputs are nonsense to nearly every program, and zero to many.
   std::erase_if(candidates, [](int64_t number) { return number < 0; });
   std::ranges::stable_partition(candidates, [](int64_t number) { return number > 0; });

@@ -156,7 +156,7 @@ bool World::bufferBlockedSends() {
   if (sends.empty()) return false;
   const bool isAnyonePolling = std::ranges::any_of(ranks_, &Rank::isPolling);
   const bool isNew = std::ranges::none_of(trouble_.episodes, [&](const Episode& episode) {
-    return episode.buffered.front()->call->site == sends.front()->call->site;
+    return !episode.isFinal && episode.buffered.front()->call->site == sends.front()->call->site;
   });
   if (!isInDoubt_ && !isAutopsy_ && !isAnyonePolling && isNew && trouble_.episodes.size() < mostEpisodes) {
     trouble_.episodes.push_back(observe(*this, false));
