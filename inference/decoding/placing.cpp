@@ -62,10 +62,22 @@ class Belief {
 
 Purpose purposeOfCall(const Proposal& proposal) { return purposeOf(mpi::routine(proposal.call.routine)); }
 
+/// A program asks a communicator for its rank and size once, so several places for that are alternatives.
+void mergeAlternatives(std::vector<Proposal>& proposals) {
+  const auto creates = [](const Proposal& proposal) {
+    return proposal.confidence >= threshold::likely && mpi::routine(proposal.call.routine).has(mpi::Role::NewComm);
+  };
+  if (std::ranges::any_of(proposals, creates)) return;
+  for (const Purpose purpose : {Purpose::Rank, Purpose::Size}) {
+    const auto asks = [&](const Proposal& proposal) { return purposeOfCall(proposal) == purpose; };
+    const auto best = std::ranges::find_if(proposals, asks);
+    if (best != proposals.end()) proposals.erase(std::remove_if(best + 1, proposals.end(), asks), proposals.end());
+  }
+}
+
 /// The standard allows one Init, and nothing before it.
 void respectInit(const Sketch& sketch, std::vector<Proposal>& proposals) {
   const auto isInit = [](const Proposal& proposal) { return purposeOfCall(proposal) == Purpose::Init; };
-  std::ranges::stable_sort(proposals, std::greater(), &Proposal::confidence);
   const auto written = std::ranges::find_if(sketch.steps, [](const Step& step) {
     return step.call && purposeOf(mpi::routine(step.call->routine)) == Purpose::Init;
   });
@@ -102,6 +114,8 @@ std::vector<Proposal> placeCalls(const Sketch& sketch, std::span<const Odds> odd
       proposals.push_back(std::move(*proposal));
     }
   }
+  std::ranges::stable_sort(proposals, std::greater(), &Proposal::confidence);
+  mergeAlternatives(proposals);
   respectInit(sketch, proposals);
   std::ranges::stable_sort(proposals, {}, [](const Proposal& proposal) {
     const Purpose purpose = purposeOfCall(proposal);

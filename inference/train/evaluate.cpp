@@ -13,6 +13,7 @@ namespace {
 constexpr std::array restoringThresholds = {0.15F, 0.2F, 0.25F, 0.3F, 0.35F, 0.4F, 0.5F};
 constexpr std::array alarmThresholds = {0.5F, 0.7F, 0.8F, 0.9F, 0.95F, 0.97F, 0.99F};
 constexpr size_t listed = 3;
+constexpr int leastForOwnRow = 25;
 
 const char* languageOf(const Sketch& sketch) { return sketch.isFortran ? "Fortran" : "C, C++"; }
 
@@ -147,6 +148,7 @@ void evaluateRestoring(const Corpus& corpus, Decoder& decoder, std::ostream& out
   };
   std::map<std::string_view, Scores> byLanguage;
   std::array<Tally, 5> byConfidence;
+  std::map<std::string_view, Tally> byRoutine;
   for (const Entry& entry : corpus.entries) {
     if (!entry.sketch.isMain || Lineage(entry.sketch).countOf(Purpose::Init) == 0) continue;
     Damage damage = removeAllCalls(entry.sketch, true);
@@ -163,7 +165,11 @@ void evaluateRestoring(const Corpus& corpus, Decoder& decoder, std::ostream& out
       Tally& tally = byConfidence[static_cast<size_t>(proposals[index].confidence * byConfidence.size())];
       ++tally.claimed;
       tally.hits += hits[index];
+      Tally& ofRoutine = byRoutine[mpi::routine(proposals[index].call.routine).name];
+      ofRoutine.claimed += proposals[index].confidence >= threshold::likely;
+      ofRoutine.hits += proposals[index].confidence >= threshold::likely && hits[index];
     }
+    for (const Damage::Missing& missing : damage.missing) ++byRoutine[mpi::routine(missing.call.routine).name].actual;
   }
   out << "All calls of main deleted. F1 on all calls, and on communication:\n";
   for (const auto& [language, scores] : byLanguage) {
@@ -174,6 +180,11 @@ void evaluateRestoring(const Corpus& corpus, Decoder& decoder, std::ostream& out
       out << std::format("  at {:.2f}: {:.3f}, {:.3f}\n", restoringThresholds[index], score.all.f1(),
                          score.communication.f1());
     }
+  }
+  out << "Right, suggested and deleted, by routine:\n";
+  for (const auto& [name, tally] : byRoutine) {
+    if (tally.actual >= leastForOwnRow)
+      out << std::format("  {} {}, {}, {}\n", name, tally.hits, tally.claimed, tally.actual);
   }
   out << "Share that is right, by fifths of confidence:";
   for (const Tally& tally : byConfidence) out << std::format(" {:.2f}", ratio(tally.hits, tally.claimed));

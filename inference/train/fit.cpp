@@ -94,6 +94,7 @@ void fit(const Corpus& training, const Corpus& validation, const FitOptions& opt
       Losses losses;
       for (const auto& batch : heldOut) losses += averaged.measure(batch);
       const double loss = (losses.gaps + losses.verdicts + losses.arguments / 4) / static_cast<double>(losses.windows);
+      saveWeights(options.output.string() + ".latest", state.average);
       if (loss < state.bestLoss) saveWeights(options.output, state.average);
       progress << std::format("round {}/{}, {} CPU s | training: {} | validation: {}{}", state.round, options.rounds,
                               std::clock() / CLOCKS_PER_SEC, describe(recent), describe(losses),

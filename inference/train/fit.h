@@ -10,7 +10,7 @@
 namespace mpils::inference {
 
 struct FitOptions {
-  /// Receives the weights with the lowest validation loss so far. The checkpoint goes beside it.
+  /// Receives the weights with the lowest validation loss so far. The latest ones and the checkpoint go beside it.
   std::filesystem::path output;
   uint64_t seed = 1;
   uint32_t width = 64;
