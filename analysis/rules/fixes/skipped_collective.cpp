@@ -81,20 +81,8 @@ void offerSwap(const Context& context, const Detection& detection, const ir::Sit
         false);
 }
 
-/// A run hides the finding that names the cause, a test on each rank's own data, but its fixes still apply.
-std::vector<Fix> fixesOfLocalCondition(const Context& context, const Detection& detection) {
-  const Rule* rule = findRule("rank-local-condition");
-  std::vector<Detection> causes;
-  if (rule) rule->check(context, causes);
-  for (Detection& cause : causes) {
-    cause.finding.rule = rule->name;
-    if (std::ranges::count(cause.partners, detection.site) > 0) return proposeFixes(context, cause);
-  }
-  return {};
-}
-
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
-  std::vector<Fix> fixes = fixesOfLocalCondition(context, detection);
+  std::vector<Fix> fixes;
   const ir::Site first = partyAt(detection, 0), second = partyAt(detection, 1);
   if (isMpiCall(first) && isMpiCall(second)) {
     offerSwap(context, detection, first, second, fixes);
