@@ -164,6 +164,7 @@ class Explorer {
     const auto consider = [&](const Run& run) {
       if (run.outcome.ending == Ending::Faulted && !failing) failing = run;
       hasPassed |= run.outcome.ending == Ending::Finished;
+      if (!run.scenario.buffersSends) return;
       Scenario next = run.scenario;
       const auto& contests = run.outcome.contests;
       for (size_t index = next.wildcardChoices.size(); index < contests.size() && queue.size() < mostWildcardVariations;
@@ -176,7 +177,8 @@ class Explorer {
         next.wildcardChoices.back() = contests[index].choice;
       }
     };
-    for (const bool prefersLatest : {true, false}) {
+    // Buffered sends allow every match that unbuffered ones do, so the search goes on from those runs only.
+    for (const bool prefersLatest : {false, true}) {
       Scenario& buffered = queue.emplace_back(base.scenario);
       buffered.buffersSends = true;
       buffered.prefersLatestSender = prefersLatest;
