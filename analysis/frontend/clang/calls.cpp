@@ -66,6 +66,13 @@ ir::Expr BodyLowering::lowerCall(const CallExpr& call) {
   if (isa<CXXPseudoDestructorExpr>(callee.IgnoreParens())) return integer(0, unit_.intType);
   const FunctionDecl* function = call.getDirectCallee();
   if (!function) {
+    if (const auto* bound = dyn_cast<BinaryOperator>(callee.IgnoreParens()); bound && bound->isPtrMemOp()) {
+      Exprs operands = lowerArguments(argumentsOf(call), prototypeOf(bound->getRHS()->getType()));
+      const Expr& object = *bound->getLHS();
+      operands.insert(operands.begin(), bound->getOpcode() == BO_PtrMemI ? lower(object) : address(object));
+      operands.insert(operands.begin(), lower(*bound->getRHS()));
+      return resultOf(node(Kind::IndirectCall, {}, std::move(operands)), call);
+    }
     if (isa<CXXMemberCallExpr>(call)) return lowerUnresolvedCall(call, callee, argumentsOf(call));
     Exprs operands = lowerArguments(argumentsOf(call), prototypeOf(callee.getType()));
     operands.insert(operands.begin(), lower(callee));

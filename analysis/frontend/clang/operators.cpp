@@ -40,8 +40,12 @@ ir::Expr BodyLowering::lowerUnary(const UnaryOperator& unary) {
     const ir::Op op = unary.isIncrementOp() ? ir::Op::Add : ir::Op::Subtract;
     return lowerAssignment(operand, integer(1, unit_.intType), op, unary.isPostfix());
   }
-  if (unary.getOpcode() == UO_AddrOf)
-    return unary.getType()->isMemberPointerType() ? lowerUnmodelled(unary) : address(operand);
+  if (unary.getOpcode() == UO_AddrOf) {
+    if (!unary.getType()->isMemberPointerType()) return address(operand);
+    const auto* name = dyn_cast<DeclRefExpr>(operand.IgnoreParens());
+    const auto* method = name ? dyn_cast<CXXMethodDecl>(name->getDecl()) : nullptr;
+    return method && !method->isVirtual() ? lowerFunctionReference(*method) : lowerUnmodelled(unary);
+  }
   if (unary.getOpcode() == UO_Real || unary.getOpcode() == UO_Imag) return lowerUnmodelled(unary);
   ir::Expr value = lower(operand);
   if (unary.getOpcode() == UO_Deref) {

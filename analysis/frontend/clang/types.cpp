@@ -45,6 +45,9 @@ ir::Type UnitLowering::lowerUncached(QualType type) {
     if (const auto special = mpiTypeNamed(identifierOf(*alias->getDecl()))) return *special;
   }
   if (type->isPointerType() || type->isReferenceType()) return ir::pointerTo(lower(type->getPointeeType()));
+  if (type->isMemberFunctionPointerType()) {
+    return ir::Type({.kind = ir::TypeKind::Pointer, .size = 16, .element = lower(type->getPointeeType())});
+  }
   if (type->isNullPtrType()) return ir::pointerTo(voidType);
   if (type->isFunctionType()) return ir::scalarType(ir::TypeKind::Function, 0);
   if (const ArrayType* array = context.getAsArrayType(type)) {

@@ -19,6 +19,19 @@ bool isCommunicator(const Value& value) {
   return constant && constant->meaning == mpi::Meaning::CommWorld;
 }
 
+/// A pointer into one field of a structure is not used to reach the others.
+int64_t restOfField(const ir::Program& program, const Value& place) {
+  const ir::Type type = place.object->type;
+  const ir::Record* record =
+      type->kind == TypeKind::Record && place.isExactAddress() ? program.record(type->name) : nullptr;
+  if (!record || place.bits == 0) return unknownSize;
+  for (const ir::Field& field : record->fields) {
+    if (place.bits >= field.offset && place.bits < field.offset + field.type->size)
+      return field.offset + field.type->size - place.bits;
+  }
+  return unknownSize;
+}
+
 bool isStaticLocal(const ir::Program& program, const ir::Global& global) {
   return std::ranges::any_of(program.functions, [&](const ir::Function* function) {
     return function->location.path == global.location.path && function->location.contains(global.location.begin);
@@ -134,11 +147,16 @@ Value Process::evaluateCall(const Expr& expr) {
   const std::span<const Value> arguments(values.data() + skipped, values.size() - skipped);
   const ir::Function* callee = nullptr;
   if (expr.kind == ExprKind::IndirectCall) {
-    if (values[0].kind == ValueKind::Function) callee = host_.program().function(values[0].asName());
+    // One entry of a table of functions stands for the others, as long as none of them communicates.
+    const bool isDoubtful = values[0].isOneOfMany && host_.outline().ofCallees(expr).communicates;
+    if (values[0].kind == ValueKind::Function && !isDoubtful) callee = host_.program().function(values[0].asName());
   } else {
     callee = expr.isVirtual && !values.empty() ? overriderOf(expr, values[0]) : host_.program().function(expr.name);
   }
-  if (callee && frames_.size() < deepestCall) return invoke(*callee, &expr, arguments);
+  if (callee && frames_.size() < deepestCall) {
+    const Value result = invoke(*callee, &expr, arguments);
+    return skipped == 1 && values[0].isOneOfMany ? result.blurred(expr.type->element->size) : result;
+  }
   if (host_.outline().ofCallees(expr).communicates)
     host_.doubt(siteOf(expr), "a call that may communicate can't be followed", true);
   return callUnknown(expr, std::span(expr.operands).subspan(skipped), arguments);
@@ -194,11 +212,13 @@ void Process::bindParameters(std::span<const Value> arguments, const Expr* expr)
 
 Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<const Value> arguments) {
   const bool isQuiet = !host_.outline().of(function).communicates;
-  if (isSpeculationOverdue() && isQuiet && expr && !summarisedCalls_.insert(identityOfNode(&function)).second) {
+  if (isSpeculationOverdue() && isQuiet && expr && summarisedCalls_.contains(identityOfNode(&function))) {
     const Value unknown = summaryOf(*expr, arguments).with(storeTaints());
     const bool hasOwnOperands = expr->kind == ExprKind::Call;
     for (size_t index = 0; hasOwnOperands && index < arguments.size() && index < function.parameterCount; ++index) {
-      if (function.locals[index].intent != ir::Intent::In)
+      // Its earlier pass has blurred the fields that it writes, and the others are worth keeping.
+      const ir::Variable& parameter = function.locals[index];
+      if (parameter.intent != ir::Intent::In && parameter.type->element->kind != TypeKind::Record)
         forgetThrough(expr->operands[index], arguments[index], unknown);
     }
     return unknown;
@@ -247,7 +267,7 @@ Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<
   frame_ = caller;
   if (!expr) ending_ = {{&function, frame.returned}, {}, frame.returnsEarly};
   constexpr uint64_t costly = 300;
-  if (signature != 0 && steps_ - firstStep > costly) summarisedCalls_.insert(signature);
+  if (signature != 0 && steps_ - firstStep > costly) summarisedCalls_.insert({signature, identityOfNode(&function)});
   if (frame.resultElements && type->rank == 1) return makeArray(*frame.resultElements, type, {});
   if (returnsValue && frame.returned) return load(frame.result, type, *frame.returned);
   return expr ? summaryOf(*expr, arguments).with(taint::ranked) : Value::integer(0);
@@ -261,7 +281,7 @@ void Process::forgetThrough(const Expr& operand, const Value& place, const Value
   const ir::Type pointee = target ? target->type : bare.type->element;
   const bool isOneThing = target ? target->kind != ExprKind::Index || pointee->kind == TypeKind::Vector
                                  : pointee->kind == TypeKind::Record || pointee->kind == TypeKind::Vector;
-  const int64_t bytes = isOneThing && pointee->size > 0 ? pointee->size : unknownSize;
+  const int64_t bytes = isOneThing && pointee->size > 0 ? pointee->size : restOfField(host_.program(), place);
   memory_.forgetReachable(place, bytes, opaque);
   if (pointee->kind == TypeKind::Pointer && isOneThing) memory_.store(place, bytes, opaque);
 }

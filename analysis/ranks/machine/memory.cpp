@@ -91,6 +91,11 @@ Value Memory::loadVague(const Value& address, int64_t width, ir::TypeKind kind) 
          std::span(object.cells.data(), object.cells.size()).subspan(firstCellAfter(object, begin))) {
       if (cell.begin >= end) break;
       const bool isCandidate = address.stride == 0 || (cell.begin - begin) % address.stride == 0;
+      if (isCandidate && cell.value.kind == ValueKind::Function) {
+        Value any = cell.value;
+        any.isOneOfMany = true;
+        return any;
+      }
       if (!isCandidate || !isLive(cell.value)) continue;
       Value any = cell.value.blurred(1).with(address.taints);
       any.isOneOfMany = any.maybeNull = true;

@@ -37,8 +37,8 @@ std::optional<Group> listedMembers(World& world, const Call& call, const Group& 
 
 std::optional<Group> derivedGroup(World& world, const Call& call, Group group) {
   const Op operation = call.operation();
-  const auto other = operation <= Op::GroupRangeExcl ? listedMembers(world, call, group)
-                                                     : groupOf(world, call.rank, call.arguments[1]);
+  auto other = operation <= Op::GroupRangeExcl ? listedMembers(world, call, group)
+                                               : groupOf(world, call.rank, call.arguments[1]);
   if (!other || operation == Op::GroupIncl || operation == Op::GroupRangeIncl) return other;
   if (operation == Op::GroupUnion) {
     for (const int rank : *other) {
@@ -68,9 +68,10 @@ void translateRanks(World& world, const Call& call, const Group& from) {
 
 void giveGroup(World& world, const Call& call, std::optional<std::vector<int>> group) {
   const bool isEmpty = group && group->empty();
+  Handle handle{.kind = mpi::HandleKind::Group, .creator = &call};
+  handle.group = std::move(group);
   setResult(world, call, Role::NewGroup,
-            isEmpty ? specialValue(Meaning::GroupEmpty)
-                    : world.newHandle({.kind = mpi::HandleKind::Group, .creator = &call, .group = std::move(group)}));
+            isEmpty ? specialValue(Meaning::GroupEmpty) : world.newHandle(std::move(handle)));
 }
 
 void performGroupCall(World& world, const Call& call) {

@@ -18,7 +18,7 @@ void logAccess(World& world, Window::Member& target, WindowAccess access) {
 /// The value that the target holds after a call that writes it.
 Contents updated(World& world, const Call& call, const Buffer& target, const Contents& old) {
   const Memory& memory = world.memory(call.rank);
-  const Contents operand = pack(memory, call.sends[0]);
+  Contents operand = pack(memory, call.sends[0]);
   const mpi::Constant* op = specialOf(call.argument(Role::Op));
   if (call.operation() == Op::Put || (op && op->reduction == mpi::Reduction::Replace)) return operand;
   if (call.operation() != Op::CompareAndSwap) return reduce(old, operand, target, call.argument(Role::Op));

@@ -57,7 +57,8 @@ bool createGrid(World& world, const Gathering& gathering) {
   std::vector<int> members = gathering.channel->members;
   int64_t size = 1;
   for (const int64_t length : *dimensions) {
-    if (length < 1 || length > std::ssize(members) || (size *= length) > std::ssize(members)) return false;
+    if (length < 1 || length > std::ssize(members) / size) return false;
+    size *= length;
   }
   members.resize(size);
   giveToMembers(world, gathering, newGrid(world, members, {*dimensions, {periods->begin(), periods->end()}}));

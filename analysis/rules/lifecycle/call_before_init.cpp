@@ -1,9 +1,20 @@
+#include "analysis/ir/walk.h"
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/lifecycle/excuses.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
 namespace {
+
+bool callsInit(const ir::Program& program) {
+  bool isFound = false;
+  for (const ir::Function* function : program.functions) {
+    ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
+      isFound |= ir::routineOf(expr) && ir::routineOf(expr)->operation == mpi::Operation::Init;
+    });
+  }
+  return isFound;
+}
 
 class CallBeforeInit : public ranks::Monitor {
  public:
@@ -16,6 +27,8 @@ class CallBeforeInit : public ranks::Monitor {
     if (rank.init || rank.hasSession || !call.routine.needsInit || isHarmlessAnyTime(call)) return;
     // A library may have initialised it.
     if (rank.process.hasCalledForeignCode() || mayBeLost(world().program(), mpi::Operation::Init)) return;
+    // A project's serial main may share files whose MPI code its build switches off.
+    if (world().program().units.size() > 1 && !callsInit(world().program())) return;
     complain({rankName(call.rank) + " calls " + call.name() + " before MPI_Init", {call.party()}});
   }
 };

@@ -7,7 +7,7 @@ namespace mpils::rules {
 namespace {
 
 std::string describeRequest(const RequestFault& fault) {
-  const std::string name = "`" + fault.store + "`";
+  std::string name = "`" + fault.store + "`";
   if (!fault.slot) return name;
   return "element " + std::to_string(*fault.slot + 1) + " (counted from 1) of " + name;
 }

@@ -21,7 +21,8 @@ bool haveSame(const ir::Expr& left, Role leftRole, const ir::Expr& right, Role r
 const ir::Expr* broadcastAfter(const Context& context, const ir::Function& function, const rewrite::Body& body,
                                size_t index) {
   const ir::Expr& reduce = *rewrite::soleMpiCall(body[index]);
-  while (++index < body.size() && isIndependent(context.facts, {&function, &reduce}, body[index])) continue;
+  ++index;
+  while (index < body.size() && isIndependent(context.facts, {&function, &reduce}, body[index])) ++index;
   const ir::Expr* next = index < body.size() ? rewrite::soleMpiCall(body[index]) : nullptr;
   if (!next || ir::routineOf(*next) != &routineFor(Operation::Bcast) ||
       !haveSame(reduce, Role::RecvBuffer, *next, Role::Buffer))

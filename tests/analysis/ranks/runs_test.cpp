@@ -169,6 +169,7 @@ struct Last : Link {
   MPI_Comm comm;
   Last() { int n; MPI_Comm_dup(MPI_COMM_WORLD, &comm); MPI_Comm_size(comm, &n); for (int i = 0; i < n; i++) ranks.push_back(i); }
   int root() const override { return ranks.back(); }
+  int count() const { return ranks.size(); }
   ~Last() { MPI_Comm_free(&comm); } // expect: call-after-finalize
 };
 int main() {
@@ -176,7 +177,8 @@ int main() {
   [[|{]]
   Last last;
   const Link &link = last;
-  MPI_Bcast(last.ranks.data(), last.ranks.size(), MPI_INT, link.root(), last.comm);
+  int (Last::*const count)() const = &Last::count;
+  MPI_Bcast(last.ranks.data(), (last.*count)(), MPI_INT, link.root(), last.comm);
   [[|}]]
   MPI_Finalize();
 })";
@@ -184,6 +186,7 @@ int main() {
   const Checked correct("main.cpp", twin(text, false));
   CHECK(correct.mismatches() == "");
   CHECK(correct.notes() == "");
+  CHECK(correct.analysis().context().runs.meetings.back().root == 7);
 }
 
 }  // namespace
