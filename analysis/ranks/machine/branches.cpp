@@ -53,7 +53,10 @@ Process::Flow Process::executeIf(const Stmt& stmt) {
     if (followsInput || (condition.taints & taint::guessed)) {
       const StmtOutline& outline = outlineOf(stmt);
       if (followsInput) {
-        host_.inputs().recordBranch(condition, stmt, outline.body.endsProgram || outline.otherwise.endsProgram);
+        // A check that only some ranks make may leave the others waiting, so it is worth failing.
+        const bool isGuard =
+            (outline.body.endsProgram || outline.otherwise.endsProgram) && (condition.taints & taint::ranked) == 0;
+        host_.inputs().recordBranch(condition, stmt, isGuard);
       }
       if ((condition.taints & taint::guessed) && outline.whole.communicates) {
         host_.doubt(siteOf(stmt.exprs[0]), "communication depends on a value that is not known", false);

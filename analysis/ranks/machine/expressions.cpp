@@ -1,5 +1,6 @@
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/machine/arithmetic.h"
+#include "analysis/ranks/machine/extent.h"
 #include "analysis/ranks/machine/process.h"
 
 namespace mpils::ranks {
@@ -195,7 +196,7 @@ Value Process::evaluateAssignment(const Expr& expr) {
   if (isFortranArray(target.type)) {
     reallocateToFit(target, value);
     const Value place = address(target);
-    touch(place, target.type->element->size, true, target);
+    touch(place, leadingBytes(host_.shapes(), place, target.type->element->size), true, target);
     assignArray(place, target.type, value, source.type);
     return value;
   }

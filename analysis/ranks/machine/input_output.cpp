@@ -85,7 +85,12 @@ Value Process::evaluateInputOutput(const Expr& expr, const Values& arguments) {
       if (arguments.empty()) break;
       const Value text = summaryOf(expr, all.subspan(1)).with(storeTaints());
       touch(arguments[0], 1, true, expr);
-      forgetThrough(expr.operands[0], arguments[0], text);
+      const auto copied = expr.name == "strcpy" && arguments.size() == 2 ? textAt(arguments[1]) : std::nullopt;
+      if (copied) {
+        memory_.copy(arguments[0], arguments[1], std::ssize(*copied) + 1, storeTaints());
+      } else {
+        forgetThrough(expr.operands[0], arguments[0], text);
+      }
       return text;
     }
     case Builtin::FileControl: return controlFile(expr, arguments);

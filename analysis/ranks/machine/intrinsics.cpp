@@ -16,6 +16,10 @@ std::optional<int64_t> boundOf(std::string_view question, const Dimension& dimen
   return dimension.lower && dimension.extent ? std::optional(*dimension.lower + *dimension.extent - 1) : std::nullopt;
 }
 
+bool isInquiry(std::string_view name) {
+  return name == "size" || name == "lbound" || name == "ubound" || name == "shape";
+}
+
 struct Fold {
   std::string_view name;
   Op op;
@@ -29,7 +33,11 @@ constexpr Fold folds[] = {{"sum", Op::Add, 0},    {"count", Op::Add, 0}, {"produ
 }  // namespace
 
 Value Process::evaluatePure(const Expr& expr) {
-  Values arguments = evaluateAll(expr.operands);
+  Values arguments;
+  // Asking for an array's bounds doesn't read it.
+  const bool inquires = isInquiry(expr.name.str()) && !expr.operands.empty() && isFortranArray(expr.operands[0].type);
+  for (const Expr& operand : expr.operands)
+    arguments.push_back(inquires && arguments.empty() ? address(operand) : evaluate(operand));
   while (!arguments.empty() && expr.operands[arguments.size() - 1].kind == ir::ExprKind::Absent) arguments.pop_back();
   const std::span<const Value> all(arguments.data(), arguments.size());
   if (arguments.empty()) return summaryOf(expr, all);
@@ -48,17 +56,7 @@ Value Process::evaluatePure(const Expr& expr) {
 std::optional<Value> Process::inquire(const Expr& expr, const Values& arguments) {
   const std::string& name = expr.name.str();
   const Value& subject = arguments[0];
-  if (name == "allocated" || name == "present" || (name == "associated" && arguments.size() == 1)) {
-    // The operand may be the pointer itself, or what it points to.
-    const Expr* operand = expr.operands.data();
-    if (operand->kind == ir::ExprKind::AddressOf) operand = operand->operands.data();
-    const bool isTarget = operand->kind == ir::ExprKind::Deref && operand->type->kind != ir::TypeKind::Pointer;
-    const Value pointer = isTarget                          ? evaluate(operand->operands[0])
-                          : operand == expr.operands.data() ? subject
-                                                            : evaluate(*operand);
-    return binaryOperation(Op::NotEqual, pointer, Value::integer(0));
-  }
-  if (name != "size" && name != "lbound" && name != "ubound" && name != "shape") return std::nullopt;
+  if (!isInquiry(name)) return std::nullopt;
   if (!subject.isAddress() || subject.detail == 0 || subject.isOneOfMany) return std::nullopt;
   const Shape& shape = host_.shapes()[subject.detail];
   const auto known = [&](std::optional<int64_t> number, uint64_t which) {

@@ -185,6 +185,14 @@ void Process::summarise(Loop& loop, Taints taints) {
   restore(earlier);
   if (variable && remaining && !mayLeaveEarly) {
     const int64_t stride = loop.outline.counter ? loop.outline.counter->step : loop.step.bits;
+    if (*remaining > 0 && !isSpeculating()) {
+      // The last iteration is the other one that reaches an array's ends, where pending buffers usually are.
+      loop.current = binaryOperation(Op::Add, counter, Value::integer((*remaining - 1) * stride));
+      store(address(*variable), variable->type, loop.current, *variable);
+      execute(stmt.body);
+      frame_->escapes.continues = false;
+      restore(earlier);
+    }
     const Value final = binaryOperation(Op::Add, counter, Value::integer(*remaining * stride));
     store(address(*variable), variable->type, final, *variable);
   }

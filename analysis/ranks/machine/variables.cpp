@@ -1,6 +1,7 @@
 // Creating, initialising, reading, writing and releasing variables and temporaries.
 #include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/machine/cells.h"
+#include "analysis/ranks/machine/extent.h"
 #include "analysis/ranks/machine/process.h"
 
 namespace mpils::ranks {
@@ -26,7 +27,7 @@ void Process::touch(const Value& place, int64_t bytes, bool isWrite, const Expr&
 
 Value Process::load(const Value& place, ir::Type type, const Expr& expr) {
   if (isAggregate(type)) {
-    if (isFortranArray(type)) touch(place, type->element->size, false, expr);
+    if (isFortranArray(type)) touch(place, leadingBytes(host_.shapes(), place, type->element->size), false, expr);
     return place.isAddress() ? place.as(ValueKind::Aggregate) : derive(place, 0);
   }
   if (type->kind == TypeKind::Function) return place;
@@ -260,6 +261,7 @@ std::optional<std::string> Process::textAt(const Value& value) {
   if (value.kind == ValueKind::Text) return value.asName().str();
   if (!isLive(value) || !value.isExactAddress() || value.object->isWild) return std::nullopt;
   const auto cells = cellsWithin(*value.object, value.bits, endless);
+  if (!isFortran() && memory_.load(value, 1).is(0)) return "";
   if (cells.empty() || cells[0].begin != value.bits || cells[0].value.kind != ValueKind::Text) return std::nullopt;
   const bool isTerminated = cells.size() == 1 || (cells[1].begin == cells[0].end && cells[1].value.is(0));
   return isTerminated || isFortran() ? std::optional(cells[0].value.asName().str()) : std::nullopt;

@@ -168,6 +168,27 @@ TEST_CASE("invalid arguments") {
            call MPI_Bcast(a, 1, dtype, 0, w, ierr) ! expect: datatype-layout-mismatch)");
 }
 
+TEST_CASE("buffered sends") {
+  check(R"([[|static char room[1024]; MPI_Buffer_attach(room, sizeof room);]]
+           MPI_Bsend(&n, 1, MPI_INT, rank, 0, W); // expect: missing-attached-buffer
+           MPI_Recv(&m, 1, MPI_INT, rank, 0, W, NO);)",
+        R"(allocate(heap(256))
+           call MPI_Buffer_attach(heap, [[16|1024]], ierr)
+           call MPI_Bsend(a, 8, i4, rank, 0, w, ierr) ! expect: missing-attached-buffer
+           call MPI_Recv(b, 8, i4, rank, 0, w, st, ierr))");
+}
+
+TEST_CASE("a pending buffer at the far end of a long loop or a whole array") {
+  check(R"(MPI_Request r;
+           static int u[100001];
+           MPI_Ibcast(u + 100000, 1, MPI_INT, 0, W, &r);
+           for (int i = 0; i <[[=|]] 100000; i++) u[i] = i; // expect: pending-buffer-access
+           MPI_Wait(&r, NO);)",
+        R"(call MPI_Iallreduce(a, b(5), 4, i4, MPI_SUM, w, req, ierr)
+           n = [[sum|size]](b(5:)) + size(b) ! expect: pending-buffer-access
+           call MPI_Wait(req, st, ierr))");
+}
+
 TEST_CASE("requests") {
   check(R"(MPI_Request r;
            MPI_Ibcast(&n, 1, MPI_INT, 0, W, &r); // expect: missing-wait

@@ -71,6 +71,18 @@ TEST_CASE("an input gets witnesses that pass its guards and reach its branches, 
              ContainsSubstring("if the program gets 1 argument and the input on line"));
 }
 
+TEST_CASE("a check that only the root makes is also run failing") {
+  const std::string body = R"(
+    int ok = 1;
+    if (rank == 0) ok = fopen("input", "r") != NULL;
+    [[|MPI_Bcast(&ok, 1, MPI_INT, 0, W);]]
+    if (!ok) { MPI_Finalize(); return 1; }
+    MPI_Allreduce(&rank, &m, 1, MPI_INT, MPI_SUM, W);)";
+  CHECK_THAT(checkC(twin(body, true)).finding("skipped-collective").message,
+             ContainsSubstring("if the file operation on line"));
+  CHECK(checkC(twin(body, false)).mismatches() == "");
+}
+
 TEST_CASE("long loops are shortened only where all ranks involved agree") {
   const Checked stepping = checkC(R"(
     for (int step = 0; step < 100000000; step++) {
