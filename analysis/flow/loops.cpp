@@ -20,14 +20,18 @@ std::optional<int64_t> numberOf(const Expr& expr) {
   return operand > 0 ? std::optional(-*operand) : std::nullopt;
 }
 
+bool isPlainAssignment(const Expr& expr) { return expr.kind == ExprKind::Assign && expr.op == Op::None; }
+
 const Expr* initialValue(const ir::Stmt& stmt, const Expr& variable) {
   if (stmt.kind == ir::StmtKind::Declare) {
     return stmt.exprs.size() > 1 && isSameExpr(stmt.exprs[0], variable) ? &stmt.exprs[1] : nullptr;
   }
   if (stmt.kind != ir::StmtKind::Expression) return nullptr;
-  const Expr& expr = stmt.exprs.front();
-  const bool sets = expr.kind == ExprKind::Assign && expr.op == Op::None && isSameExpr(expr.operands[0], variable);
-  return sets ? &expr.operands[1] : nullptr;
+  // Also `count = i = 0`.
+  bool sets = false;
+  const Expr* value = &stmt.exprs.front();
+  for (; isPlainAssignment(*value); value = &value->operands[1]) sets |= isSameExpr(value->operands[0], variable);
+  return sets ? value : nullptr;
 }
 
 std::optional<CountedLoop> countedFor(const Cfg& cfg, const ir::Stmt& loop) {

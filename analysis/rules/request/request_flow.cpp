@@ -6,6 +6,7 @@
 
 #include "analysis/rewrite/cursor.h"
 #include "analysis/rules/request/branch_facts.h"
+#include "analysis/rules/request/skipped_wait.h"
 #include "analysis/rules/support/values.h"
 
 namespace mpils::rules {
@@ -44,6 +45,14 @@ struct CallRecord {
   // Of a wait: what it may find, in each slot of a constant range or else in all of them together.
   std::map<Slot, std::set<Content>> finds;
 };
+
+bool hasLostCalls(const ir::Program& program, const ir::Function& function) {
+  return function.hasErrors || std::ranges::any_of(program.lostCalls, [&](const ir::LostCall& lost) {
+           const mpi::Routine& routine = mpi::routine(lost.routine);
+           return lost.location.path == function.location.path && function.location.contains(lost.location.begin) &&
+                  (routine.has(mpi::Role::Request) || routine.has(mpi::Role::Requests));
+         });
+}
 
 class Tracker {
  public:
@@ -85,17 +94,10 @@ class Tracker {
     return true;
   }
 
-  bool hasLostCalls(const ir::Function& function) const {
-    return function.hasErrors || std::ranges::any_of(context_.program.lostCalls, [&](const ir::LostCall& lost) {
-             const mpi::Routine& routine = mpi::routine(lost.routine);
-             return lost.location.path == function.location.path && function.location.contains(lost.location.begin) &&
-                    (routine.has(mpi::Role::Request) || routine.has(mpi::Role::Requests));
-           });
-  }
-
   const Events* eventsOf(const ir::Function& function, const StoreBindings& bindings) {
     const auto [entry, isNew] = events_.try_emplace({&function, bindings});
-    if (isNew && !hasLostCalls(function)) entry->second = findRequestEvents(facts_, store_, function, bindings);
+    if (isNew && !hasLostCalls(context_.program, function))
+      entry->second = findRequestEvents(facts_, store_, function, bindings);
     return entry->second ? &*entry->second : nullptr;
   }
 
@@ -329,6 +331,21 @@ class Tracker {
   bool givesUp_ = false;
 };
 
+/// Those in which, or in whose callees, a wait may have been lost.
+std::set<const ir::Function*> findIncompleteFunctions(const Context& context) {
+  std::vector<const ir::Function*> open = context.program.functions;
+  std::erase_if(open, [&](const ir::Function* function) { return !hasLostCalls(context.program, *function); });
+  std::set<const ir::Function*> found(open.begin(), open.end());
+  while (!open.empty()) {
+    const ir::Function* function = open.back();
+    open.pop_back();
+    for (const ir::Site& caller : context.facts.callersOf(*function)) {
+      if (found.insert(caller.function).second) open.push_back(caller.function);
+    }
+  }
+  return found;
+}
+
 bool isJudgedByRuns(const Context& context, const ir::Function& function) {
   return std::ranges::any_of(context.runs.faults, [&](const ranks::Fault& fault) {
     return std::ranges::any_of(fault.parties,
@@ -341,6 +358,10 @@ bool isJudgedByRuns(const Context& context, const ir::Function& function) {
 std::vector<RequestFault> findRequestFaults(const Context& context) {
   std::vector<RequestFault> faults;
   for (const RequestStore& store : findRequestStores(context.facts)) Tracker(context, store).addFaults(faults);
+  const std::set<const ir::Function*> incomplete = findIncompleteFunctions(context);
+  for (const ir::Function* function : context.program.functions) {
+    if (!incomplete.contains(function)) addSkippedWaits(context.facts, *function, faults);
+  }
   Values values(context.facts);
   std::set<const ir::Expr*> reported;
   std::erase_if(faults, [&](const RequestFault& fault) {

@@ -16,6 +16,8 @@ struct RequestFault {
     AlreadyCompleted,  ///< At a wait; `other` completed it.
     NeverCompleted,    ///< At a post; `other` is where the request is lost, or empty at the end of its scope.
     OverwrittenInLoop,
+    Reused,        ///< At a post or a call of a helper that posts; `other` is the next such call.
+    ReadTooEarly,  ///< At a receive; `other` reads its buffer.
   };
   Kind kind = Kind::NeverStarted;
   ir::Site site;

@@ -14,6 +14,7 @@ std::string describeRequest(const RequestFault& fault) {
 
 void check(const Context& context, std::vector<Detection>& found) {
   for (const RequestFault& fault : findRequestFaults(context)) {
+    if (!ir::routineOf(*fault.site.expr)) continue;
     const std::string start = routineName(*fault.site.expr) + " waits for " + describeRequest(fault);
     if (fault.kind == RequestFault::Kind::NeverStarted) {
       report(found, fault.site, Severity::Warning, start + ", but no call before it starts that request");
