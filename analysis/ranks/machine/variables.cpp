@@ -132,7 +132,7 @@ void Process::initialiseDefaults(const Value& place, ir::Type type) {
   for (const ir::Field& field : record->fields) {
     if (field.initialiser.kind != ExprKind::Absent) {
       initialise(place.plus(field.offset), field.type, field.initialiser);
-    } else if (field.type != type) {
+    } else if (field.type != type && field.type->size > 0) {
       initialiseDefaults(place.plus(field.offset), field.type);
     }
   }

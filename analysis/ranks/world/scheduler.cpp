@@ -41,7 +41,13 @@ void World::start(Rank& rank) {
   rank.fiber = context::fiber(std::allocator_arg, context::protected_fixedsize_stack(stackBytes),
                               [this, &rank](context::fiber&& scheduler) {
                                 rank.scheduler = std::move(scheduler);
-                                finish(rank, rank.process.run());
+                                try {
+                                  finish(rank, rank.process.run());
+                                } catch (const std::exception& error) {
+                                  // Nothing can catch it further up a fiber.
+                                  note({}, std::string("the run failed: ") + error.what());
+                                  end(Ending::GaveUp);
+                                }
                                 return std::move(rank.scheduler);
                               });
 }
