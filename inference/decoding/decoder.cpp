@@ -84,7 +84,7 @@ Reply Decoder::answer(const Request& request) {
   Reply reply{place(sketch, reading, isReview ? threshold::suspicion : threshold::guess), {}};
   keepBestGuesses(reply.proposals);
   completeInTurn(sketch, reply.proposals);
-  if (isReview) reply.doubts = doubt(sketch, reading, threshold::suspicion);
+  if (isReview) reply.doubts = doubt(sketch, reading, threshold::doubt);
   return reply;
 }
 

@@ -10,9 +10,10 @@ namespace mpils::inference {
 
 /// Chosen on the validation repositories; docs/model.md has the figures.
 namespace threshold {
-constexpr float guess = 0.02F;      ///< Below this a call is never listed.
+constexpr float guess = 0.01F;      ///< Below this a call is never listed.
 constexpr float likely = 0.3F;      ///< Worth inserting for a user who says that calls are missing.
-constexpr float suspicion = 0.97F;  ///< Worth interrupting a user who didn't ask.
+constexpr float suspicion = 0.95F;  ///< Worth interrupting a user who didn't ask.
+constexpr float doubt = 0.7F;       ///< The same, for an existing call.
 }  // namespace threshold
 
 enum class Task : uint8_t { Review, Restore, Complete };

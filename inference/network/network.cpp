@@ -75,10 +75,10 @@ class Layout {
     return values;
   }
 
-  std::vector<Tensor> over(std::vector<float>& values) const {
+  std::vector<Tensor> over(float* values) const {
     std::vector<Tensor> tensors;
     tensors.reserve(pieces.size());
-    for (const Piece& piece : pieces) tensors.push_back(at::from_blob(values.data() + piece.offset, piece.shape));
+    for (const Piece& piece : pieces) tensors.push_back(at::from_blob(values + piece.offset, piece.shape));
     return tensors;
   }
 
@@ -118,7 +118,8 @@ class Network::Model {
     placeParameters();
     if (weights.values.empty()) weights.values = layout_.randomValues(seed);
     if (weights.values.size() != layout_.total) throw FileError("the weights don't fit the sizes that they declare");
-    parameters_ = layout_.over(weights.values);
+    storage_ = tensorOf(weights.values);
+    parameters_ = layout_.over(storage_.data_ptr<float>());
     for (size_t index = 0; index < parameters_.size(); ++index) {
       *layout_.pieces[index].tensor = parameters_[index].requires_grad_();
     }
@@ -166,6 +167,7 @@ class Network::Model {
   }
 
   Tensor loss(std::span<const Example> examples, Losses& losses) {
+    std::ranges::copy(weights.values, storage_.data_ptr<float>());
     std::vector<const Window*> windows;
     for (const Example& example : examples) windows.push_back(&example.window);
     const WindowBatch batch(vocabulary, windows);
@@ -199,6 +201,7 @@ class Network::Model {
     isDropping_ = false;
     total.backward();
     descend(lesson, moments);
+    std::copy_n(storage_.data_ptr<float>(), layout_.total, weights.values.begin());
     return losses;
   }
 
@@ -245,8 +248,8 @@ class Network::Model {
 
   /// By window, head, row and column. All layers share it.
   Tensor attentionBias(const WindowBatch& batch) const {
-    const Tensor relations = at::from_blob(const_cast<float*>(batch.relations.data()),
-                                           {batch.windows, batch.length * batch.length, relationCount});
+    const Tensor relations =
+        tensorOf(batch.relations).view({batch.windows, batch.length * batch.length, relationCount});
     const Tensor bias = (relationBias_ * relationGain).expand({batch.windows, -1, -1}).bmm(relations.transpose(1, 2));
     return bias.view({batch.windows, -1, batch.length, batch.length}) +
            tensorOf(batch.padding).view({batch.windows, 1, 1, -1});
@@ -294,7 +297,8 @@ class Network::Model {
     const c10::NoGradGuard noGradients;
     moments.mean.resize(layout_.total);
     moments.variance.resize(layout_.total);
-    const std::vector<Tensor> allMeans = layout_.over(moments.mean), allVariances = layout_.over(moments.variance);
+    const std::vector<Tensor> allMeans = layout_.over(moments.mean.data()),
+                              allVariances = layout_.over(moments.variance.data());
     const Tensor count = at::full({}, static_cast<float>(++moments.steps));
     for (const bool decays : {true, false}) {
       std::vector<Tensor> parameters, gradients, means, variances;
@@ -321,6 +325,7 @@ class Network::Model {
 
   const int64_t width_;
   Layout layout_;
+  Tensor storage_;  ///< An aligned copy of the weights: how matrix products round depends on their address.
   std::vector<Tensor> parameters_;
   Tensor embedding_, relationBias_;
   Linear fromMentions_;

@@ -38,8 +38,8 @@ void useThreads(int count);
 
 class Network {
  public:
-  /// Works on `weights` in place, so they must outlive it. Without values they get random ones from `seed`. Throws
-  /// FileError if the values don't fit the sizes.
+  /// Learns into `weights` and measures what they hold, so they must outlive it. Without values they get random ones
+  /// from `seed`. Throws FileError if the values don't fit the sizes.
   explicit Network(Weights& weights, uint64_t seed = 0);
   ~Network();
 

@@ -16,7 +16,7 @@ struct CollectOptions {
   std::filesystem::path exclusions;  ///< A table of the `repo` and `path` of files to leave out.
   std::filesystem::path cache;       ///< Keeps each repository's IR, so that a later run need not parse it again.
   std::filesystem::path grammar;     ///< If given, functions drawn from it join the corpus.
-  size_t generatedFunctions = 6000;
+  size_t generatedFunctions = 5000;
   size_t maxFiles = 1500;     ///< That use MPI, of one repository.
   size_t maxCxxFiles = 1500;  ///< They take ten times as long to parse.
 };

@@ -17,18 +17,18 @@ struct FitOptions {
   uint32_t layers = 4;
   uint32_t heads = 4;
   size_t routines = 56;
-  size_t leastRepositories = 4;  ///< That must have a token for it to enter the vocabulary.
-  int rounds = 600;
+  size_t leastRepositories = 10;  ///< That must have a token for it to enter the vocabulary.
+  int rounds = 480;
   int examplesPerRound = 512;
   int positionsPerStep = 1024;
-  int validationExamples = 1500;
+  int validationExamples = 500;
   int roundsPerCheckpoint = 20;
   int stopAfter = 0;  ///< If not 0, stops at that round, to be resumed.
-  double rate = 3e-3;
-  double weightDecay = 0.1;
+  double rate = 4e-3;
+  double weightDecay = 0.25;
   double dropout = 0.1;
-  double generatedShare = 0.35;  ///< Of the examples, if the corpus has generated functions.
-  double noise = 0.12;
+  double generatedShare = 0.4;  ///< Of the examples, if the corpus has generated functions.
+  double noise = 0.25;
 };
 
 /// Resumes from the checkpoint if there is one. Throws FileError.
