@@ -16,7 +16,8 @@ void activate(World& world, Request& request, const Call& starter, std::vector<O
   request.isUntracked = false;
   world.rank(starter.rank).activeRequests.push_back(&request);
   // The program may fill the partitions of a started request until it declares them ready.
-  if (!request.creator->routine.has(Role::Partitions)) holdBuffers(world, *request.creator, &request);
+  const Call& creator = *request.creator;
+  if (!creator.routine.has(Role::Partitions) || creator.sends.empty()) holdBuffers(world, creator, &request);
 }
 
 void deactivate(World& world, int rank, Request& request) {
@@ -144,6 +145,17 @@ void start(World& world, const Call& call) {
   }
 }
 
+void holdPartition(World& world, const Request& request, int64_t partition, int64_t partitions) {
+  const Call& creator = *request.creator;
+  const Buffer* buffer = creator.sends.empty() ? nullptr : creator.sends.data();
+  const auto whole = buffer && buffer->type->predefined && isLive(buffer->address) ? buffer->hull() : std::nullopt;
+  if (!whole) return;
+  const int64_t length = (whole->end - whole->begin) / partitions;
+  const ByteRange range{whole->begin + partition * length, whole->begin + (partition + 1) * length};
+  ++buffer->address.object->watchers;
+  world.rank(creator.rank).holds.push_back({&creator, buffer, {range}, &request});
+}
+
 void markReady(World& world, const Call& call, Request& request) {
   const auto count = request.creator->integer(Role::Partitions);
   constexpr int64_t mostPartitions = 4096;
@@ -154,6 +166,7 @@ void markReady(World& world, const Call& call, Request& request) {
     request.isUntracked = true;
   } else if (*partition >= 0 && *partition < *count) {
     request.readyPartitions[*partition] = true;
+    if (request.isActive) holdPartition(world, request, *partition, *count);
   }
   world.noteProgress();
 }

@@ -12,6 +12,12 @@ std::string describeRequest(const RequestFault& fault) {
   return "element " + std::to_string(*fault.slot + 1) + " (counted from 1) of " + name;
 }
 
+/// A second wait is allowed. It is alarming as the trace of a lost call, which runs that match everything rule out.
+bool isProvedHarmless(const ranks::Report& runs, ir::Site wait) {
+  return runs.reached.contains(wait.expr) && !runs.finishedRankCounts.empty() && runs.faults.empty() &&
+         runs.notes.empty();
+}
+
 void check(const Context& context, std::vector<Detection>& found) {
   for (const RequestFault& fault : findRequestFaults(context)) {
     if (!ir::routineOf(*fault.site.expr)) continue;
@@ -19,10 +25,10 @@ void check(const Context& context, std::vector<Detection>& found) {
     if (fault.kind == RequestFault::Kind::NeverStarted) {
       report(found, fault.site, Severity::Warning, start + ", but no call before it starts that request");
     } else if (fault.kind == RequestFault::Kind::AlreadyCompleted) {
-      Detection& detection = report(found, fault.site, Severity::Warning,
-                                    start + ", which the " + routineName(*fault.other.expr) + " on " +
-                                        lineOf(context, fault.other.location(), fault.site) +
-                                        " has completed and no call has started again");
+      Detection& detection = report(
+          found, fault.site, isProvedHarmless(context.runs, fault.site) ? Severity::Hint : Severity::Warning,
+          start + ", which the " + routineName(*fault.other.expr) + " on " +
+              lineOf(context, fault.other.location(), fault.site) + " has completed and no call has started again");
       detection.finding.related.push_back({fault.other.location(), "completed here"});
       if (!fault.slot) detection.partners = {fault.other};
     }
@@ -44,7 +50,7 @@ const Registration registration{Rule{
     .family = Family::Request,
     .what = "On no path is a request pending where a call waits for it.",
     .why = "A request that was never set crashes the wait. One that is already complete returns at once, which "
-           "usually means that a send or receive is missing.",
+           "usually means that a send or receive is missing; where rank runs show that none is, this is a hint.",
     .example = "MPI_Request r[2];\nMPI_Irecv(u, n, MPI_DOUBLE, left, 0, comm, &r[0]);\n"
                "MPI_Waitall(2, r, MPI_STATUSES_IGNORE);",
     .remedy = "Start the request, or set it to MPI_REQUEST_NULL. The fix that removes a second wait is not safe.",

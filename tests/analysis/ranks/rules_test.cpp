@@ -189,6 +189,18 @@ TEST_CASE("a pending buffer at the far end of a long loop or a whole array") {
            call MPI_Wait(req, st, ierr))");
 }
 
+TEST_CASE("a partition belongs to MPI once it is ready") {
+  checkTwins("main.c", cProgram(R"(MPI_Request r = MPI_REQUEST_NULL;
+           if (rank == 0) MPI_Psend_init(a, 2, 4, MPI_INT, 1, 0, W, MPI_INFO_NULL, &r);
+           if (rank == 1) MPI_Precv_init(a, 2, 4, MPI_INT, 0, 0, W, MPI_INFO_NULL, &r);
+           if (rank < 2) MPI_Start(&r);
+           if (rank == 0) MPI_Pready(0, r);
+           if (rank == 0) a[ [[3|4]] ] = 1; // expect: pending-buffer-access
+           if (rank == 0) MPI_Pready(1, r);
+           MPI_Wait(&r, NO);)",
+                                cDeclarations));
+}
+
 TEST_CASE("requests") {
   check(R"(MPI_Request r;
            MPI_Ibcast(&n, 1, MPI_INT, 0, W, &r); // expect: missing-wait

@@ -83,6 +83,15 @@ TEST_CASE("a check that only the root makes is also run failing") {
   CHECK(checkC(twin(body, false)).mismatches() == "");
 }
 
+TEST_CASE("a second wait is only a hint where the runs show that nothing is missing") {
+  const Checked checked = checkC(R"(
+    MPI_Request r;
+    MPI_Ibarrier(W, &r);
+    MPI_Wait(&r, NO);
+    MPI_Wait(&r, NO);)");
+  CHECK(checked.finding("unstarted-request").severity == Severity::Hint);
+}
+
 TEST_CASE("long loops are shortened only where all ranks involved agree") {
   const Checked stepping = checkC(R"(
     for (int step = 0; step < 100000000; step++) {
