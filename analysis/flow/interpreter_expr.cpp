@@ -277,7 +277,7 @@ Spread Interpreter::underGuard(const Destination& to, const Spread& old, Spread 
   }
   // The ranks that are here may be just those that have the value.
   const bool mayPickRoot = control_.isLacking && !control_.othersUndefined && !(value.isLacking && control_.differs());
-if (mayPickRoot || (value.isLacking && guard_.kind != GuardKind::AllButOne && !control_.differs())) return {};
+  if (mayPickRoot || (value.isLacking && guard_.kind != GuardKind::AllButOne && !control_.differs())) return {};
   if (value.kind == Partial) return value;
   Spread result = combine(value, control_);
   result.value = value.value;

@@ -52,9 +52,9 @@ struct Spread {
   bool fromArguments : 1 = false;   ///< Depends on the command line or the environment.
   bool fromInput : 1 = false;       ///< Depends on something read.
   bool fromClock : 1 = false;
-  bool fromSize : 1 = false;  ///< Depends on the number of ranks.
+  bool fromSize : 1 = false;    ///< Depends on the number of ranks.
   bool fromOffset : 1 = false;  ///< Depends on the rank times a length, as an index into the whole problem does.
-bool fromData : 1 = false;  ///< Differs because real numbers, or values from messages, clocks or generators, do.
+  bool fromData : 1 = false;    ///< Differs because real numbers, or values from messages, clocks or generators, do.
   /// The ranks but `rank` lack what `lacking` gave that rank, and this is that value or was computed from it.
   bool isLacking : 1 = false;
   bool othersUndefined : 1 = false;  ///< What they have instead was never set.

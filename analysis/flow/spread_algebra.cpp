@@ -28,7 +28,7 @@ Spread withFlagsOf(const Spread& left, const Spread& right) {
           .fromClock = left.fromClock || right.fromClock,
           .fromSize = left.fromSize || right.fromSize,
           .fromOffset = left.fromOffset || right.fromOffset,
-.fromData = left.fromData || right.fromData};
+          .fromData = left.fromData || right.fromData};
 }
 
 void copyLack(Spread& to, const Spread& from) {
@@ -207,10 +207,11 @@ Spread apply(Op op, const Spread& left, const Spread& right) {
     interpretLogic(result, op, asTest(right));
     interpretLogic(result, op, asTest(left));
   } else if (op >= Op::Add && op <= Op::Divide) {
-result.fromOffset |= op == Op::Multiply && ((left.meaning == Meaning::Rank && right.kind == Same && right.value.isKnown()) ||
- (right.meaning == Meaning::Rank && left.kind == Same && left.value.isKnown()));
-if (result.kind == Unknown && !result.since && (left.differs() || right.differs())) result.kind = Differs;
-} else if (op >= Op::Equal && op <= Op::GreaterEqual) {
+    result.fromOffset |=
+        op == Op::Multiply && ((left.meaning == Meaning::Rank && right.kind == Same && right.value.isKnown()) ||
+                               (right.meaning == Meaning::Rank && left.kind == Same && left.value.isKnown()));
+    if (result.kind == Unknown && !result.since && (left.differs() || right.differs())) result.kind = Differs;
+  } else if (op >= Op::Equal && op <= Op::GreaterEqual) {
     if (result.kind == Partial) result.kind = Differs;
     const bool isMirrored = left.meaning == Meaning::None || right.meaning == Meaning::Rank;
     interpretComparison(result, isMirrored ? mirror(op) : op, isMirrored ? right : left, isMirrored ? left : right);
@@ -222,8 +223,8 @@ Spread join(const Spread& left, const Spread& right) {
   if (left == right || right.kind == Undefined) return left;
   if (left.kind == Undefined) return right;
   if (left == maybeDiffers && right.differs()) return derived(right);
-if (right == maybeDiffers && left.differs()) return derived(left);
-if (left.value.number() && left.value == right.value) return sameNumber(left.value.value);
+  if (right == maybeDiffers && left.differs()) return derived(left);
+  if (left.value.number() && left.value == right.value) return sameNumber(left.value.value);
   Spread result = withFlagsOf(left, right);
   result.value = common(left.value, right.value);
   if (left.kind == right.kind && (left.kind != OneRank || left.rank == right.rank)) {
@@ -282,7 +283,7 @@ Spread blur(const Spread& old, const Spread& other) {
   if (other.kind == Undefined) return old.kind == OneRank ? Spread{} : withoutLack(old);
   if (old.kind == OneRank || other.kind == OneRank) return {};
   if (other == maybeDiffers && old.differs()) return withoutLack(old);
-if (other.differs() && !old.differs()) return old.kind == Unknown ? withoutLack(derived(old)) : maybeDiffers;
+  if (other.differs() && !old.differs()) return old.kind == Unknown ? withoutLack(derived(old)) : maybeDiffers;
   Spread result = withoutLack(overlay(withoutLack(old), withoutLack(other)));
   result.isPresumed |= result.kind == Same && old.kind == Undefined;
   if (old.value == other.value) result.value = old.value;

@@ -23,8 +23,7 @@ class Belief {
       if (score > bestScore) std::tie(best, bestScore) = std::pair(gap, score);
     }
     if (best < 0 || pooledAt(best) < least) return std::nullopt;
-    const Proposal proposal{
-        .gap = best, .confidence = std::min(pooledAt(best), mostConfident), .order = odds_[best].order};
+    Proposal proposal{.gap = best, .confidence = std::min(pooledAt(best), mostConfident), .order = odds_[best].order};
     forEachLender(best, [&](int gap) { consume(gap); });
     consume(best);
     return proposal;

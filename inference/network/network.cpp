@@ -113,6 +113,7 @@ struct Encoded {
 
 class Network::Model {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): each lesson seeds `random_`.
   Model(Weights& source, uint64_t seed)
       : weights(source), vocabulary(source), width_(source.width), layers_(source.layers) {
     placeParameters();
@@ -280,7 +281,7 @@ class Network::Model {
     isDropping_ = lesson.dropout > 0;
     random_.seed(lesson.seed);
     if (!isDropping_ || dropoutPool_.defined()) return;
-    std::mt19937_64 fixed;
+    std::mt19937_64 fixed;  // NOLINT(bugprone-random-generator-seed): a resumed run needs the same pool.
     std::bernoulli_distribution isDropped(lesson.dropout);
     std::vector<float> pool(dropoutPoolSize);
     for (float& scale : pool) scale = isDropped(fixed) ? 0 : static_cast<float>(1 / (1 - lesson.dropout));

@@ -96,7 +96,8 @@ class Collector {
       const size_t before = corpus_.entries.size();
       corpus_.repositories.push_back(repository);
       addFunctions(unitsOf(repository));
-      report_ << std::format("{}: {} functions", repository.name, corpus_.entries.size() - before) << std::endl;
+      report_ << std::format("{}: {} functions", repository.name, corpus_.entries.size() - before) << '\n'
+              << std::flush;
     }
     skips_["near-duplicate functions"] = removeNearDuplicates(corpus_.entries);
     summarise();

@@ -77,7 +77,8 @@ void fit(const Corpus& training, const Corpus& validation, const FitOptions& opt
   Network network(state.weights), averaged(state.average);
   progress << std::format("{} parameters, {} tokens; starting at round {}", state.weights.values.size(),
                           state.weights.vocabulary.size(), state.round)
-           << std::endl;
+           << '\n'
+           << std::flush;
 
   Losses recent;
   const int last = options.stopAfter ? std::min(options.stopAfter, options.rounds) : options.rounds;
@@ -89,7 +90,8 @@ void fit(const Corpus& training, const Corpus& validation, const FitOptions& opt
       recent += network.learn(batch, lesson, state.moments);
     }
     updateAverage(state);
-    const bool isJudged = ++state.round % options.roundsPerCheckpoint == 0 || state.round == options.rounds;
+    ++state.round;
+    const bool isJudged = state.round % options.roundsPerCheckpoint == 0 || state.round == options.rounds;
     if (isJudged) {
       Losses losses;
       for (const auto& batch : heldOut) losses += averaged.measure(batch);
@@ -99,7 +101,8 @@ void fit(const Corpus& training, const Corpus& validation, const FitOptions& opt
       progress << std::format("round {}/{}, {} CPU s | training: {} | validation: {}{}", state.round, options.rounds,
                               std::clock() / CLOCKS_PER_SEC, describe(recent), describe(losses),
                               loss < state.bestLoss ? " (saved)" : "")
-               << std::endl;
+               << '\n'
+               << std::flush;
       state.bestLoss = std::min(state.bestLoss, loss);
       recent = {};
     }

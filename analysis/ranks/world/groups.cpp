@@ -67,11 +67,14 @@ void translateRanks(World& world, const Call& call, const Group& from) {
 }  // namespace
 
 void giveGroup(World& world, const Call& call, std::optional<std::vector<int>> group) {
-  const bool isEmpty = group && group->empty();
+  if (group && group->empty()) {
+    setResult(world, call, Role::NewGroup, specialValue(Meaning::GroupEmpty));
+    return;
+  }
   Handle handle{.kind = mpi::HandleKind::Group, .creator = &call};
   handle.group = std::move(group);
-  setResult(world, call, Role::NewGroup,
-            isEmpty ? specialValue(Meaning::GroupEmpty) : world.newHandle(std::move(handle)));
+  const Value created = world.newHandle(handle);
+  setResult(world, call, Role::NewGroup, created);
 }
 
 void performGroupCall(World& world, const Call& call) {

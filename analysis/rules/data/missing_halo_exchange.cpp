@@ -21,7 +21,8 @@ struct Scope {
   Effects effects;
 };
 
-std::optional<Scope> loopAround(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt, int depth) {
+std::optional<Scope> loopAround(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt,
+                                int depth) {
   const flow::Cfg& cfg = facts.cfg(function);
   const ir::Stmt* outermost = nullptr;
   for (const ir::Stmt* loop = cfg.loopAround(stmt); loop; loop = cfg.loopAround(*loop)) outermost = loop;
@@ -55,11 +56,13 @@ std::optional<Scope> scopeOf(const flow::Facts& facts, const Stencil& stencil) {
 /// Whether a collective could stand in for the exchange.
 bool movesArrays(const flow::Facts& facts, const Scope& scope) {
   return scope.effects.does.collective && std::ranges::any_of(facts.mpiCalls(), [&](Site site) {
-    const flow::Cfg& cfg = facts.cfg(*site.function);
-    const bool isElsewhere = scope.loop && site.function == scope.function && !cfg.encloses(*scope.loop, *cfg.stmtOf(*site.expr));
-    return ir::routineOf(*site.expr)->category == mpi::Category::Collective && flow::resultBufferOf(*site.expr) && !isElsewhere &&
-           flow::identityOf(facts, *site.expr, mpi::Role::Count).number() != 1;
-  });
+           const flow::Cfg& cfg = facts.cfg(*site.function);
+           const bool isElsewhere =
+               scope.loop && site.function == scope.function && !cfg.encloses(*scope.loop, *cfg.stmtOf(*site.expr));
+           return ir::routineOf(*site.expr)->category == mpi::Category::Collective &&
+                  flow::resultBufferOf(*site.expr) && !isElsewhere &&
+                  flow::identityOf(facts, *site.expr, mpi::Role::Count).number() != 1;
+         });
 }
 
 class Ghosts {
@@ -73,7 +76,8 @@ class Ghosts {
     std::optional<flow::Linear> ghost = facts_.linearOf(function, isAbove ? *stencil_.limit : *stencil_.first);
     if (ghost) ghost = ghost->plus({isAbove ? stencil_.limitOffset + 1 : -1});
     if (exchanges_ && (scope_.function != &function || !receivesDirectly())) return true;
-    return std::ranges::any_of(scope_.effects.writes, [&](const Access& write) { return touchesArray(write) && mayFill(write, ghost); });
+    return std::ranges::any_of(scope_.effects.writes,
+                               [&](const Access& write) { return touchesArray(write) && mayFill(write, ghost); });
   }
 
  private:
@@ -92,7 +96,9 @@ class Ghosts {
     const flow::SpreadKind value = facts_.spreadOf(*write.expr).kind;
     // The ends of the whole domain, a declaration, or a constant that clears the array.
     if (!isMessage && facts_.guardOf(site).kind == flow::GuardKind::OneRank) return false;
-    if (!scope_.loop && ir::isPlace(*write.expr) && (value == flow::SpreadKind::Same || value == flow::SpreadKind::Undefined)) return false;
+    if (!scope_.loop && ir::isPlace(*write.expr) &&
+        (value == flow::SpreadKind::Same || value == flow::SpreadKind::Undefined))
+      return false;
     // In a loop without messages, a sweep or copy of the whole array only carries the stale value along.
     const bool anyWriteCounts = exchanges_ || isMessage || !scope_.loop;
     if (const ir::Function* callee = facts_.calleeOf(*write.expr)) return anyWriteCounts || setsSingleElements(*callee);
@@ -131,26 +137,32 @@ void checkStencil(const Context& context, const Stencil& stencil, std::vector<De
   const flow::Facts& facts = context.facts;
   const ir::Expr* any = stencil.below ? stencil.below : stencil.above;
   if (!facts.spreadOf(*any).differs() || facts.isExposed(stencil.array)) return;
-  const auto readsSameArray = [&](const Detection& each) { return facts.regionOf(*each.site.function, *each.site.expr) == stencil.array; };
-  const std::optional<Scope> scope = std::ranges::any_of(found, readsSameArray) ? std::nullopt : scopeOf(facts, stencil);
+  const auto readsSameArray = [&](const Detection& each) {
+    return facts.regionOf(*each.site.function, *each.site.expr) == stencil.array;
+  };
+  const std::optional<Scope> scope =
+      std::ranges::any_of(found, readsSameArray) ? std::nullopt : scopeOf(facts, stencil);
   if (!scope || facts.guardOf(*stencil.function, *stencil.sweep).kind == flow::GuardKind::OneRank) return;
   const flow::Behaviour& does = scope->effects.does;
-  if (does.unknown || does.oneSided || does.mpiFile || (does.input && scope->loop) || movesArrays(facts, *scope)) return;
+  if (does.unknown || does.oneSided || does.mpiFile || (does.input && scope->loop) || movesArrays(facts, *scope))
+    return;
 
   const Ghosts ghosts(facts, stencil, *scope);
   const bool lacksBelow = stencil.below && !ghosts.mayBeFilled(false);
   const bool lacksAbove = stencil.above && !ghosts.mayBeFilled(true);
   if (!lacksBelow && !lacksAbove) return;
   const std::string ends = lacksBelow && lacksAbove ? "both ends" : lacksBelow ? "the lower end" : "the upper end";
-  Detection detection{.finding = {.severity = Severity::Warning}, .site = {stencil.function, lacksBelow ? stencil.below : stencil.above}};
+  Detection detection{.finding = {.severity = Severity::Warning},
+                      .site = {stencil.function, lacksBelow ? stencil.below : stencil.above}};
   std::string culprit = "the program";
   if (const ir::Stmt* loop = scope->loop) {
     const Location head = scope->function->locate({loop->span.begin, std::max(loop->span.begin, loop->bodySpan.begin)});
     culprit = "the loop on " + ir::describeLine(context.program, head, stencil.function->location.path);
     detection.finding.related.push_back({head, "each pass changes the neighbour's values"});
   }
-  detection.finding.message = "At " + ends + " of a rank's block this reads ghost cells of '" + flow::describe(stencil.array) +
-                              "', which " + culprit + " never exchanges with the neighbouring rank";
+  detection.finding.message = "At " + ends + " of a rank's block this reads ghost cells of '" +
+                              flow::describe(stencil.array) + "', which " + culprit +
+                              " never exchanges with the neighbouring rank";
   if (lacksBelow && lacksAbove) detection.partners.push_back({stencil.function, stencil.above});
   found.push_back(std::move(detection));
 }

@@ -13,7 +13,7 @@ struct Stencil {
   int limitOffset = 0;
   const ir::Expr* variable = nullptr;  ///< Of the loop.
   const flow::Region* array = nullptr;
-  
+
   size_t dimension = 0;
   const ir::Expr* below = nullptr;  ///< The element read before the block's first, or null.
   const ir::Expr* above = nullptr;

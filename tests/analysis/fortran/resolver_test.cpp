@@ -74,7 +74,8 @@ TEST_CASE("pointers, allocation and I/O") {
        "(*d) = &t[2:_:_]; (*(*d))[1] = 0; (*d) = 0"},
       {"real a(9)\nread (*, *, end=9) n, (a(i), i = 1, n)\nwrite (6, *) (a(i), i = 2, n)\n9 continue",
        "Input(_, &n, &a); iostat = ?; if (iostat < 0); goto 9; Output(_, a[2:n:_]); 9:"},
-      {"type t\nreal, allocatable :: v\nend type\ntype(t) a, b\na = b", "a = b; if (b.v != 0); AllocateArray(a.v); (*a.v) = (*b.v)"},
+      {"type t\nreal, allocatable :: v\nend type\ntype(t) a, b\na = b",
+       "a = b; if (b.v != 0); AllocateArray(a.v); (*a.v) = (*b.v)"},
       {"character(9) c\nwrite (c, *) k\nread (c, *) j", "Format(&c, k); Input(&c, &j)"},
       {"namelist /g/ i, x\nopen (7, file='in', iostat=k)\nread (7, g)", "FileControl(\"in\", 7, &k); Input(7, &i, &x)"},
   });
@@ -216,7 +217,8 @@ TEST_CASE("an ENTRY shares its procedure's code and saved variables") {
 TEST_CASE("what a missing module or include could declare stays unknown") {
   checkBodies({
       {"use missing\nk = f(n)", "@?::k = ?(@?::f, &@?::n)"},
-      {"use missing\ninteger k\ndo i = 1, 2\nk = f(i) + g(k, 1.5)\nend do", "do i, 1, 2, _; k = (?(@?::f, i) + g_(&k, &1.5))"},
+      {"use missing\ninteger k\ndo i = 1, 2\nk = f(i) + g(k, 1.5)\nend do",
+       "do i, 1, 2, _; k = (?(@?::f, i) + g_(&k, &1.5))"},
       {"use missing, only: n\nk = n", "k = @?::n"},
       {"include 'missing.h'\na(1) = 2\ndo i = 1, 2\nend do", "@?::a[1] = 2; do i, 1, 2, _"},
   });
