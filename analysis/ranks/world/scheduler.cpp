@@ -181,7 +181,8 @@ bool World::forceBlockedRanks() {
 }
 
 void World::finalizeTogether() {
-  trouble_.hasRunToEnd = !isInDoubt_;
+  // Once a fault is certain, what a doubtful run leaves behind is good enough to name it by.
+  trouble_.hasRunToEnd = !isInDoubt_ || suspectedFault_;
   if (!isInDoubt_ && !isAutopsy_) trouble_.finalPositions = observe(*this, false).positions;
   explainTrouble();
   for (Rank& each : ranks_) {

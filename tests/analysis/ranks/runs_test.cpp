@@ -58,6 +58,21 @@ TEST_CASE("a lost receive is blamed, not the later one that its message slips in
   CHECK(checked.mismatches() == "");
 }
 
+TEST_CASE("a lost nonblocking receive is blamed, not the wait that it leaves empty") {
+  const Checked checked = checkC(R"(
+    if (size != 2) MPI_Abort(W, 1);
+    MPI_Request r;
+    MPI_Send(&n, 1, MPI_INT, 1 - rank, 0, W);
+    MPI_Wait(&r, NO);
+    for (int i = 0; i < UNDECLARED_STEPS; i++) {
+      MPI_Irecv(&m, 1, MPI_INT, 1 - rank, 0, W, &r);
+      MPI_Send(&n, 1, MPI_INT, 1 - rank, 0, W);
+      MPI_Wait(&r, NO);
+    })");
+  CHECK(checked.finding("missing-receive").related.size() == 1);
+  CHECK_THROWS(checked.finding("deadlock"));
+}
+
 TEST_CASE("an input gets witnesses that pass its guards and reach its branches, and the message names them") {
   const Checked checked = checkC(R"(
     if (argc != 2) MPI_Abort(W, 1);
