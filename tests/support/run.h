@@ -27,7 +27,7 @@ class MpiProgram {
   /// Compiles the sources among `files`, in their order. Throws with the compiler's messages if that fails.
   explicit MpiProgram(const std::vector<SourceFile>& files);
 
-  /// A program that hangs is ended after `seconds`, with a status other than 0.
+  /// A program that hangs is ended after `seconds`, though the status may still be 0: judge by its output.
   Outcome run(int ranks, int seconds = 60, const std::vector<std::string>& arguments = {}) const;
 
  private:

@@ -55,7 +55,7 @@ TEST_CASE("the checker reports a fault exactly when the program hangs") {
   std::string cases;
   for (unsigned seed = 0; seed < programs; ++seed)
     cases += "if (atoi(argv[1]) == " + std::to_string(seed) + ") {\n" + generate(seed) + "}\n";
-  const MpiProgram all({{"all.c", cProgram(cases)}});
+  const MpiProgram all({{"all.c", cProgram(cases + "puts(\"ended\");")}});
   unsigned hangs = 0;
   for (unsigned seed = 0; seed < programs; ++seed) {
     INFO(generate(seed));
@@ -64,7 +64,8 @@ TEST_CASE("the checker reports a fault exactly when the program hangs") {
     const bool isFaulty =
         std::ranges::any_of(findings, [](const Finding& each) { return each.severity <= Severity::Warning; });
     // A slow machine must not turn a program that ends into a hang, so only an expected hang is cut short.
-    const bool hasEnded = all.run(ranks, isFaulty ? 2 : 60, {std::to_string(seed)}).status == 0;
+    const Outcome outcome = all.run(ranks, isFaulty ? 2 : 60, {std::to_string(seed)});
+    const bool hasEnded = outcome.output.find("ended") != std::string::npos;
     CHECK(hasEnded != isFaulty);
     hangs += hasEnded ? 0 : 1;
   }
