@@ -15,6 +15,8 @@ namespace {
 constexpr size_t maxObjects = 96;
 constexpr int maxRounds = 24;
 constexpr uint32_t firstFieldId = 1U << 31;
+/// Stands for all memory that unknown code hands out.
+constexpr uint32_t foreignId = firstFieldId - 1;
 
 std::pair<size_t, int64_t> fieldKey(const Region* field) {
   return {stored(field->parent).isCommonBlock ? field->parent->id : std::hash<Name>()(field->name), field->offset};
@@ -96,7 +98,8 @@ const ir::Function* dummyOwner(const Region* region) {
 
 }  // namespace
 
-Aliases::Aliases(const ir::Program& program, const std::vector<const Names*>& functions) {
+Aliases::Aliases(const ir::Program& program, const std::vector<const Names*>& functions, std::optional<Unseen> unseen)
+    : unseen_(std::move(unseen)) {
   for (const Names* names : functions) {
     names_[&names->function()] = names;
     collect(*names);
@@ -104,6 +107,14 @@ Aliases::Aliases(const ir::Program& program, const std::vector<const Names*>& fu
   for (const auto& [name, global] : program.globals) {
     if (functions.empty() || global->initialiser.kind != ExprKind::AddressOf) continue;
     add(*functions.front(), functions.front()->table().global(name, global->type), global->initialiser);
+  }
+  if (unseen_) {
+    escaped_.insert(foreignId);
+    for (const ir::Function* function : unseen_->called) {
+      // Fortran forbids its callers to pass what the procedure also knows by another name.
+      for (uint32_t index = 0; index < function->parameterCount && !isFortran(function->language); ++index)
+        targets_[names_.at(function)->table().local(*function, index)->id].isOpen = true;
+    }
   }
   solve();
 }
@@ -156,17 +167,39 @@ void Aliases::add(const Region* pointer, const Region* target) {
 void Aliases::solve() {
   for (int round = 0; round < maxRounds; ++round) {
     bool changed = false;
+    for (const Region* region : unseen_ ? std::span(unseen_->escaped) : std::span<const Region*>())
+      changed |= escape(find(region));
     for (const auto& [pointer, target] : constraints_) {
       Objects objects = target ? find(target) : Objects{.isOpen = true};
+      if (unseen_ && !target) objects.ids = {foreignId};
+      if (unseen_ && includesEscaped(find(pointer))) changed |= escape(objects);
       // Whoever gets the address of a pointer field may store to that field.
       if (target && target->kind == RegionKind::Field && target->type->kind == TypeKind::Pointer) {
         merge(objects, holdersOf(target));
       }
-      for (const uint32_t holder : holdersOf(pointer).ids) changed |= merge(targets_[holder], objects);
+      for (const uint32_t holder : holdersOf(pointer).ids) {
+        changed |= merge(targets_[holder], objects);
+        // A set that is full no longer says who may reach them.
+        if (unseen_ && !std::ranges::includes(targets_[holder].ids, objects.ids)) changed |= escape(objects);
+      }
     }
     if (!changed) return;
   }
   gaveUp_ = true;
+}
+
+bool Aliases::escape(const Objects& objects) {
+  const size_t before = escaped_.size();
+  escaped_.insert(objects.ids.begin(), objects.ids.end());
+  return escaped_.size() > before;
+}
+
+bool Aliases::includesEscaped(const Objects& objects) const {
+  return std::ranges::any_of(objects.ids, [&](uint32_t id) { return escaped_.contains(id); });
+}
+
+bool Aliases::hasEscaped(const Region* region) const {
+  return unseen_ && !isNothing(region) && (gaveUp_ || includesEscaped(objectsOf(region)));
 }
 
 Objects Aliases::holdersOf(const Region* pointer) const {
@@ -180,6 +213,8 @@ Objects Aliases::find(const Region* region) const {
   if (object->kind != RegionKind::Target) return {{object->id}};
   const Objects holders = holdersOf(object->parent);
   Objects objects{.isOpen = holders.isOpen};
+  if (unseen_ && includesEscaped(object->parent->kind == RegionKind::Field ? find(object->parent) : holders))
+    objects = {.ids = {foreignId}, .isOpen = true};
   for (const uint32_t holder : holders.ids) {
     if (const auto found = targets_.find(holder); found != targets_.end()) merge(objects, found->second);
   }

@@ -5,7 +5,7 @@
 
 namespace mpils::flow {
 
-CallGraph::CallGraph(const ir::Program& program) : program_(program) {
+CallGraph::CallGraph(const ir::Program& program, const Outside* outside) : program_(program), outside_(outside) {
   const std::vector<const ir::Function*>& functions = program.functions;
   for (uint32_t index = 0; index < functions.size(); ++index) entries_[functions[index]].index = index;
   for (const auto& [name, record] : program.records) {
@@ -20,7 +20,10 @@ CallGraph::CallGraph(const ir::Program& program) : program_(program) {
     ir::forEachExpr(global->initialiser, [&](const ir::Expr& expr) { noteAddress(expr.name); });
     noteAddress(global->destructor.name);
   }
-  for (const ir::Function* function : functions) noteCalls(*function);
+  for (const ir::Function* function : functions) {
+    noteCalls(*function);
+    if (outside && outside->calledUnseen.contains(function)) noteAddress(function->name);
+  }
 
   std::vector<bool> seen(functions.size());
   std::vector<uint32_t> order;
@@ -51,7 +54,12 @@ const std::vector<ir::Site>& CallGraph::callersOf(const ir::Function& function) 
 
 bool CallGraph::hasUnknownCallers(const ir::Function& function) const {
   const Entry& entry = entries_.at(&function);
-  return entry.isAddressTaken || (entry.callers.empty() && &function != program_.entry);
+  return entry.isAddressTaken || (entry.callers.empty() && &function != program_.entry) || isExported(function);
+}
+
+bool CallGraph::isEnteredTogether(const ir::Function& function) const {
+  const Entry& entry = entries_.at(&function);
+  return isExported(function) ? !entry.isAddressTaken : !program_.entry && entry.callers.empty();
 }
 
 const ir::Function* CallGraph::calleeOf(const ir::Expr& call) const {

@@ -5,19 +5,24 @@
 #include <unordered_set>
 #include <vector>
 
+#include "analysis/flow/outside.h"
 #include "analysis/ir/program.h"
 
 namespace mpils::flow {
 
 class CallGraph {
  public:
-  explicit CallGraph(const ir::Program& program);
+  /// `outside` may be null.
+  CallGraph(const ir::Program& program, const Outside* outside);
 
+  bool isCautious() const { return outside_ != nullptr; }
   /// Callees before their callers, recursion aside.
   const std::vector<const ir::Function*>& bottomUp() const { return bottomUp_; }
   const std::vector<ir::Site>& mpiCalls() const { return mpiCalls_; }
   const std::vector<ir::Site>& callersOf(const ir::Function& function) const;
   bool hasUnknownCallers(const ir::Function& function) const;
+  /// Whether its unknown callers are other programs, in which all ranks call it.
+  bool isEnteredTogether(const ir::Function& function) const;
   const ir::Function* calleeOf(const ir::Expr& call) const;
 
  private:
@@ -31,7 +36,10 @@ class CallGraph {
   void noteAddress(Name function);
   void noteCalls(const ir::Function& function);
 
+  bool isExported(const ir::Function& function) const { return outside_ && outside_->exported.contains(&function); }
+
   const ir::Program& program_;
+  const Outside* outside_;
   std::unordered_map<const ir::Function*, Entry> entries_;
   std::unordered_set<Name> overridden_;
   std::vector<const ir::Function*> bottomUp_;

@@ -204,7 +204,10 @@ void Collector::visitBuiltin(const Expr& call) {
       does.varies |= !isClock(call);
       return visitAll(Update, Update);
     case Builtin::Argument: return visitAll(Write, Write);
-    case Builtin::Output: does.output = true; return visitAll(Read, Read);
+    case Builtin::Output:
+      does.output = true;
+      does.writesFile |= !operands.empty() && operands[0].kind != ExprKind::Absent;
+      return visitAll(Read, Read);
     case Builtin::Input: does.input |= !readsText(call); return visitAll(Read, Write);
     case Builtin::FileControl: does.fileControl = true; return visitAll(Read, Update);
     case Builtin::Format: return visitAll(Update, Read);

@@ -55,6 +55,8 @@ class Collector {
   int conditions_ = 0;  ///< Around the code being visited.
 };
 
+/// The bytes of a buffer argument, if its count and a predefined datatype tell.
+std::optional<Linear> bytesIn(const Names& names, const ir::Expr& call, size_t index);
 /// How many of its variable's elements a buffer argument holds, if its count and a predefined datatype tell.
 std::optional<Linear> elementsIn(const Names& names, const ir::Expr& call, size_t index);
 /// The memory of an address argument of an MPI call. A buffer that starts at a field may run on over the record.

@@ -76,6 +76,8 @@ bool isBuffer(const Expr& call, size_t index) {
   return index < parameters.size() && parameters[index].type == mpi::ValueType::Choice;
 }
 
+}  // namespace
+
 std::optional<Linear> bytesIn(const Names& names, const Expr& call, size_t index) {
   const mpi::Routine& routine = *ir::routineOf(call);
   const Role role = routine.parameters[index].role;
@@ -91,8 +93,6 @@ std::optional<Linear> bytesIn(const Names& names, const Expr& call, size_t index
   const std::optional<Linear> elements = count && datatype && datatype->bytes ? names.linearOf(*count) : std::nullopt;
   return elements ? Linear().plus(*elements, datatype->bytes) : std::nullopt;
 }
-
-}  // namespace
 
 std::optional<Linear> elementsIn(const Names& names, const Expr& call, size_t index) {
   const Region* region = isBuffer(call, index) ? names.targetOf(call.operands[index]) : nullptr;

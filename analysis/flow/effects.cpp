@@ -43,6 +43,7 @@ Behaviour& Behaviour::operator|=(const Behaviour& other) {
   mpiFile |= other.mpiFile;
   dependsOnArrival |= other.dependsOnArrival;
   output |= other.output;
+  writesFile |= other.writesFile;
   input |= other.input;
   fileControl |= other.fileControl;
   readsClock |= other.readsClock;

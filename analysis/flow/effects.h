@@ -51,6 +51,7 @@ struct Behaviour {
   bool mpiFile : 1 = false;
   bool dependsOnArrival : 1 = false;  ///< A wildcard receive, ready send, nonblocking probe, test or cancel.
   bool output : 1 = false;
+  bool writesFile : 1 = false;  ///< Output that goes elsewhere than to standard output or error.
   bool input : 1 = false;
   bool fileControl : 1 = false;
   bool readsClock : 1 = false;
@@ -60,6 +61,7 @@ struct Behaviour {
   bool unknown : 1 = false;    ///< Runs code that is not at hand, which may also touch any global.
 
   bool doesIo() const { return output || input || fileControl || mpiFile; }
+  bool usesFiles() const { return writesFile || input || fileControl || mpiFile; }
   Behaviour& operator|=(const Behaviour& other);
   friend bool operator==(const Behaviour&, const Behaviour&) = default;
 };

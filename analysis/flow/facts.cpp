@@ -11,15 +11,14 @@ namespace mpils::flow {
 namespace {
 
 struct Results {
-  explicit Results(const ir::Program& program)
-      : calls(program), memory(program, calls, notes), spread(program, calls, memory, notes) {}
+  Results(const ir::Program& program, const Outside* outside)
+      : calls(program, outside), memory(program, calls, notes) {}
 
   const Names& names(const ir::Function& function) const { return *memory.of(function).names; }
 
   std::vector<std::string> notes;
   CallGraph calls;
   Memory memory;
-  SpreadAnalysis spread;
 };
 
 }  // namespace
@@ -27,19 +26,34 @@ struct Results {
 /// Nothing is worked out until the first question, so facts that nobody needs cost no memory.
 struct Facts::Parts {
   const Results& results() const {
-    std::call_once(isBuilt, [this] { built.emplace(program); });
+    std::call_once(isBuilt, [this] { built.emplace(program, outside ? &*outside : nullptr); });
     return *built;
   }
 
+  const SpreadAnalysis& spread() const {
+    std::call_once(isSpread, [this] { spreads.emplace(program, results().calls, results().memory, spreadNotes); });
+    return *spreads;
+  }
+
   const ir::Program& program;
+  const std::optional<Outside> outside;
   mutable std::once_flag isBuilt;
   mutable std::optional<Results> built;
+  mutable std::once_flag isSpread;
+  mutable std::optional<SpreadAnalysis> spreads;
+  mutable std::vector<std::string> spreadNotes;
 };
 
-Facts::Facts(const ir::Program& program) : program_(program), parts_(std::make_unique<Parts>(program)) {}
+Facts::Facts(const ir::Program& program, std::optional<Outside> outside)
+    : program_(program), parts_(std::make_unique<Parts>(program, std::move(outside))) {}
 Facts::~Facts() = default;
 
-const std::vector<std::string>& Facts::notes() const { return parts_->results().notes; }
+std::vector<std::string> Facts::notes() const {
+  parts_->spread();
+  std::vector<std::string> notes = parts_->results().notes;
+  notes.insert(notes.end(), parts_->spreadNotes.begin(), parts_->spreadNotes.end());
+  return notes;
+}
 
 const Cfg& Facts::cfg(const ir::Function& function) const { return *parts_->results().memory.of(function).cfg; }
 
@@ -132,16 +146,14 @@ std::vector<ir::Site> Facts::callsBehind(ir::Site place) const {
   return lineage(parts_->results().memory, parts_->results().calls, Heading::Backwards, place);
 }
 
-Spread Facts::spreadOf(const ir::Expr& expr) const { return parts_->results().spread.at(expr, Moment::Value); }
+Spread Facts::spreadOf(const ir::Expr& expr) const { return parts_->spread().at(expr, Moment::Value); }
 
-Spread Facts::spreadBefore(const ir::Expr& address) const {
-  return parts_->results().spread.at(address, Moment::Before);
-}
+Spread Facts::spreadBefore(const ir::Expr& address) const { return parts_->spread().at(address, Moment::Before); }
 
-Spread Facts::spreadAfter(const ir::Expr& address) const { return parts_->results().spread.at(address, Moment::After); }
+Spread Facts::spreadAfter(const ir::Expr& address) const { return parts_->spread().at(address, Moment::After); }
 
 Guard Facts::guardOf(const ir::Function& function, NodeId node) const {
-  return parts_->results().spread.guardOf(function, node);
+  return parts_->spread().guardOf(function, node);
 }
 
 Guard Facts::guardOf(const ir::Function& function, const ir::Stmt& stmt) const {

@@ -8,6 +8,7 @@
 
 #include "analysis/flow/cfg.h"
 #include "analysis/flow/effects.h"
+#include "analysis/flow/outside.h"
 #include "analysis/flow/spread.h"
 #include "analysis/ir/program.h"
 
@@ -22,12 +23,12 @@ struct Trace {
 /// Safe to read from any thread. Every function that is passed in must be one of the program's.
 class Facts {
  public:
-  explicit Facts(const ir::Program& program);
+  explicit Facts(const ir::Program& program, std::optional<Outside> outside = std::nullopt);
   ~Facts();
 
   const ir::Program& program() const { return program_; }
   /// Where a budget ran out. The facts there are unknown.
-  const std::vector<std::string>& notes() const;
+  std::vector<std::string> notes() const;
 
   // Control flow.
   const Cfg& cfg(const ir::Function& function) const;
@@ -62,7 +63,8 @@ class Facts {
   bool mayWrite(const Effects& code, const Access& memory) const;
   /// Whether one may write what the other touches, so that their order matters. Looks at memory only.
   bool conflict(const Effects& left, const Effects& right) const;
-  /// Whether it may be touched where the code doesn't say: volatile, a window, a persistent request's buffer.
+  /// Whether it may be touched where the code doesn't say: volatile, a window, a persistent request's buffer, and
+  /// for cautious facts whatever an escaped address leads to.
   bool isExposed(const Region* region) const;
 
   // Liveness and lineage.

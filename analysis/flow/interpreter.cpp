@@ -1,6 +1,7 @@
 #include "analysis/flow/interpreter.h"
 
 #include <algorithm>
+#include <set>
 
 namespace mpils::flow {
 
@@ -145,9 +146,43 @@ void Interpreter::findGuard() {
   control_.since = {};
 }
 
+void Interpreter::noteSteering(NodeId branch) {
+  if (analysis_.calls_.isCautious() && (test_.fromArguments || test_.fromInput))
+    steering_[cfg_[branch].postDominator][branch] = test_;
+}
+
+/// What was set on some ways only depends on the input that chose the way.
+void Interpreter::markSteered(NodeId join) {
+  const auto found = steering_.find(join);
+  if (found == steering_.end()) return;
+  const std::vector<Effects>& effects = analysis_.memory_.of(function_).nodes;
+  for (const auto& [branch, test] : found->second) {
+    std::set<SlotId> written;
+    for (size_t side = 0; side < cfg_[branch].successors.size(); ++side) {
+      for (const NodeId id : cfg_.controlledBy(branch, side)) {
+        analysis_.steps_ += 1 + std::ssize(effects[id].writes);
+        for (const Access& write : effects[id].writes) {
+          written.insert(slots_.find(write.region));
+          written.insert(slots_.below(write.region).begin(), slots_.below(write.region).end());
+        }
+      }
+    }
+    written.erase(noSlot);
+    for (const SlotId slot : written) {
+      Spread value = values_[state_.values[slot]];
+      if (value.kind == SpreadKind::Unknown || value.kind == SpreadKind::Undefined || value.meaning != Meaning::None)
+        continue;
+      value.fromArguments |= test.fromArguments;
+      value.fromInput |= test.fromInput;
+      putSlot(slot, value);
+    }
+  }
+}
+
 void Interpreter::runNode(NodeId id) {
   ++analysis_.steps_;
   node_ = id;
+  markSteered(id);
   findGuard();
   activation_.guards.emplace_back(id, guard_);
   const Node& node = cfg_[id];
@@ -157,6 +192,7 @@ void Interpreter::runNode(NodeId id) {
   if (node.kind == NodeKind::Branch) {
     const bool isCounted = node.stmt->kind == StmtKind::Do;
     test_ = isCounted ? load(names_.regionOf(node.stmt->exprs.front())) : asTest(evaluate(node.exprs.front()));
+    noteSteering(id);
   } else if (node.kind == NodeKind::LoopStart) {
     Spread range = sameEverywhere();
     for (const Expr& bound : node.exprs.subspan(1)) range = combine(range, evaluate(bound));

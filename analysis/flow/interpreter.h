@@ -58,6 +58,8 @@ class Interpreter {
   bool sendsRanksAway(NodeId branch, size_t successor) const;
   void merge(std::optional<State>& into, State state);
   void findGuard();
+  void noteSteering(NodeId branch);
+  void markSteered(NodeId join);
 
   // Expressions and stores: interpreter_expr.cpp.
   Spread evaluate(const ir::Expr& expr);
@@ -110,6 +112,8 @@ class Interpreter {
 
   Waiting waiting_;
   std::unordered_map<NodeId, Loop> loops_;
+  /// For cautious facts: the branches that an input decides, with their tests, by where their ways meet again.
+  std::unordered_map<NodeId, std::map<NodeId, Spread>> steering_;
   State state_;
   NodeId node_ = noNode;
   Guard guard_;

@@ -163,6 +163,10 @@ Spread Interpreter::loadAt(const Region* region, const Spread& location) const {
   if (location.kind != Same || !location.comm.isWorld())
     return value.kind == Undefined ? value : combine(value, location);
   value.isPresumed |= location.isPresumed && value.kind == Same;
+  if (analysis_.calls_.isCautious() && value.kind != Undefined) {
+    value.fromArguments |= location.fromArguments;
+    value.fromInput |= location.fromInput;
+  }
   return value;
 }
 

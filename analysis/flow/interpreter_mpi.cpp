@@ -110,6 +110,7 @@ void Interpreter::receive(const Expr& call, size_t index, const std::vector<Spre
   if (givesAllTheSame(routine.operation)) {
     const bool fillsMost = covers || names_.isStart(call.operands[index]) || !old.differs();
     if (fillsMost) value = {.kind = Same, .isPresumed = !covers || !comm.isKnown(), .comm = comm, .since = site};
+    value.fromInput = analysis_.calls_.isCautious();
   } else if (givesRootOnly(routine.operation)) {
     const Guard root{GuardKind::OneRank, comm, argumentIn(call, arguments, Role::Root).value};
     // Inside a routine whose callers are not known, the result still arrives on the root alone.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/flow/escapes.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::flow {
@@ -77,7 +78,13 @@ Memory::Memory(const ir::Program& program, const CallGraph& calls, std::vector<s
   std::vector<const Names*> topDown;
   for (const ir::Function* function : calls.bottomUp()) topDown.push_back(of(*function).names.get());
   std::ranges::reverse(topDown);
-  aliases_.emplace(program, topDown);
+  std::optional<Aliases::Unseen> unseen;
+  if (calls.isCautious()) {
+    unseen = {.escaped = findEscapes(program, calls, *this)};
+    std::ranges::copy_if(program.functions, std::back_inserter(unseen->called),
+                         [&](const ir::Function* function) { return calls.hasUnknownCallers(*function); });
+  }
+  aliases_.emplace(program, topDown, std::move(unseen));
   findExposed(calls);
 }
 
@@ -173,7 +180,7 @@ bool Memory::mayTouch(const Effects& code, const std::vector<Access>& accesses, 
 }
 
 bool Memory::isExposed(const Region* region) const {
-  if (!region) return true;
+  if (!region || aliases_->hasEscaped(region)) return true;
   const Region* root = region->root;
   if (root->kind == RegionKind::Local && root->function->locals[root->local].isVolatile) return true;
   if (stored(root).global && stored(root).global->isVolatile) return true;

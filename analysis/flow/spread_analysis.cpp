@@ -152,7 +152,7 @@ ValueId SpreadAnalysis::initialValue(const Region* region, const ir::Function& m
 
 void SpreadAnalysis::start(const ir::Function& function, bool isProgram) {
   const Slots& slots = of(function).slots;
-  const bool isCollective = isProgram || (!program_.entry && calls_.callersOf(function).empty());
+  const bool isCollective = isProgram || calls_.isEnteredTogether(function);
   Activation request{.function = &function,
                      .guard = {isCollective ? GuardKind::AllRanks : GuardKind::Unknown},
                      .control = sameEverywhere()};

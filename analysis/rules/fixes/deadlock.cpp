@@ -36,8 +36,8 @@ const ir::Stmt* nextCall(const Context& context, const ir::Function& function, c
     if (rewrite::soleMpiCall(stmt)) return &stmt;
     // A trace between the two calls doesn't hold them apart.
     const flow::Effects effects = context.facts.effectsOf(function, stmt);
-    const bool onlyPrints = effects.does == flow::Behaviour{.output = true} && !effects.mayLeave &&
-                            !effects.mayBeEntered &&
+    const bool onlyPrints = effects.does == flow::Behaviour{.output = true, .writesFile = effects.does.writesFile} &&
+                            !effects.mayLeave && !effects.mayBeEntered &&
                             !context.facts.conflict(effects, context.facts.effectsOf(function, blocked.stmt()));
     if (!onlyPrints && !isIndependent(context.facts, call, stmt)) break;
   }
