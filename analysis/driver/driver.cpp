@@ -7,6 +7,7 @@
 #include "analysis/driver/reports.h"
 #include "analysis/project/paths.h"
 #include "analysis/rules/data/halo_plan.h"
+#include "analysis/rules/proof/proof.h"
 #include "analysis/worker/guard.h"
 #include "analysis/worker/stack.h"
 
@@ -77,9 +78,7 @@ void noteOmittedPrograms(FileReport& report, size_t count) {
   report.degrade(Status::Partial,
                  std::to_string(count) + " more programs use this code; only `mpils check` analyses them");
   // One of those may need what the others could do without.
-  std::erase_if(report.findings, [](const Finding& finding) {
-    return finding.family == Family::Redundant || finding.family == Family::Upgrade;
-  });
+  std::erase_if(report.findings, [](const Finding& finding) { return rules::isAdvice(finding.family); });
 }
 
 /// Below this much code, the whole analysis is done before anyone could read a first finding.
@@ -186,7 +185,7 @@ std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
 
   const std::vector<std::string> failures = analysePrograms(std::move(programs), request, targets, *snapshot);
   if (request.stop.stop_requested()) return nullptr;
-  snapshot->reports = collectReports(*snapshot, targets);
+  snapshot->reports = collectReports(*snapshot, targets, request.targets.folders);
   for (FileReport& report : snapshot->reports) {
     if (omitted > 0) noteOmittedPrograms(report, omitted);
   }
@@ -233,7 +232,7 @@ std::vector<TriedFix> Driver::tryFixes(const Snapshot& snapshot, const Finding& 
       const rules::Detection* detection = findDetection(*analysis, finding);
       if (!detection) continue;
       std::vector<Fix> proposed;
-      worker::runGuarded([&] { proposed = rules::proposeFixes(analysis->context(), *detection); });
+      worker::runGuarded([&] { proposed = rules::provenFixes(analysis->context(), *detection); });
       for (Fix& fix : proposed) {
         std::string objection = rules::addsExchangeLibrary(fix) && !options_.isInteractive
                                     ? "it needs another library, so only an editor offers it"

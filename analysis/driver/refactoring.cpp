@@ -5,24 +5,28 @@
 #include "analysis/driver/mpi_version.h"
 #include "analysis/flow/facts.h"
 #include "analysis/rewrite/cursor.h"
-#include "analysis/rules/upgrade/refactoring.h"
+#include "analysis/rules/proof/proof.h"
 
 namespace mpils::driver {
 namespace {
 
-/// What the first program that holds the call makes of it, unless another that shares the code objects.
-std::optional<rules::Refactoring> agreedAt(const std::vector<const rules::Analysis*>& analyses, const Location& call,
-                                           decltype(rules::refactorings)::value_type attempt) {
-  std::optional<rules::Refactoring> agreed;
+using Refactorings = std::vector<std::optional<rules::Refactoring>>;
+
+/// What the first program that holds the call makes of each, unless another that shares the code objects.
+Refactorings agreedAt(const std::vector<const rules::Analysis*>& analyses, const Location& call) {
+  Refactorings agreed;
   for (const rules::Analysis* analysis : analyses) {
     const rules::Context context = analysis->context();
     const auto calls = context.facts.mpiCalls();
     const auto site = std::ranges::find(calls, call, &ir::Site::location);
     if (site == calls.end() || !context.runs.faults.empty() || site->function->hasErrors || !rewrite::Cursor::of(*site))
-      return std::nullopt;
-    auto refactoring = attempt(context, *site);
-    if (!refactoring || !refactoring->obstacle.empty()) return refactoring;
-    if (!agreed) agreed = std::move(refactoring);
+      return {};
+    Refactorings own = rules::provenRefactorings(context, *site);
+    for (size_t index = 0; index < agreed.size(); ++index) {
+      const auto holds = [](const auto& each) { return each && each->obstacle.empty(); };
+      if (!holds(agreed[index]) || holds(own[index])) own[index] = std::move(agreed[index]);
+    }
+    agreed = std::move(own);
   }
   return agreed;
 }
@@ -48,9 +52,8 @@ std::vector<TriedFix> tryRefactorings(Driver& driver, const Snapshot& snapshot, 
                                       const std::stop_token& stop) {
   std::vector<TriedFix> tried;
   const std::vector<const rules::Analysis*> analyses = snapshot.analysesAt(call);
-  for (const auto attempt : rules::refactorings) {
-    auto refactoring = stop.stop_requested() ? std::nullopt : agreedAt(analyses, call, attempt);
-    if (!refactoring) continue;
+  for (auto& refactoring : agreedAt(analyses, call)) {
+    if (!refactoring || stop.stop_requested()) continue;
     auto& [fix, objection, version] = *refactoring;
     if (objection.empty()) objection = driver.tryEdits(snapshot, fix.edits, stop).objection;
     if (!objection.empty()) fix.edits.clear();

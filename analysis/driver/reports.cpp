@@ -2,14 +2,16 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <unordered_set>
 
+#include "analysis/driver/coverage.h"
 #include "analysis/driver/fragments.h"
 #include "analysis/driver/mpi_version.h"
 #include "analysis/driver/names.h"
 #include "analysis/driver/spelling.h"
 #include "analysis/driver/suppression.h"
-#include "analysis/rules/upgrade/refactoring.h"
+#include "analysis/rules/proof/proof.h"
 
 namespace mpils::driver {
 namespace {
@@ -28,19 +30,38 @@ class Collector {
     for (const auto& analysis : snapshot.analyses) addAnalysis(*analysis);
   }
 
-  std::vector<FileReport> finish() && {
+  std::vector<FileReport> finish(const std::vector<Name>& folders) && {
+    const std::set<Name> headers = headersIn(folders);
+    for (const Name path : headers) reportOf(path);
+    const auto paths = std::views::keys(reports_);
+    const Coverage coverage(snapshot_, {paths.begin(), paths.end()});
     std::vector<FileReport> reports;
     for (auto& [path, report] : reports_) {
       if (isTarget(path)) noteIdleSuppressions(report);
+      if (!snapshot_.isPending) coverage.describe(report);
       std::erase_if(report.findings, [&](const Finding& finding) { return snapshot_.isSilenced(finding); });
       std::ranges::stable_sort(report.findings, {}, &Finding::location);
-      if (isTarget(path) || !report.findings.empty()) reports.push_back(std::move(report));
+      if (isTarget(path) || !report.findings.empty() || (headers.contains(path) && report.callCount > 0))
+        reports.push_back(std::move(report));
     }
     return reports;
   }
 
  private:
   bool isTarget(Name path) const { return std::ranges::binary_search(targets_, path); }
+
+  /// A folder stands for its sources, and their calls may lie in its headers.
+  std::set<Name> headersIn(const std::vector<Name>& folders) const {
+    std::set<Name> headers;
+    for (const Name path : concerned_) {
+      const auto holds = [&](Name folder) { return isWithin(path.str(), folder.str()); };
+      if (isTarget(path) || std::ranges::none_of(folders, holds) ||
+          snapshot_.project->exclusions().isExcluded(path.str()))
+        continue;
+      headers.insert(path);
+    }
+    return headers;
+  }
 
   FileReport& reportOf(Name path) { return reports_.try_emplace(path, FileReport{.path = path}).first->second; }
 
@@ -100,7 +121,7 @@ class Collector {
 
   /// A call that one program could do without may be needed by another that shares the code.
   bool holdsEverywhere(const Finding& finding) const {
-    if (finding.family != Family::Redundant && finding.family != Family::Upgrade) return true;
+    if (!rules::isAdvice(finding.family)) return true;
     return std::ranges::all_of(snapshot_.analysesAt(finding.location), [&](const rules::Analysis* analysis) {
       return findDetection(*analysis, finding) != nullptr;
     });
@@ -151,8 +172,9 @@ class Collector {
 
 }  // namespace
 
-std::vector<FileReport> collectReports(const Snapshot& snapshot, const std::vector<Name>& targets) {
-  return Collector(snapshot, targets).finish();
+std::vector<FileReport> collectReports(const Snapshot& snapshot, const std::vector<Name>& targets,
+                                       const std::vector<Name>& folders) {
+  return Collector(snapshot, targets).finish(folders);
 }
 
 const rules::Detection* findDetection(const rules::Analysis& analysis, const Finding& finding) {

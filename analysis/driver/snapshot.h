@@ -17,12 +17,20 @@ constexpr std::string_view nameOf(Status status) {
   return status == Status::Complete ? "complete" : status == Status::Partial ? "partial" : "failed";
 }
 
+struct UncheckedCall {
+  Location location;
+  std::string reason;  ///< What was missing, and what the user can do.
+};
+
 struct FileReport {
   Name path;
   Status status = Status::Complete;
   std::vector<std::string> notes;  ///< What was not analysed, and why.
   std::vector<Finding> findings;   ///< In order of location.
+  size_t callCount = 0;            ///< Of those that communicate, wait or synchronise.
+  std::vector<UncheckedCall> unchecked;
 
+  size_t checkedCount() const { return callCount - unchecked.size(); }
   /// Lowers the status to `to` at best, for `reason`.
   void degrade(Status to, const std::string& reason);
 };

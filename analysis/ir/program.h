@@ -20,7 +20,7 @@ struct Program {
   std::unordered_map<Name, const Record*> records;
   std::vector<LostCall> lostCalls;
   std::vector<std::shared_ptr<const Unit>> units;  ///< Own everything above.
-  /// The text of each file that holds one of `functions`.
+  /// The text of each unit, and of the project's files that it includes.
   std::unordered_map<Name, std::shared_ptr<const SourceText>> sources;
 
   /// Each is null for what the project doesn't define, or defines ambiguously.
@@ -52,6 +52,9 @@ struct Site {
 
 /// The source text of a span, or nothing if the file's text is not at hand.
 std::string_view textOf(const Program& program, const Function& function, Span span);
+
+/// The text of an expression for a message: in backticks, on one line, and cut short if it is long.
+std::string quote(const Program& program, const Site& site);
 
 /// "line 40", or "line 40 of halo.c" for a reader who is in another file.
 std::string describeLine(const Program& program, const Location& place, Name readerPath);

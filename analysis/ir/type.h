@@ -55,6 +55,7 @@ struct TypeInfo {
   TypeKind kind = TypeKind::Unknown;
   int64_t size = 0;  ///< In bytes; 0 if not known before the program runs.
   /// A record's link name. For arithmetic types, the canonical spelling: "unsigned long", "real(8)".
+  /// A Vector has one if it is a string, whose elements are followed by a terminator.
   Name name;
   Type element;  ///< Of a Pointer, Array or Vector.
   mpi::HandleKind handle = mpi::HandleKind::None;

@@ -64,7 +64,11 @@ class ProgramBuilder {
     }
     for (const size_t unit : units_) addLostCalls(*symbols_.units[unit]);
     if (hasUndefinedFunctions_) addLostCallsOfNeighbours();
-    for (const size_t unit : units_) program_.units.push_back(symbols_.units[unit]);
+    for (const size_t unit : units_) {
+      program_.units.push_back(symbols_.units[unit]);
+      addSource(pathOf(unit));
+      for (const Name path : symbols_.units[unit]->includes) addSource(path);
+    }
     std::ranges::sort(program_.lostCalls, {}, &ir::LostCall::location);
     program_.lostCalls.erase(std::ranges::unique(program_.lostCalls).begin(), program_.lostCalls.end());
     return std::move(program_);
@@ -173,11 +177,13 @@ class ProgramBuilder {
     const ir::Function& function = *definition.entity;
     if (!program_.functionsByName.try_emplace(function.name, &function).second) return;
     program_.functions.push_back(&function);
-    const Name path = function.location.path;
-    if (options_.readSource && !program_.sources.contains(path)) {
-      if (auto text = options_.readSource(path)) program_.sources[path] = std::move(text);
-    }
+    addSource(function.location.path);
     follow(symbols_.mentionsOf(function), definition.unit);
+  }
+
+  void addSource(Name path) {
+    if (!options_.readSource || program_.sources.contains(path)) return;
+    if (auto text = options_.readSource(path)) program_.sources[path] = std::move(text);
   }
 
   void add(Definition<ir::Global> definition) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/ir/walk.h"
+#include "analysis/ranks/world/reasons.h"
 #include "analysis/ranks/world/world.h"
 
 namespace mpils::ranks {
@@ -60,6 +61,7 @@ class Explorer {
     }
     if (viable_ == 0) note(refusal_ + " with every rank count and input that was tried");
     blameRankCount();
+    explainEarlyEnd();
     std::ranges::sort(report_.finishedRankCounts);
     return std::move(report_);
   }
@@ -118,6 +120,7 @@ class Explorer {
                                 .stepsPerRank = stepsPerRank},
                                wantsVariations);
     const int named = base.outcome.highestNamedRank;
+    if (count > 1) noteEnding(base);
     if (base.outcome.ending == Ending::Rejected && !base.outcome.notes.empty()) refusal_ = base.outcome.notes.back();
     if (isTooFew(base) ||
         (base.outcome.ending == Ending::Rejected && base.outcome.faults.empty() && !base.outcome.hasCommunicated))
@@ -148,6 +151,42 @@ class Explorer {
       accept(run);
     }
     return named;
+  }
+
+  /// Keeps the account of the run that got furthest.
+  void noteEnding(const Run& run) {
+    const Outcome& outcome = run.outcome;
+    const bool isTooSmall = isTooFew(run);
+    const int progress = isTooSmall ? 1 : wasRefused(outcome) ? 2 : outcome.ending != Ending::Finished ? 3 : 4;
+    if (progress <= furthest_) return;
+    furthest_ = progress;
+    const std::string remedy = "; set `ranks` in mpils.toml to a count that it accepts";
+    if (isTooSmall) {
+      report_.earlyEnd = "the program needs more ranks than were tried" + remedy;
+    } else if (wasRefused(outcome)) {
+      const std::string_view reason = outcome.decidingTest
+                                          ? "with two ranks or more, the program stops itself on the test {}"
+                                          : "with two ranks or more, the program ends before it communicates";
+      report_.earlyEnd =
+          reasonAt(program_, outcome.decidingTest, reason) + remedy + ", or give its options defaults that pass";
+    } else if (outcome.ending == Ending::Finished) {
+      report_.earlyEnd.clear();
+    } else {
+      report_.earlyEnd = outcome.whyCutShort.empty() ? "the runs could not go on" + remedyFor(program_, Lack::Model)
+                                                     : outcome.whyCutShort;
+    }
+  }
+
+  void explainEarlyEnd() {
+    for (const Fault& fault : report_.faults) {
+      for (const Party& party : fault.parties) {
+        if (fault.rankCount > 1 && party.site) report_.judged.insert(party.site.expr);
+      }
+    }
+    if (furthest_ == 0) report_.earlyEnd = "only one rank was tried; add a larger count to `ranks`";
+    if (!fatal_ || report_.earlyEnd.empty()) return;
+    report_.earlyEnd =
+        reasonAt(program_, report_.faults[*fatal_].parties.front().site, "the runs end at a fault; mend that first");
   }
 
   bool canVary(const Run& base) const {
@@ -288,6 +327,7 @@ class Explorer {
   std::string refusal_ = "the program stops itself";
   Witnesses acceptedWitnesses_;
   size_t viable_ = 0;
+  int furthest_ = 0;
   uint64_t steps_ = 0;
   uint64_t variationSteps_ = 0;
 };

@@ -6,6 +6,11 @@ namespace mpils::ranks {
 
 void Monitor::complain(Complaint complaint) const { world_->record(rule_, std::move(complaint)); }
 
+void Monitor::refuse(Complaint complaint) const {
+  complaint.isRefused = true;
+  complain(std::move(complaint));
+}
+
 std::string Monitor::lineOf(ir::Site place, ir::Site reader) const {
   return ir::describeLine(world_->program(), place.location(), reader.function->location.path);
 }

@@ -17,7 +17,8 @@ struct Complaint {
   std::vector<Party> parties;
   bool endsRun = true;  ///< What follows would only show its consequences.
   bool isCertain = true;
-  bool isLocal = false;  ///< It holds whatever the other ranks do.
+  bool isLocal = false;    ///< It holds whatever the other ranks do.
+  bool isRefused = false;  ///< See Monitor::refuse.
   /// A mismatch of these two may only be the symptom of a missing call, so the run goes on to find out.
   const Operation* send = nullptr;
 };
@@ -53,6 +54,8 @@ class Monitor {
  protected:
   World& world() const { return *world_; }
   void complain(Complaint complaint) const;
+  /// For a call that the library would fail. That is no fault if the program handles the failure and goes on.
+  void refuse(Complaint complaint) const;
   /// "line 40" or "line 40 of halo.c", for a message that is shown at `reader`.
   std::string lineOf(ir::Site place, ir::Site reader) const;
   /// "MPI_Recv on line 40".

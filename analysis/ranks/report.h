@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -57,6 +58,13 @@ struct Report {
   std::unordered_set<const ir::Expr*> reached;  ///< The MPI calls that some run made.
   std::vector<int> finishedRankCounts;          ///< Those at which a run came to its end.
   std::vector<std::string> notes;               ///< Why the runs were partial; empty if they were complete.
+
+  // These are of runs with two ranks or more. Each reason ends with what the user can do.
+  std::unordered_set<const ir::Function*> entered;
+  std::unordered_set<const ir::Expr*> judged;  ///< The calls that met their counterparts with nothing in doubt.
+  /// The calls that were made, each with why it could not be judged on some occasion, or with nothing.
+  std::unordered_map<const ir::Expr*, std::string> doubts;
+  std::string earlyEnd;  ///< Why no run came to its end. Empty if one did.
 };
 
 }  // namespace mpils::ranks

@@ -35,6 +35,8 @@ struct Outcome {
   std::vector<Contest> contests;
   std::vector<const ir::Expr*> flippableConditions;
   std::vector<std::string> notes;
+  std::string whyCutShort;  ///< If it GaveUp.
+  ir::Site decidingTest;    ///< The `if` under which the program stopped itself or finalized.
   int highestNamedRank = 0;
   bool hasWildcards = false;
   bool hasComputedPeers = false;

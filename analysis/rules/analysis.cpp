@@ -5,6 +5,7 @@
 
 #include "analysis/flow/facts.h"
 #include "analysis/ranks/explore.h"
+#include "analysis/rules/proof/proof.h"
 #include "analysis/rules/support/promotion.h"
 #include "analysis/worker/guard.h"
 
@@ -12,12 +13,6 @@ namespace mpils::rules {
 namespace {
 
 constexpr size_t manyFunctions = 200;
-
-void complete(Detection& detection, const Rule& rule) {
-  detection.finding.rule = rule.name;
-  detection.finding.family = rule.family;
-  if (detection.finding.location.path.empty()) detection.finding.location = detection.site.location();
-}
 
 Detection detectionOf(const ranks::Fault& fault) {
   const ranks::Party& blamed = fault.parties.front();
@@ -33,7 +28,9 @@ Detection detectionOf(const ranks::Fault& fault) {
   for (auto caller = blamed.callers.rbegin(); caller != blamed.callers.rend(); ++caller) {
     finding.related.push_back({caller->location(), "called from here"});
   }
-  complete(detection, *findRule(fault.rule));
+  finding.rule = fault.rule;
+  finding.family = findRule(fault.rule)->family;
+  finding.location = blamed.site.location();
   return detection;
 }
 
@@ -75,7 +72,11 @@ Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Opti
                           [&] { worker::runGuarded([&] { factNotes = facts_->notes(); }); });
   worker::runGuarded([&] { runs_ = runRanks(*program_, options, haste); });
   facts.get();
-  worker::runGuarded([&] { applyRules(options.stop); });
+  worker::runGuarded([&] {
+    discountThreads(*facts_, runs_);
+    applyRules(options.stop);
+    coverage_ = coverageOf(context());
+  });
   runs_.notes.insert(runs_.notes.end(), factNotes.begin(), factNotes.end());
   // A hundred programs may share a library, and few are asked for a fix. Those work their facts out again.
   if (!haste.usesSecondThread && program_->functions.size() > manyFunctions)
@@ -85,13 +86,11 @@ Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Opti
 void Analysis::applyRules(const std::stop_token& stop) {
   for (const Rule& rule : allRules()) {
     if (!rule.check || stop.stop_requested()) continue;
-    std::vector<Detection> found;
-    rule.check(context(), found);
-    for (Detection& detection : found) {
-      complete(detection, rule);
+    for (Detection& detection : detect(rule, context())) {
       if (explainsRun(detection) || !isShownByRun(detection, runs_)) detections_.push_back(std::move(detection));
     }
   }
+  if (!stop.stop_requested()) keepProven(context(), detections_);
   const size_t checked = detections_.size();
   const std::vector<ir::Site> promoted =
       runs_.faults.empty() ? std::vector<ir::Site>() : callsWithPromotedReals(*facts_);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/ranks/options.h"
-#include "analysis/rules/rule.h"
+#include "analysis/rules/coverage.h"
 
 namespace mpils::rules {
 
@@ -27,6 +27,7 @@ class Analysis {
   Context context() const { return {*program_, *facts_, runs_}; }
   /// In order of location, one for each cause, without fixes.
   const std::vector<Detection>& detections() const { return detections_; }
+  const std::vector<CallCoverage>& coverage() const { return coverage_; }
 
  private:
   void applyRules(const std::stop_token& stop);
@@ -35,6 +36,7 @@ class Analysis {
   std::unique_ptr<const flow::Facts> facts_;
   ranks::Report runs_;
   std::vector<Detection> detections_;
+  std::vector<CallCoverage> coverage_;
 };
 
 }  // namespace mpils::rules

@@ -28,6 +28,17 @@ const Rule* findRule(std::string_view name) {
   return found == rules.end() ? nullptr : &*found;
 }
 
+std::vector<Detection> detect(const Rule& rule, const Context& context) {
+  std::vector<Detection> found;
+  rule.check(context, found);
+  for (Detection& detection : found) {
+    detection.finding.rule = rule.name;
+    detection.finding.family = rule.family;
+    if (detection.finding.location.path.empty()) detection.finding.location = detection.site.location();
+  }
+  return found;
+}
+
 std::vector<Fix> proposeFixes(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
   for (const Fixer& fixer : registry<Fixer>()) {

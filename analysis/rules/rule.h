@@ -61,6 +61,9 @@ struct Registration {
 /// Sorted by name.
 std::span<const Rule> allRules();
 const Rule* findRule(std::string_view name);
+/// What the rule's `check` finds, with `rule`, `family` and `location` filled in.
+std::vector<Detection> detect(const Rule& rule, const Context& context);
+/// For today's build alone. See provenFixes.
 std::vector<Fix> proposeFixes(const Context& context, const Detection& detection);
 
 }  // namespace mpils::rules

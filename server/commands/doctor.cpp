@@ -117,17 +117,11 @@ Lines describePrograms(const driver::Snapshot& snapshot) {
   return lines;
 }
 
-Lines describeLostCalls(const driver::Snapshot& snapshot, Name path) {
+Lines describeUnchecked(const driver::Snapshot& snapshot, const driver::FileReport& report) {
   Lines lines;
-  const driver::Source* source = snapshot.sources.find(path);
-  if (!source || !source->unit) return lines;
-  for (const ir::LostCall& call : source->unit->lostCalls) {
-    lines.push_back(
-        reports::displayPath(call.location.path) + ":" +
-        std::to_string(reports::rangeOf(*snapshot.files, call.location).begin.line) + ": " +
-        std::string(mpi::routine(call.routine).name) +
-        (call.reason == ir::LostCall::Reason::Inactive ? " is switched off by #if" : " is lost to an error"));
-  }
+  for (const driver::UncheckedCall& call : report.unchecked)
+    lines.push_back("line " + std::to_string(reports::rangeOf(*snapshot.files, call.location).begin.line) + " (" +
+                    call.reason + ")");
   return lines;
 }
 
@@ -155,7 +149,8 @@ bool examineFile(Name path, const driver::Options& options) {
   Lines notes = snapshot->project->workspace().problems();
   notes.insert(notes.end(), report.notes.begin(), report.notes.end());
   printRow("notes", notes);
-  printRow("unseen calls", describeLostCalls(*snapshot, path));
+  printRow("calls", {std::to_string(report.checkedCount()) + " of " + std::to_string(report.callCount) + " checked"});
+  printRow("unchecked", describeUnchecked(*snapshot, report));
   printRow("fixes refused", describeRejectedFixes(driver, *snapshot, path));
   return report.status != driver::Status::Failed;
 }

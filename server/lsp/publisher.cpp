@@ -55,10 +55,19 @@ void Publisher::accept(const Result& result) {
   }
   publish(result.path, document);
   publishClosedFiles();
-  endpoint_.notify("$/mpils/status", {{"uri", document.uri},
-                                      {"version", document.version},
-                                      {"status", driver::nameOf(document.report.status)},
-                                      {"notes", document.report.notes}});
+  Json unchecked = Json::array();
+  if (result.snapshot) {
+    Converter converter(state_, result.snapshot->files);
+    for (const driver::UncheckedCall& call : document.report.unchecked)
+      unchecked.push_back({{"range", converter.rangeOf(call.location)}, {"reason", call.reason}});
+  }
+  endpoint_.notify("$/mpils/status",
+                   {{"uri", document.uri},
+                    {"version", document.version},
+                    {"status", driver::nameOf(document.report.status)},
+                    {"notes", document.report.notes},
+                    {"calls", {{"total", document.report.callCount}, {"checked", document.report.checkedCount()}}},
+                    {"unchecked", std::move(unchecked)}});
   if (state_.client.wantsInlayHints && state_.client.refreshesInlayHints)
     endpoint_.request("workspace/inlayHint/refresh", {});
   askModel(result.path, document);

@@ -51,9 +51,14 @@ void writeJson(std::ostream& out, std::span<const CheckedFile> files) {
   for (const auto& [report, sources] : files) {
     Json diagnostics = Json::array();
     for (const Finding& finding : report.findings) diagnostics.push_back(findingToJson(*sources, finding));
+    Json unchecked = Json::array();
+    for (const driver::UncheckedCall& call : report.unchecked)
+      unchecked.push_back({{"range", rangeToJson(*sources, call.location)}, {"reason", call.reason}});
     entries.push_back({{"path", displayPath(report.path)},
                        {"status", driver::nameOf(report.status)},
                        {"notes", report.notes},
+                       {"calls", {{"total", report.callCount}, {"checked", report.checkedCount()}}},
+                       {"unchecked", std::move(unchecked)},
                        {"diagnostics", std::move(diagnostics)}});
   }
   out << protocol::serialise({{"version", 1}, {"files", std::move(entries)}}, 2) << '\n';

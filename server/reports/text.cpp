@@ -33,6 +33,8 @@ class TextWriter {
   void write(const CheckedFile& file) {
     const driver::FileReport& report = file.report;
     ++statusCounts_.at(static_cast<size_t>(report.status));
+    callCount_ += report.callCount;
+    checkedCount_ += report.checkedCount();
     for (const Finding& finding : report.findings) write(finding, *file.files);
     if (report.status == driver::Status::Failed) return;
     for (const std::string& note : report.notes) {
@@ -53,7 +55,9 @@ class TextWriter {
     out_ << (found.empty() ? "No findings" : found) << " in " << counted(complete + partial, "file");
     if (partial > 0) out_ << " (" << partial << " only partly analysed)";
     if (failed > 0) out_ << "; " << counted(failed, "file") << " failed";
-    out_ << ".\n";
+    out_ << '.';
+    if (callCount_ > 0) out_ << ' ' << checkedCount_ << " of " << counted(callCount_, "call") << " checked.";
+    out_ << '\n';
   }
 
  private:
@@ -101,6 +105,8 @@ class TextWriter {
   bool useColour_;
   std::array<size_t, 4> severityCounts_{};
   std::array<size_t, 3> statusCounts_{};
+  size_t callCount_ = 0;
+  size_t checkedCount_ = 0;
 };
 
 }  // namespace

@@ -82,8 +82,12 @@ ir::Type UnitLowering::lowerRecordType(QualType type, const RecordDecl& record) 
   const int64_t size = hasLayout(record) ? context.getTypeSizeInChars(type).getQuantity() : 0;
   switch (classify(type)) {
     case LibraryClass::Vector:
-    case LibraryClass::String:
       return ir::Type({.kind = ir::TypeKind::Vector, .size = vectorBytes, .element = lower(elementOf(type))});
+    case LibraryClass::String:
+      return ir::Type({.kind = ir::TypeKind::Vector,
+                       .size = vectorBytes,
+                       .name = Name("string"),
+                       .element = lower(elementOf(type))});
     case LibraryClass::Array: {
       const TemplateArgument* count = templateArgument(type->getAsCXXRecordDecl(), 1, TemplateArgument::Integral);
       return arrayOf(lower(elementOf(type)), count ? count->getAsIntegral().getExtValue() : 0);

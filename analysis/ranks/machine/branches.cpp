@@ -59,10 +59,13 @@ Process::Flow Process::executeIf(const Stmt& stmt) {
         host_.inputs().recordBranch(condition, stmt, isGuard);
       }
       if ((condition.taints & taint::guessed) && outline.whole.communicates) {
-        host_.doubt(siteOf(stmt.exprs[0]), "communication depends on a value that is not known", false);
+        host_.doubt(siteOf(stmt.exprs[0]), "communication depends on {}, which is not known", false);
       }
     }
-    return executeArm(*truth ? stmt.body : stmt.otherwise, condition.taints);
+    const ir::Site outerTest = std::exchange(enclosingTest_, siteOf(stmt.exprs[0]));
+    const Flow flow = executeArm(*truth ? stmt.body : stmt.otherwise, condition.taints);
+    if (flow != Flow::Return || frames_.size() > 1) enclosingTest_ = outerTest;
+    return flow;
   }
   const StmtOutline& outline = outlineOf(stmt);
   if (outline.body.endsProgram != outline.otherwise.endsProgram) {
@@ -122,12 +125,19 @@ Process::Flow Process::guessIf(const Stmt& stmt, const StmtOutline& outline, con
   const bool isAlike = !affectsMessages && !(body.communicates && otherwise.communicates);
   const bool isDoubtful = (control_ & taint::ranked) || (mayDiffer && !isAlike);
   const ir::Site site = siteOf(stmt.exprs[0]);
-  if (isDoubtful) host_.doubt(site, "communication depends on a condition that is not known", false);
+  if (isDoubtful) host_.doubt(site, "communication depends on {}, which is not known", false);
 
   const bool preferred = prefersBody(outline);
   const bool isRemembered = !steersLoop && condition.isOpaque();
   const bool takesBody = isRemembered ? host_.choose(site, condition, preferred, !mayDiffer && !isDoubtful) : preferred;
-  return executeArm(takesBody ? stmt.body : stmt.otherwise, isDoubtful ? taint::guessed : 0);
+  // An unknown routine's error code leads out of a function on all ranks or on none, for all that can be told.
+  const bool isErrorCheck =
+      !body.communicates && !otherwise.communicates && (taintsOf(condition) & taint::control) == 0;
+  const ir::Site outerGuess = frame_->guess;
+  if (mayDiffer && !isErrorCheck) frame_->guess = site;
+  const Flow flow = executeArm(takesBody ? stmt.body : stmt.otherwise, isDoubtful ? taint::guessed : 0);
+  if (!escapes) frame_->guess = outerGuess;
+  return flow;
 }
 
 std::optional<size_t> Process::findCase(const Stmt& stmt, const Value& value) {
@@ -177,7 +187,7 @@ Process::Flow Process::executeSwitch(const Stmt& stmt) {
     };
     first = std::ranges::find_if(stmt.body, isWorthRunning) - stmt.body.begin();
     taints = taint::guessed;
-    host_.doubt(siteOf(stmt.exprs[0]), "communication depends on a case that is not known", false);
+    host_.doubt(siteOf(stmt.exprs[0]), "communication depends on {}, which is not known", false);
   }
 
   const Weakness earlier{memory_.weakBefore, weakTaints_};

@@ -112,8 +112,9 @@ Value Process::evaluateMemoryBuiltin(const Expr& expr, const Values& arguments) 
   }
 }
 
-void Process::resizeVector(const Value& vector, ir::Type element, const Value& size, const Value& filler,
+void Process::resizeVector(const Value& vector, ir::Type type, const Value& size, const Value& filler,
                            const Expr& expr) {
+  const ir::Type element = type->element;
   Value elements = memory_.load(vector, 8, TypeKind::Pointer);
   Value oldSize = memory_.load(vector.plus(vectorSizeOffset), 8);
   if (oldSize.isUndefined()) oldSize = Value::integer(0);
@@ -133,7 +134,8 @@ void Process::resizeVector(const Value& vector, ir::Type element, const Value& s
   const int64_t width = element->size;
   const int64_t bytes =
       width > 0 ? byteCount(binaryOperation(Op::Multiply, stored, Value::integer(width))) : unknownSize;
-  elements.object->size = bytes;
+  const bool hasTerminator = !type->name.empty() && bytes != unknownSize;
+  elements.object->size = hasTerminator ? bytes + width : bytes;
   elements.object->sizeTaints = size.taints;
 
   const Value first = offsetBy(elements, oldSize, Value::integer(width));
@@ -156,22 +158,22 @@ Value Process::evaluateVectorBuiltin(const Expr& expr, const Values& arguments) 
   if (expr.builtin == Builtin::VectorCreate) {
     const Value vector = temporary(expr.type, expr.type->size);
     memory_.fill(vector, expr.type->size, 8, Value::integer(0));
-    if (!expr.operands.empty()) resizeVector(vector, expr.type->element, arguments[0], orZero(arguments[1]), expr);
+    if (!expr.operands.empty()) resizeVector(vector, expr.type, arguments[0], orZero(arguments[1]), expr);
     return vector.as(ValueKind::Aggregate);
   }
   const Value& vector = arguments[0];
-  const ir::Type element = expr.operands[0].type->element->element;
+  const ir::Type type = expr.operands[0].type->element;
   const Value size = orZero(memory_.load(vector.plus(vectorSizeOffset), 8));
   switch (expr.builtin) {
     case Builtin::VectorData: {
       if (!memory_.load(vector, 8, TypeKind::Pointer).isAddress() && isLive(vector)) {
-        resizeVector(vector, element, size, derive(size, 0), expr);
+        resizeVector(vector, type, size, derive(size, 0), expr);
       }
       return memory_.load(vector, 8, TypeKind::Pointer).plus(0);
     }
-    case Builtin::VectorResize: resizeVector(vector, element, arguments[1], orZero(arguments[2]), expr); return {};
+    case Builtin::VectorResize: resizeVector(vector, type, arguments[1], orZero(arguments[2]), expr); return {};
     case Builtin::VectorAppend:
-      resizeVector(vector, element, binaryOperation(Op::Add, size, Value::integer(1)), arguments[1], expr);
+      resizeVector(vector, type, binaryOperation(Op::Add, size, Value::integer(1)), arguments[1], expr);
       return {};
     default: return size;
   }

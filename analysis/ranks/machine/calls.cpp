@@ -82,6 +82,12 @@ std::vector<ir::Site> Process::callers() const {
   return sites;
 }
 
+ir::Site Process::latestGuess() const {
+  const auto frame =
+      std::find_if(frames_.rbegin(), frames_.rend(), [](const Frame* each) { return bool(each->guess); });
+  return frame == frames_.rend() ? ir::Site() : (*frame)->guess;
+}
+
 Value Process::fresh(const Expr& expr, Taints taints) {
   return Value::opaque(mix(identityOfNode(&expr), ++visits_[&expr]), taints);
 }
@@ -158,7 +164,7 @@ Value Process::evaluateCall(const Expr& expr) {
     return skipped == 1 && values[0].isOneOfMany ? result.blurred(expr.type->element->size) : result;
   }
   if (host_.outline().ofCallees(expr).communicates)
-    host_.doubt(siteOf(expr), "a call that may communicate can't be followed", true);
+    host_.doubt(siteOf(expr), "it is not known where {} leads, which may communicate", true);
   return callUnknown(expr, std::span(expr.operands).subspan(skipped), arguments);
 }
 
@@ -299,7 +305,7 @@ Value Process::callUnknown(const Expr& expr, std::span<const Expr> operands, std
         passed.kind == ValueKind::Function ? host_.program().function(passed.asName()) : nullptr;
     if (callback && host_.outline().of(*callback).communicates) {
       hasCalledForeignCode_ = true;
-      host_.doubt(siteOf(expr), "a library may call back into a function that communicates", true);
+      host_.doubt(siteOf(expr), "{} may call back into a function that communicates", true, Lack::Definition);
     }
     mayCommunicate |= isCommunicator(passed) || mayBeCreatedHandle(passed);
     mayCommunicate |= passed.isInteger() && (passed.taints & taint::computed) && (passed.taints & taint::ranked);
@@ -308,7 +314,8 @@ Value Process::callUnknown(const Expr& expr, std::span<const Expr> operands, std
     if (!isLikelyInput) forgetThrough(operands[index], arguments[index], derive(unknown, index).with(storeTaints()));
   }
   hasCalledForeignCode_ |= isForeign;
-  if (isForeign && mayCommunicate) host_.doubt(siteOf(expr), "a call that may communicate has no definition", false);
+  if (isForeign && mayCommunicate)
+    host_.doubt(siteOf(expr), "{} has no definition, and may communicate", false, Lack::Definition);
   return unknown;
 }
 

@@ -163,7 +163,7 @@ Value Process::evaluateLogical(const Expr& expr) {
   const auto truth = left.truth();
   if (truth == (expr.op == Op::Or)) return combine(Op::NotEqual, left, Value::integer(0), {});
   if (truth || host_.outline().of(expr.operands[1]).communicates) {
-    if (!truth) host_.doubt(siteOf(expr), "communication depends on a condition that is not known", false);
+    if (!truth) host_.doubt(siteOf(expr.operands[0]), "communication depends on {}, which is not known", false);
     return combine(expr.op, left, evaluate(expr.operands[1]), {});
   }
   const Weakness earlier = weaken(taintsOf(left));

@@ -28,6 +28,9 @@ struct Checkpoint {
   int depth = 0;           ///< How many communicating loops enclose it.
 };
 
+/// What a run would have needed, to follow something.
+enum class Lack : uint8_t { Value, Definition, Model };
+
 class Host {
  public:
   virtual ~Host() = default;
@@ -48,7 +51,9 @@ class Host {
   /// The outcome of an unknown condition, the same wherever it is asked again.
   virtual bool choose(ir::Site site, const Value& condition, bool preferred, bool isWorthFlipping) = 0;
   /// From here the ranks may be on paths that can't happen together: until all have met again, or for good.
-  virtual void doubt(ir::Site site, std::string_view reason, bool isLasting) = 0;
+  /// `{}` in the reason stands for the site's text.
+  virtual void doubt(ir::Site site, std::string_view reason, bool isLasting, Lack lack) = 0;
+  void doubt(ir::Site site, std::string_view reason, bool isLasting) { doubt(site, reason, isLasting, Lack::Value); }
   /// The program compares its rank with this number, so it expects such a rank to exist.
   virtual void namesRank(int64_t rank) = 0;
   /// Called every few thousand steps; ends the run when its budget is spent.

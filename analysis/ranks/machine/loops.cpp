@@ -26,6 +26,8 @@ bool isPresent(const ir::Stmt& stmt, size_t index) {
   return index < stmt.exprs.size() && stmt.exprs[index].kind != ir::ExprKind::Absent;
 }
 
+const ir::Expr& boundOf(const ir::Stmt& loop) { return loop.exprs[loop.kind == StmtKind::Do ? 2 : 0]; }
+
 }  // namespace
 
 Process::Flow Process::executeLoop(const ir::Stmt& stmt) {
@@ -42,6 +44,7 @@ Process::Flow Process::executeLoop(const ir::Stmt& stmt) {
   const bool isQuiet = !loop.outline.whole.communicates;
   const Weakness earlier{memory_.weakBefore, weakTaints_};
   const Taints outerControl = control_;
+  const ir::Site outerGuess = frame_->guess;
   const uint64_t outerDeadline = quietDeadline_;
   const bool outerBreaks = std::exchange(frame_->escapes.breaks, false);
   const bool outerContinues = std::exchange(frame_->escapes.continues, false);
@@ -59,6 +62,7 @@ Process::Flow Process::executeLoop(const ir::Stmt& stmt) {
   --depth;
 
   frame_->loop = outer;
+  if (!loop.outline.whole.escapes()) frame_->guess = outerGuess;
   frame_->escapes.breaks = outerBreaks;
   frame_->escapes.continues = outerContinues;
   quietDeadline_ = outerDeadline;
@@ -83,7 +87,7 @@ Process::Flow Process::iterate(Loop& loop) {
       return Flow::Next;
     }
     if (truth && (condition.taints & taint::guessed) && !isQuiet) {
-      host_.doubt(siteOf(loop.stmt.exprs[0]), "communication depends on a value that is not known", false);
+      host_.doubt(siteOf(boundOf(loop.stmt)), "communication depends on {}, which is not known", false);
     }
     if (!(truth ? *truth : guessesAnotherIteration(loop, condition))) return Flow::Next;
     control_ |= condition.taints & taint::control;
@@ -134,7 +138,9 @@ bool Process::guessesAnotherIteration(const Loop& loop, const Value& condition) 
   const bool mayDiffer = (taintsOf(condition) | control_) & taint::control;
   const bool isBold =
       loop.outline.whole.pointToPoint ? mayDiffer || (loop.iteration > 0 && loop.isCounted) : control_ & taint::ranked;
-  if (isBold) host_.doubt(siteOf(loop.stmt.exprs[0]), "it is not known how often a communicating loop runs", false);
+  const ir::Site bound = siteOf(boundOf(loop.stmt));
+  if (isBold) host_.doubt(bound, "how often a communicating loop runs depends on {}, which is not known", false);
+  if (taintsOf(condition) & taint::control) frame_->guess = bound;
   return loop.iteration < guessedIterations;
 }
 

@@ -41,6 +41,11 @@ class Process {
   /// Whether the variables being released go because their function ends, not only their block.
   bool isReturning() const { return frame_->openBodies == 0; }
   bool hasEntered(const ir::Function& function) const { return entered_.contains(&function); }
+  const std::unordered_set<const ir::Function*>& entered() const { return entered_; }
+  /// An unknown test that decides whether the rank gets here, and that other ranks might answer otherwise. Or nothing.
+  ir::Site latestGuess() const;
+  /// The innermost `if` that the rank is in, or left the program from.
+  ir::Site enclosingTest() const { return enclosingTest_; }
   /// Whether it has called something undefined that isn't the system's, which may start or end MPI.
   bool hasCalledForeignCode() const { return hasCalledForeignCode_; }
   /// A new unknown value, equal to that of another rank that has come here as often.
@@ -88,6 +93,7 @@ class Process {
     int conditions = 0;                                ///< How many enclose the current statement.
     Loop* loop = nullptr;
     Escapes escapes;
+    ir::Site guess;
   };
 
   struct Weakness {
@@ -200,8 +206,7 @@ class Process {
   Value allocateHeap(const Value& bytes, ir::Type type, const ir::Expr& expr);
   void executeAllocate(const ir::Expr& expr);
   Value evaluateVectorBuiltin(const ir::Expr& expr, const Values& arguments);
-  void resizeVector(const Value& vector, ir::Type element, const Value& size, const Value& filler,
-                    const ir::Expr& expr);
+  void resizeVector(const Value& vector, ir::Type type, const Value& size, const Value& filler, const ir::Expr& expr);
 
   // intrinsics.cpp
   Value evaluatePure(const ir::Expr& expr);
@@ -240,6 +245,7 @@ class Process {
   std::unordered_map<const void*, uint64_t> visits_;
   std::map<std::pair<uint64_t, int64_t>, Name> dynamicTypes_;  ///< By object and offset.
   Ending ending_;
+  ir::Site enclosingTest_;
   std::unordered_set<const ir::Function*> entered_;
   std::unordered_set<uint64_t> summarisedCalls_;  ///< Since the last certain store.
   uint64_t steps_ = 0;

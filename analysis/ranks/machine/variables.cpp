@@ -75,7 +75,7 @@ void Process::initialise(const Value& place, ir::Type type, const Expr& initiali
     Value characters = place;
     if (type->kind == TypeKind::Vector) {
       memory_.fill(place, type->size, 8, Value::integer(0));
-      resizeVector(place, type->element, Value::integer(length), Value::integer(0), initialiser);
+      resizeVector(place, type, Value::integer(length), Value::integer(0), initialiser);
       characters = memory_.load(place, 8, TypeKind::Pointer);
     } else {
       memory_.fill(place, sizeOf(type), 1, Value::integer(0));
@@ -103,7 +103,7 @@ void Process::initialiseList(const Value& place, ir::Type type, const Expr& list
   if (!isWeak || list.operands.empty()) memory_.fill(place, sizeOf(type), 1, Value::integer(0));
   Value elements = place;
   if (type->kind == TypeKind::Vector) {
-    resizeVector(place, type->element, Value::integer(std::ssize(list.operands)), Value::integer(0), list);
+    resizeVector(place, type, Value::integer(std::ssize(list.operands)), Value::integer(0), list);
     elements = memory_.load(place, 8, TypeKind::Pointer);
   }
   for (size_t index = 0; index < list.operands.size(); ++index) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ir/walk.h"
 #include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/machine/cells.h"
 #include "analysis/ranks/world/objects.h"
@@ -41,6 +42,11 @@ std::optional<std::vector<ByteRange>> Buffer::ranges() const {
 Value Call::argument(Role role) const {
   const auto index = routine.indexOf(role);
   return index ? arguments[*index] : Value();
+}
+
+ir::Site Call::siteOf(Role role) const {
+  const ir::Expr* written = ir::argumentOf(*site.expr, role);
+  return written ? ir::Site{site.function, written} : site;
 }
 
 bool Call::is(Role role, Meaning meaning) const { return means(argument(role), meaning); }

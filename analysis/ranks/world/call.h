@@ -40,6 +40,7 @@ struct Call {
   std::vector<Value> arguments;  ///< At least one for each parameter.
   std::vector<ir::Site> callers;
   Taints control = 0;
+  bool isSure = false;  ///< Made among two ranks or more, with nothing in doubt and nothing guessed on the way.
   Communicator* comm = nullptr;  ///< Also that of its window; null if not known.
   Window* window = nullptr;
   /// In a collective, one for each peer where they differ, else one for all.
@@ -50,6 +51,8 @@ struct Call {
   std::string name() const { return std::string(routine.name); }
   /// Undefined if the routine has no such parameter.
   Value argument(mpi::Role role) const;
+  /// Of the argument with that role, or else of the call.
+  ir::Site siteOf(mpi::Role role) const;
   std::optional<int64_t> integer(mpi::Role role) const { return argument(role).asInteger(); }
   bool is(mpi::Role role, mpi::Meaning meaning) const;
   /// False for an argument that counts only on a root which this rank isn't, or that MPI_IN_PLACE makes moot.

@@ -1,4 +1,5 @@
 // How the members of a communicator meet in a collective call.
+#include "analysis/ir/walk.h"
 #include "analysis/ranks/world/arguments.h"
 #include "analysis/ranks/world/chapters.h"
 #include "analysis/ranks/world/plans.h"
@@ -54,6 +55,11 @@ void finishGathering(World& world, Gathering& gathering) {
   world.noteProgress();
   synchroniseClocks(world, gathering);
   if (!gathering.isBroken) world.traffic().add(gathering);
+  const auto isSure = [&](const Operation* arrival) { return world.canJudge(*arrival->call); };
+  const mpi::Constant* written = ir::constantOf(*gathering.call(0).siteOf(mpi::Role::Comm).expr);
+  const bool hasCounterparts = gathering.arrivals.size() > 1 || (written && written->meaning == mpi::Meaning::CommSelf);
+  if (!gathering.isBroken && hasCounterparts && std::ranges::all_of(gathering.arrivals, isSure))
+    world.traffic().judge(gathering);
   const bool isBlocking = gathering.call(0).routine.form == mpi::Form::Blocking;
   if (isBlocking && !gathering.isBroken && std::ssize(gathering.arrivals) == world.size()) world.everyoneMet();
 }
@@ -62,7 +68,7 @@ Operation& join(World& world, const Call& call, Communicator* channel) {
   Operation& operation = world.newOperation(Operation::Kind::Collective, call);
   world.outcome().hasCommunicated = true;
   if (!channel) {
-    world.doubt(call.site, "the communicator is not known", false);
+    world.doubt(call.siteOf(mpi::Role::Comm), "the communicator {} is not known", false);
     giveUp(world, call);
     operation.isDone = operation.isUnknown = true;
     return operation;

@@ -73,7 +73,7 @@ bool connectGroups(World& world, Gathering& gathering) {
   const Communicator* bridge = call ? communicatorOf(world, call->rank, call->arguments[2]) : nullptr;
   const auto remote = bridge ? call->arguments[3].asInteger() : std::nullopt;
   if (!remote || *remote < 0 || *remote >= std::ssize(bridge->peerGroup(call->rank))) {
-    world.doubt(gathering.call(0).site, "the leaders are not known", true);
+    world.doubt(gathering.call(0).site, "the leaders in {} are not known", true);
     forgetAll(world, gathering);
     return true;
   }
@@ -180,7 +180,7 @@ void performCommunicatorCall(World& world, const Call& call) {
   } else if (call.operation() == Op::CommCreateGroup) {
     createAmongGroup(world, call);
   } else if (call.operation() == Op::Spawn) {
-    world.doubt(call.site, "processes outside the world are not followed", true);
+    world.doubt(call.site, "processes outside the world are not followed", true, Lack::Model);
     forgetResults(world, call);
   } else if (call.routine.isCollective) {
     performCollective(world, call, call.comm);

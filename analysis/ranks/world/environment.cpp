@@ -86,7 +86,7 @@ Value perform(World& world, const Call& call) {
     case Op::Abort:
       if (!rank.process.isSpeculating()) world.reject(call.site);
       break;
-    case Op::SetErrhandler: rank.hasErrorHandler = true; break;
+    case Op::SetErrhandler: break;
     case Op::AllocMem:
       setResult(world, call, 2,
                 rank.process.memory().allocate(Storage::Heap, arguments[0].asInteger().value_or(unknownSize)));

@@ -101,7 +101,7 @@ void end(World& world, const Call& call, Handle* plan) {
 void noteUnknownPlan(World& world, const Call& call) {
   auto& handles = world.rank(call.rank).handles;
   if (std::ranges::find(handles, mpi::HandleKind::None, &Handle::kind) != handles.end()) {
-    world.doubt(call.site, "the plan is not known", true);
+    world.doubt(call.site, "the plan of {} is not known", true);
   }
 }
 
@@ -130,6 +130,7 @@ void performPlanCall(World& world, const Call& call) {
   if (step == PlanStep::Free && planValueOf(world, call).is(0)) return;
   Handle* plan = planOf(world, call);
   if (!plan && !mpi::createsPlan(step)) noteUnknownPlan(world, call);
+  if (step == PlanStep::End && plan && world.canJudge(call)) world.traffic().judge(call.site);
   if (step == PlanStep::End) return end(world, call, plan);
   if (mpi::movesValues(step)) touchSharedEntries(world, call, plan);
   if (step == PlanStep::Begin) return begin(world, call, plan);

@@ -1,6 +1,7 @@
 #include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/world/arguments.h"
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/ranks/world/reasons.h"
 
 namespace mpils::ranks {
 namespace {
@@ -13,6 +14,33 @@ using Op = mpi::Operation;
 /// A status keeps the message's length in bytes in its first private integer.
 constexpr int64_t statusLengthIndex = 3;
 
+/// Two ends that have matched are judged if their sizes and types could be compared as well.
+void judge(World& world, const Operation& send, const Operation& receive) {
+  if (!world.canJudge(*send.call) || !world.canJudge(*receive.call)) return;
+  for (const Operation* end : {&send, &receive}) {
+    const Buffer* buffer = end->buffer;
+    if (!buffer || buffer->bytes()) continue;
+    const bool isSend = end == &send;
+    const Role own =
+        buffer->type->size ? (isSend ? Role::SendCount : Role::RecvCount) : (isSend ? Role::SendType : Role::RecvType);
+    const Role role = end->call->routine.has(own) ? own : buffer->type->size ? Role::Count : Role::Datatype;
+    const std::string reason =
+        reasonAt(world.program(), end->call->siteOf(role), "the message's size depends on {}, which is not known") +
+        remedyFor(world.program(), Lack::Value);
+    world.traffic().leaveOpen(send.call->site, reason);
+    return world.traffic().leaveOpen(receive.call->site, reason);
+  }
+  // An empty message has no types to compare, which matters unless it is always empty.
+  if (send.buffer->count.is(0) && send.call->siteOf(Role::SendCount).expr->kind != ir::ExprKind::Integer) {
+    const std::string reason = reasonAt(world.program(), send.call->siteOf(Role::SendCount), "{} is 0 in every run") +
+                               "; give the inputs defaults for which there is something to send";
+    world.traffic().leaveOpen(send.call->site, reason);
+    return world.traffic().leaveOpen(receive.call->site, reason);
+  }
+  world.traffic().judge(send);
+  world.traffic().judge(receive);
+}
+
 void deliver(World& world, Operation& send, Operation& receive) {
   world.traffic().add(send, receive);
   world.noteContact(send.rank(), receive.rank());
@@ -20,6 +48,7 @@ void deliver(World& world, Operation& send, Operation& receive) {
   send.partner = &receive;
   receive.partner = &send;
   world.tell(&Monitor::onMatch, send, receive);
+  judge(world, send, receive);
   // A receive that was forced on has handed its buffer back long ago.
   if (!receive.isUnknown)
     unpack(world.memory(receive.rank()), *receive.buffer, send.payload, send.buffer->bytes(), taint::ranked);
@@ -37,6 +66,7 @@ void match(World& world, Operation& send, Operation& receive) {
   } else {
     receive.partner = &send;
     receive.isDone = true;
+    if (world.canJudge(*send.call) && world.canJudge(*receive.call)) world.traffic().judge(receive);
   }
 }
 
@@ -84,11 +114,13 @@ Operation& address(World& world, const Call& call, Kind kind) {
   if (operation.peer >= 0) world.noteContact(call.rank, operation.peer);
   if (!peer || !operation.tag.isInteger() ||
       ((call.argument(peerRole).taints | operation.tag.taints) & taint::guessed)) {
-    world.doubt(call.site,
-                !call.comm ? "the communicator is not known"
-                : !peer    ? "the peer is not known"
-                           : "the tag is not known",
-                false);
+    if (!call.comm) {
+      world.doubt(call.siteOf(Role::Comm), "the communicator {} is not known", false);
+    } else if (!peer || (call.argument(peerRole).taints & taint::guessed)) {
+      world.doubt(call.siteOf(peerRole), "the peer {} is not known", false);
+    } else {
+      world.doubt(call.siteOf(isSend ? Role::SendTag : Role::RecvTag), "the tag {} is not known", false);
+    }
   }
   if (!peer && !world.areMessagesLost()) world.loseMessages();
   if (peer == noRank) {

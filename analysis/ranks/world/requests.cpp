@@ -1,5 +1,6 @@
 #include "analysis/ranks/world/arguments.h"
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/ranks/world/reasons.h"
 
 namespace mpils::ranks {
 namespace {
@@ -79,12 +80,28 @@ void completeSome(World& world, const Call& call, const std::vector<Request*>& r
   if (takesOne && completed == 0) setResult(world, call, Role::Index, specialValue(Meaning::Undefined));
 }
 
+/// A wait or a start is judged once it has had a request that is known.
+void judge(World& world, const Call& call, const NamedRequests& named) {
+  if (!world.canJudge(call)) return;
+  if (!named.isComplete) {
+    const bool lacksCount = call.routine.has(Role::RequestCount) && !call.integer(Role::RequestCount);
+    const Role role = lacksCount                         ? Role::RequestCount
+                      : call.routine.has(Role::Requests) ? Role::Requests
+                                                         : Role::Request;
+    return world.traffic().leaveOpen(
+        call.site, reasonAt(world.program(), call.siteOf(role), "it is not known which requests {} stands for") +
+                       remedyFor(world.program(), Lack::Value));
+  }
+  if (std::ranges::any_of(named.requests, std::identity())) world.traffic().judge(call.site);
+}
+
 void waitOrTest(World& world, const Call& call) {
   const Op operation = call.operation();
   const bool needsAll =
       operation == Op::Wait || operation == Op::WaitAll || operation == Op::Test || operation == Op::TestAll;
   const NamedRequests named = requestsOf(world, call);
   if (!named.isComplete && !needsAll) {
+    judge(world, call, named);
     for (const Value& handle : named.handles) world.memory(call.rank).blurHandle(handle);
     loseRequests(world, call);
     forgetResults(world, call);
@@ -103,6 +120,7 @@ void waitOrTest(World& world, const Call& call) {
   };
   const bool isTest = operation >= Op::Test;
   const bool hasSucceeded = isTest ? world.poll(call, parts, isReady) : world.await(call, parts, isReady);
+  judge(world, call, named);
   setResult(world, call, Role::Flag,
             named.isComplete ? Value::integer(hasSucceeded, taint::ranked) : unknownResult(world, call));
   if (!needsAll) {
@@ -124,9 +142,10 @@ void waitOrTest(World& world, const Call& call) {
 void start(World& world, const Call& call) {
   const NamedRequests named = requestsOf(world, call);
   if (!named.isComplete) {
-    world.doubt(call.site, "it is not known which requests are started", true);
+    world.doubt(call.site, "it is not known which requests {} starts", true);
     world.loseMessages();
   }
+  judge(world, call, named);
   for (Request* request : named.requests) {
     if (!request || request->isActive || !request->isPersistent()) continue;
     const Call& creator = *request->creator;
@@ -228,7 +247,7 @@ void performRequestCall(World& world, const Call& call) {
   const NamedRequests named = requestsOf(world, call);
   Request* request = named.requests.size() == 1 ? named.requests[0] : nullptr;
   if (call.operation() == Op::Cancel && !named.isComplete) {
-    world.doubt(call.site, "it is not known which request is cancelled", true);
+    world.doubt(call.siteOf(Role::Request), "it is not known which request {} is", true);
   } else if (call.operation() == Op::RequestFree) {
     if (request) deactivate(world, call.rank, *request);
     if (!named.isComplete) loseRequests(world, call);

@@ -2,6 +2,7 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/ranks/world/reasons.h"
 #include "analysis/ranks/world/world.h"
 
 namespace mpils::ranks {
@@ -31,7 +32,13 @@ Outcome World::run() {
   while (!isOver_) {
     if (!runReadyRanks() && !unblock()) end(hasFinalized_ ? Ending::Finished : Ending::GaveUp);
   }
-  for (const Rank& each : ranks_) outcome_.steps += each.process.steps();
+  for (const Rank& each : ranks_) {
+    outcome_.steps += each.process.steps();
+    if (size() == 1) continue;
+    for (const ir::Function* function : each.process.entered()) traffic_.enter(*function);
+  }
+  if (outcome_.ending == Ending::Finished && !isInDoubt_) traffic_.confirm();
+  if (outcome_.whyCutShort.empty() && isInDoubt_) outcome_.whyCutShort = doubt_;
   return outcome_;
 }
 
@@ -60,8 +67,7 @@ void World::finish(Rank& rank, const Process::Ending& ending) {
   if ((rank.finalize && !bowsOut) || rank.hasSession) return;
   // The launcher kills the job when a rank leaves like this, which is how many programs refuse to run.
   if (ending.isConditional || (ending.status.isInteger() && ending.status.bits != 0)) {
-    note(ending.site, "the program stops itself");
-    end(Ending::Rejected);
+    stopItself(rank, ending.site);
   } else if (rank.init) {
     tell(&Monitor::onUnfinalizedExit, rank.process.rank(), ending.site);
   }
@@ -69,9 +75,20 @@ void World::finish(Rank& rank, const Process::Ending& ending) {
 
 void World::suspend(Rank& rank) { rank.scheduler = std::move(rank.scheduler).resume(); }
 
-void World::reject(ir::Site site) {
+void World::stopItself(Rank& rank, ir::Site site) {
+  if (rank.failure && !isOver_) {
+    outcome_.faults.push_back(std::move(*rank.failure));
+    outcome_.ending = Ending::Faulted;
+    isOver_ = true;
+    return;
+  }
   note(site, "the program stops itself");
+  if (!isOver_) outcome_.decidingTest = rank.process.enclosingTest();
   end(Ending::Rejected);
+}
+
+void World::reject(ir::Site site) {
+  stopItself(*running_, site);
   for (;;) suspend(*running_);
 }
 
@@ -79,7 +96,11 @@ void World::spend(Process& process) {
   if (process.steps() > scenario_.stepsPerRank || calls_.size() > mostCalls || stop_.stop_requested()) {
     if (outcome_.notes.size() > 1) outcome_.notes.resize(1);
     const std::vector<ir::Site> callers = process.callers();
-    note(callers.empty() ? ir::Site() : callers.back(), "the run is longer than its budget");
+    const ir::Site site = callers.empty() ? ir::Site() : callers.back();
+    constexpr std::string_view reason = "the run is longer than its budget";
+    note(site, reason);
+    outcome_.whyCutShort =
+        reasonAt(program_, site, reason) + "; smaller default sizes or fewer steps let it get further";
     end(Ending::GaveUp);
   }
   if (isOver_) suspend(*running_);

@@ -111,7 +111,7 @@ std::vector<int> groupIn(World& world, const Call& call) {
   auto group = groupOf(world, call.rank, call.argument(Role::Group));
   const auto isMember = [&](int rank) { return call.comm->memberOf(rank) < std::ssize(call.comm->members); };
   if (group && std::ranges::all_of(*group, isMember)) return *group;
-  world.doubt(call.site, "the group is not known", true);
+  world.doubt(call.siteOf(Role::Group), "the group {} is not known", true);
   call.window->of(call.rank).isUncertain = true;
   return {};
 }
@@ -196,7 +196,7 @@ void performWindowCall(World& world, const Call& call) {
     // Nothing says where remote accesses to attached memory land.
     if (isLive(call.argument(Role::WindowBase))) call.argument(Role::WindowBase).object->isWild = true;
   } else if (!call.window) {
-    world.doubt(call.site, "the window is not known", true);
+    world.doubt(call.siteOf(Role::Window), "the window {} is not known", true);
     forgetResults(world, call);
   } else if (operation == Op::WinGetGroup) {
     giveGroup(world, call, call.comm->members);
@@ -205,6 +205,10 @@ void performWindowCall(World& world, const Call& call) {
   } else if (operation >= Op::WinPost) {
     synchroniseWithGroup(world, call);
   }
+  const bool hasKnownTarget = !call.routine.has(Role::TargetRank) || peerOf(call, Role::TargetRank);
+  if (!call.routine.isCollective && call.window && !call.window->of(call.rank).isUncertain && hasKnownTarget &&
+      world.canJudge(call))
+    world.traffic().judge(call.site);
 }
 
 }  // namespace mpils::ranks

@@ -5,6 +5,7 @@
 
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/ranks/world/reasons.h"
 
 namespace mpils::ranks {
 namespace {
@@ -97,16 +98,32 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
   traffic_.reach(site);
   if (isKept) ++running_->callCount;
   if (isKept && process.isSpeculating()) doubt(site, "it is not known whether this call is made", true);
+  call.isSure = isKept && size() > 1 && !isInDoubt_ && !isAutopsy_ && !process.latestGuess();
+  if (isKept || routine.operation == mpi::Operation::FileAccess) noteWhyOpen(call);
+  if (routine.operation == mpi::Operation::Finalize) outcome_.decidingTest = process.enclosingTest();
 
   decode(*this, call);
+  inspected_ = &call;
   if (!process.isSpeculating()) tell(&Monitor::onCall, call);
+  const bool hasFailed = !std::exchange(inspected_, nullptr);
   if (isOver_) suspend(*running_);
-  const Value result = perform(*this, call);
+  const Value code = Value::integer(hasFailed ? mpi::findConstant("MPI_ERR_OTHER")->value : 0);
+  const Value result = hasFailed ? code : perform(*this, call);
   if (isOver_) suspend(*running_);
-  if (routine.returnsErrorCode && given > routine.parameters.size()) {
-    process.memory().store(call.arguments[routine.parameters.size()], 4, Value::integer(0));
-  }
+  if (isKept) noteWhyOpen(call);
+  if (!hasFailed && (!call.sends.empty() || !call.receives.empty())) rank(call.rank).failure.reset();
+  if (!hasFailed) trackHandlers(*this, call);
+  if (routine.returnsErrorCode && given > routine.parameters.size())
+    process.memory().store(call.arguments[routine.parameters.size()], 4, code);
   return result;
+}
+
+void World::noteWhyOpen(const Call& call) {
+  if (size() < 2) return;
+  const ir::Site guess = rank(call.rank).process.latestGuess();
+  if (isInDoubt_ || !guess) return traffic_.leaveOpen(call.site, isInDoubt_ ? doubt_ : std::string());
+  traffic_.leaveOpen(call.site, reasonAt(program_, guess, "it is not known whether all ranks agree on {}") +
+                                    remedyFor(program_, Lack::Value));
 }
 
 void World::accessed(Process& process, const Access& access) {
@@ -134,13 +151,16 @@ bool World::choose(ir::Site site, const Value& condition, bool preferred, bool i
 void World::note(ir::Site site, std::string_view reason) {
   constexpr size_t mostNotes = 3;
   if (isAutopsy_ || outcome_.notes.size() >= mostNotes) return;
-  std::string text(reason);
-  if (site) text = ir::describeLine(program_, site.location(), {}) + ": " + text;
+  std::string text = reasonAt(program_, site, reason);
   if (std::ranges::find(outcome_.notes, text) == outcome_.notes.end()) outcome_.notes.push_back(std::move(text));
 }
 
-void World::doubt(ir::Site site, std::string_view reason, bool isLasting) {
-  if (!isInDoubt_) note(site, reason);
+void World::doubt(ir::Site site, std::string_view reason, bool isLasting, Lack lack) {
+  if (!isInDoubt_) {
+    note(site, reason);
+    doubt_ = reasonAt(program_, site, reason) + remedyFor(program_, lack);
+    traffic_.retract();
+  }
   isInDoubt_ = true;
   isInLastingDoubt_ |= isLasting;
 }
@@ -210,6 +230,12 @@ Fault World::phrase(std::string_view rule, Complaint complaint) const {
 }
 
 void World::record(std::string_view rule, Complaint complaint) {
+  if (complaint.isRefused && inspected_ && handlesFailure(*this, *inspected_)) {
+    if (!isInDoubt_) running_->failure = phrase(rule, std::move(complaint));
+    inspected_ = nullptr;
+    return;
+  }
+  if (complaint.isRefused && !inspected_) return;
   if (isInDoubt_ && !isExplaining_ && (!complaint.isLocal || isInLastingDoubt_)) {
     if (complaint.endsRun) doubt({}, {}, !complaint.send);
     return;
@@ -248,8 +274,11 @@ void World::explainTrouble() {
     if (!isExplainedByLostCall(*this, standstill)) {
       tell(&Monitor::onStandstill, standstill);
     } else if (standstill.cause != Standstill::Cause::NeedsBuffering) {
-      note(standstill.blamed->call->site,
-           "an MPI call that is inactive or could not be parsed may be this call's counterpart");
+      constexpr std::string_view reason =
+          "an MPI call that is inactive or could not be parsed may be this call's counterpart";
+      note(standstill.blamed->call->site, reason);
+      outcome_.whyCutShort = reasonAt(program_, standstill.blamed->call->site, reason) +
+                             "; give the macros and folders of your build as `flags` in mpils.toml";
     }
   }
   isExplaining_ = false;

@@ -10,6 +10,7 @@
 #include "analysis/ranks/machine/process.h"
 #include "analysis/ranks/monitor.h"
 #include "analysis/ranks/scenario.h"
+#include "analysis/ranks/world/errors.h"
 #include "analysis/ranks/world/standstill.h"
 #include "analysis/ranks/world/traffic.h"
 
@@ -28,7 +29,8 @@ struct Rank {
   const Call* init = nullptr;
   const Call* finalize = nullptr;
   bool hasSession = false;
-  bool hasErrorHandler = false;              ///< So it may make wrong calls on purpose.
+  std::map<const void*, Handler> errorHandlers;  ///< By communicator or window.
+  std::optional<Fault> failure;              ///< Of a call that returned an error, until the rank communicates again.
   std::deque<Operation*> unmatchedSends;     ///< Those addressed to it, oldest first.
   std::deque<Operation*> unmatchedReceives;  ///< Also probes.
 
@@ -63,7 +65,8 @@ class World final : public Host {
   void released(Process& process, ir::Site site, const Object& object) override;
   bool agreesToShorten(Process& process, const Checkpoint& checkpoint) override;
   bool choose(ir::Site site, const Value& condition, bool preferred, bool isWorthFlipping) override;
-  void doubt(ir::Site site, std::string_view reason, bool isLasting) override;
+  using Host::doubt;
+  void doubt(ir::Site site, std::string_view reason, bool isLasting, Lack lack) override;
   void namesRank(int64_t rank) override;
   void spend(Process& process) override;
   [[noreturn]] void reject(ir::Site site) override;
@@ -98,6 +101,9 @@ class World final : public Host {
   /// A copy of the rank's clock for others to merge; its own later steps are not in it.
   Clock publishClock(int rank);
 
+  /// Whether a fault of the call would be reported, so that finding none means something.
+  bool canJudge(const Call& call) const { return call.isSure && !isInDoubt_ && !isAutopsy_; }
+
   /// Gives up matching messages until the ranks next meet with nothing pending.
   void loseMessages();
   bool areMessagesLost() const { return areMessagesLost_; }
@@ -125,6 +131,8 @@ class World final : public Host {
   bool forceBlockedRanks();
   void finalizeTogether();
   void explainTrouble();
+  void noteWhyOpen(const Call& call);
+  void stopItself(Rank& rank, ir::Site site);
   void note(ir::Site site, std::string_view reason);
   Fault phrase(std::string_view rule, Complaint complaint) const;
   std::string assumptions(ir::Site reader) const;
@@ -147,6 +155,8 @@ class World final : public Host {
   std::deque<Datatype> datatypes_;
   std::deque<Rank> ranks_;
   Rank* running_ = nullptr;
+  const Call* inspected_ = nullptr;  ///< The call that the monitors are looking at, unless one has made it fail.
+  std::string doubt_;                ///< Why the run is in doubt, with the remedy.
 
   std::unordered_map<int64_t, bool> choices_;
   std::optional<std::pair<ir::Site, bool>> latestChoice_;

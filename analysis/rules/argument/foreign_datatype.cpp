@@ -1,6 +1,10 @@
 #include <algorithm>
+#include <boost/algorithm/string/find_iterator.hpp>
+#include <boost/algorithm/string/finder.hpp>
+#include <map>
 
 #include "analysis/rewrite/datatype.h"
+#include "analysis/rewrite/scan.h"
 #include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
@@ -22,14 +26,32 @@ const mpi::Constant* nativeFor(const mpi::Constant* datatype) {
   return rewrite::predefinedDatatypeFor(type, Language::FortranFree);
 }
 
+/// Whether the program declares variables with the kind of that C type, as `integer(c_int)`, for which it is right.
+bool usesKindOf(const ir::Program& program, const mpi::Constant& datatype) {
+  const std::string kind = "c_" + std::string(datatype.name.substr(datatype.name.find('_') + 1));
+  return std::ranges::any_of(program.sources, [&](const auto& source) {
+    const std::string& text = source.second->bytes();
+    for (auto found = boost::make_find_iterator(text, boost::first_finder(kind, boost::is_iequal())); !found.eof();
+         ++found) {
+      const bool startsWord = found->begin() == text.begin() || !rewrite::isWordCharacter(found->begin()[-1]);
+      if (startsWord && (found->end() == text.end() || !rewrite::isWordCharacter(*found->end()))) return true;
+    }
+    return false;
+  });
+}
+
 /// One finding for each datatype in a file, as it is one habit; the other uses are its partners.
 void check(const Context& context, std::vector<Detection>& found) {
+  std::map<const mpi::Constant*, bool> isMeant;
   for (const ir::Site& call : context.facts.mpiCalls()) {
-    if (!isFortran(call.function->language)) continue;
+    // Every library that has mpi_f08 defines them there.
+    if (!isFortran(call.function->language) || call.function->binding == ir::Binding::UseMpiF08) continue;
     for (const ir::Expr& argument : call.expr->operands) {
       const mpi::Constant* datatype = ir::constantOf(argument);
       const mpi::Constant* native = nativeFor(datatype);
       if (!native) continue;
+      if (!isMeant.contains(datatype)) isMeant[datatype] = usesKindOf(context.program, *datatype);
+      if (isMeant[datatype]) continue;
       const auto earlier = std::ranges::find_if(found, [&](const Detection& detection) {
         return detection.site.function->location.path == call.function->location.path &&
                ir::constantOf(*detection.partners.front().expr) == datatype;
@@ -64,7 +86,8 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 const Registration registration{Rule{
     .name = "foreign-datatype",
     .family = Family::Argument,
-    .what = "Fortran code uses a C datatype, such as MPI_INT or MPI_DOUBLE.",
+    .what =
+        "Fortran code uses a C datatype, such as MPI_INT or MPI_DOUBLE, without mpi_f08 or the kinds of ISO_C_BINDING.",
     .why = "Older libraries don't define these names in Fortran, and under implicit typing they are then garbage.",
     .example = "call MPI_Reduce(mine, total, 1, MPI_INT, MPI_SUM, 0, comm, ierr)",
     .remedy = "Use the Fortran datatype. The fix changes the whole file; it is not safe if the peer is C code.",

@@ -24,7 +24,7 @@ std::optional<int64_t> lowestValue(Role role) {
 class InvalidArgument : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (world().rank(call.rank).hasErrorHandler || call.operation() == mpi::Operation::Other) return;
+    if (call.operation() == mpi::Operation::Other) return;
     for (size_t index = 0; index < call.routine.parameters.size(); ++index) {
       if (call.isSignificant(index)) checkValue(call, index);
     }
@@ -41,7 +41,7 @@ class InvalidArgument : public ranks::Monitor {
 
  private:
   void reject(const Call& call, const std::string& what) const {
-    complain({what + " on " + rankName(call.rank), {call.party()}});
+    refuse({what + " on " + rankName(call.rank), {call.party()}});
   }
 
   void checkValue(const Call& call, size_t index) const {

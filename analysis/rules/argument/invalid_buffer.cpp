@@ -9,7 +9,6 @@ using mpi::Role;
 class InvalidBuffer : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (world().rank(call.rank).hasErrorHandler) return;
     call.forEachBuffer([&](const Buffer& buffer) {
       // A derived type may hold absolute addresses, with a null buffer as their base.
       if (buffer.bytes() > 0 && buffer.type->predefined && (buffer.count.taints & ranks::taint::guessed) == 0)
@@ -18,7 +17,7 @@ class InvalidBuffer : public ranks::Monitor {
     if (call.operation() == mpi::Operation::WinCreate && call.integer(Role::WindowSize) > 0)
       check(call, Role::WindowBase, call.argument(Role::WindowBase));
     if (call.is(Role::SendBuffer, mpi::Meaning::InPlace) && call.integer(Role::Root) && call.comm && !call.isRoot()) {
-      complain({rankName(call.rank) + " passes MPI_IN_PLACE, which only the root may do", {call.party()}});
+      refuse({rankName(call.rank) + " passes MPI_IN_PLACE, which only the root may do", {call.party()}});
     }
   }
 
@@ -36,7 +35,7 @@ class InvalidBuffer : public ranks::Monitor {
     } else {
       return;
     }
-    complain({quoted(call, *call.routine.indexOf(role)) + flaw + " on " + rankName(call.rank), {call.party()}});
+    refuse({quoted(call, *call.routine.indexOf(role)) + flaw + " on " + rankName(call.rank), {call.party()}});
   }
 };
 

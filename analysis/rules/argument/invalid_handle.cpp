@@ -22,14 +22,12 @@ bool describesNothing(const Call& call, Role role) {
 class InvalidHandle : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (world().rank(call.rank).hasErrorHandler || call.operation() == mpi::Operation::ConvertHandle ||
-        call.operation() == mpi::Operation::Abort)
-      return;
+    if (call.operation() == mpi::Operation::ConvertHandle || call.operation() == mpi::Operation::Abort) return;
     for (size_t index = 0; index < call.routine.parameters.size(); ++index) {
       const mpi::Parameter& parameter = call.routine.parameters[index];
       if (!isChecked(parameter) || !call.isSignificant(index) || describesNothing(call, parameter.role)) continue;
       if (const auto flaw = flawOf(call, ranks::valueAt(world(), call, index), parameter)) {
-        complain({quoted(call, index) + " " + *flaw + " on " + rankName(call.rank), {call.party()}});
+        refuse({quoted(call, index) + " " + *flaw + " on " + rankName(call.rank), {call.party()}});
       }
     }
   }

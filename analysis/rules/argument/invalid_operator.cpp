@@ -30,18 +30,16 @@ class InvalidOperator : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
     const mpi::Constant* op = ranks::specialOf(call.argument(Role::Op));
-    if (!op || op->reduction == mpi::Reduction::None || call.sends.empty() || world().rank(call.rank).hasErrorHandler)
-      return;
+    if (!op || op->reduction == mpi::Reduction::None || call.sends.empty()) return;
     const mpi::Constant* type = call.sends.front().type->predefined;
     const std::string name(op->name);
     if (op->reduction == mpi::Reduction::Replace || op->reduction == mpi::Reduction::NoOp) {
       if (call.routine.category != mpi::Category::OneSided)
-        complain(
-            {rankName(call.rank) + " reduces with " + name + ", which is only for one-sided calls", {call.party()}});
+        refuse({rankName(call.rank) + " reduces with " + name + ", which is only for one-sided calls", {call.party()}});
     } else if (type && !isDefinedFor(op->reduction, type->elementClass)) {
-      complain({rankName(call.rank) + " applies " + name + " to " + std::string(type->name) +
-                    ", for which it is not defined",
-                {call.party()}});
+      refuse({rankName(call.rank) + " applies " + name + " to " + std::string(type->name) +
+                  ", for which it is not defined",
+              {call.party()}});
     }
   }
 };

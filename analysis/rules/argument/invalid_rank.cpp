@@ -19,7 +19,7 @@ bool isAllowedSpecial(const Call& call, Role role) {
 class InvalidRank : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (!call.comm || world().rank(call.rank).hasErrorHandler) return;
+    if (!call.comm) return;
     for (const Role role : {Role::Destination, Role::Source, Role::Root, Role::TargetRank}) {
       const Value peer = call.argument(role);
       const int64_t size = std::ssize(call.comm->peerGroup(call.rank));
@@ -31,11 +31,11 @@ class InvalidRank : public ranks::Monitor {
         return;
       }
       const mpi::Constant* special = ranks::specialOf(peer);
-      complain({quoted(call, *call.routine.indexOf(role)) + " is " +
-                    (special ? std::string(special->name) : std::to_string(peer.bits)) + " on " + rankName(call.rank) +
-                    ", but the communicator has only " +
-                    (size == 1 ? "rank 0" : "ranks 0 to " + std::to_string(size - 1)),
-                {call.party()}});
+      refuse({quoted(call, *call.routine.indexOf(role)) + " is " +
+                  (special ? std::string(special->name) : std::to_string(peer.bits)) + " on " + rankName(call.rank) +
+                  ", but the communicator has only " +
+                  (size == 1 ? "rank 0" : "ranks 0 to " + std::to_string(size - 1)),
+              {call.party()}});
     }
   }
 

@@ -11,17 +11,16 @@ class InvalidTag : public ranks::Monitor {
   void onCall(const Call& call) override {
     // No library's MPI_TAG_UB is larger, except where it is the largest int.
     constexpr int64_t largestCommonTag = (int64_t{1} << 30) - 1;
-    if (world().rank(call.rank).hasErrorHandler) return;
     for (const Role role : {Role::SendTag, Role::RecvTag}) {
       const Value tag = call.argument(role);
       if (!isDefinite(tag) || (tag.bits >= 0 && tag.bits <= largestCommonTag)) continue;
       const bool isWildcard = call.is(role, mpi::Meaning::AnyTag);
       if (isWildcard && role == Role::RecvTag) continue;
-      complain({.text = isWildcard ? rankName(call.rank) + " sends with MPI_ANY_TAG, which only a receive may use"
-                                   : "the tag is " + std::to_string(tag.bits) + " on " + rankName(call.rank) +
-                                         ", which is outside 0 to MPI_TAG_UB",
-                .parties = {call.party()},
-                .isCertain = tag.bits < 0});
+      refuse({.text = isWildcard ? rankName(call.rank) + " sends with MPI_ANY_TAG, which only a receive may use"
+                                 : "the tag is " + std::to_string(tag.bits) + " on " + rankName(call.rank) +
+                                       ", which is outside 0 to MPI_TAG_UB",
+              .parties = {call.party()},
+              .isCertain = tag.bits < 0});
     }
   }
 };

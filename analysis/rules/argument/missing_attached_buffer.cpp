@@ -17,7 +17,7 @@ class MissingAttachedBuffer : public ranks::Monitor {
 
   void onSend(const ranks::Operation& send) override {
     const ranks::Rank& rank = world().rank(send.rank());
-    if (send.call->routine.sendMode != mpi::SendMode::Buffered || rank.hasErrorHandler ||
+    if (send.call->routine.sendMode != mpi::SendMode::Buffered || ranks::handlesFailure(world(), *send.call) ||
         rank.process.hasCalledForeignCode())
       return;
     const auto room = attached_.find(send.rank());

@@ -105,7 +105,6 @@ std::optional<Detection> checkBranch(const Context& context, const ir::Function&
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
-  if (flow::mayHaveLostData(context.program)) return;
   for (const ir::Function* function : context.program.functions) {
     if (!context.facts.summaryOf(*function).does.collective) continue;
     for (const NodeId id : context.facts.cfg(*function).order()) {

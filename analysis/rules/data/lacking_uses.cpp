@@ -153,7 +153,7 @@ class Finder {
 }  // namespace
 
 std::vector<LackingUse> findLackingUses(const Context& context) {
-  if (flow::mayHaveLostData(context.program) || context.facts.mpiCalls().empty()) return {};
+  if (context.facts.mpiCalls().empty()) return {};
   Finder finder(context.facts);
   for (const ir::Function* function : context.program.functions) finder.scan(*function);
   return finder.take();

@@ -168,7 +168,7 @@ void checkStencil(const Context& context, const Stencil& stencil, std::vector<De
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
-  if (flow::mayHaveLostData(context.program) || context.facts.mpiCalls().empty()) return;
+  if (context.facts.mpiCalls().empty()) return;
   for (const ir::Function* function : context.program.functions) {
     for (const Stencil& stencil : findStencils(context.facts, *function)) checkStencil(context, stencil, found);
   }

@@ -183,7 +183,7 @@ void checkScaling(const Context& context, Site operation, std::vector<Detection>
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
-  if (flow::mayHaveLostData(context.program) || context.facts.mpiCalls().empty()) return;
+  if (context.facts.mpiCalls().empty()) return;
   for (const ir::Function* function : context.program.functions) {
     ir::forEachExpr(function->body, [&](const Expr& expr) {
       checkScaling(context, {function, &expr}, found);

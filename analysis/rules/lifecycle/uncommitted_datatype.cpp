@@ -10,17 +10,17 @@ using mpi::Role;
 class UncommittedDatatype : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if ((call.sends.empty() && call.receives.empty()) || world().rank(call.rank).hasErrorHandler) return;
+    if ((call.sends.empty() && call.receives.empty())) return;
     for (const Role role : {Role::SendType, Role::RecvType, Role::Datatype, Role::TargetType}) {
       const ranks::Handle* handle = world().find(call.rank, call.argument(role), mpi::HandleKind::Datatype);
       if (!handle || handle->isCommitted || !call.isSignificant(*call.routine.indexOf(role))) continue;
       if (world().memory(call.rank).isBlurred(call.argument(role).bits) ||
           mayBeLost(world().program(), mpi::Operation::TypeCommit))
         continue;
-      complain({.text = rankName(call.rank) + " uses " + quoted(call, *call.routine.indexOf(role)) + " from " +
-                        callAt(*handle->creator, call.site) + " without having committed it",
-                .parties = {call.party(), handle->creator->party("the datatype is constructed here")},
-                .endsRun = false});
+      refuse({.text = rankName(call.rank) + " uses " + quoted(call, *call.routine.indexOf(role)) + " from " +
+                      callAt(*handle->creator, call.site) + " without having committed it",
+              .parties = {call.party(), handle->creator->party("the datatype is constructed here")},
+              .endsRun = false});
     }
   }
 };

@@ -5,6 +5,7 @@
 #include "analysis/ir/walk.h"
 #include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/redundant/ordering.h"
+#include "analysis/rules/upgrade/advice.h"
 
 namespace mpils::rules {
 namespace {
@@ -67,6 +68,35 @@ bool isInvariant(const flow::Facts& facts, Site site, const Stmt& stmt, const St
   return true;
 }
 
+bool runsAtLeastOnce(const flow::Facts& facts, const ir::Function& function, const Stmt& loop) {
+  const std::optional<flow::CountedLoop> counted = flow::countedLoop(facts.cfg(function), loop);
+  if (!counted || !counted->stride) return loop.kind == ir::StmtKind::DoWhile;
+  const std::optional<int64_t> span =
+      flow::distance(facts.linearOf(function, *counted->first), facts.linearOf(function, *counted->limit));
+  return span && (*counted->stride > 0 ? *span >= -counted->limitOffset : *span <= -counted->limitOffset);
+}
+
+/// What makes the loop run at all, for a call that goes before it. Empty if that can't be written there.
+std::optional<std::string> entryTest(const flow::Facts& facts, rewrite::Editor& editor, const rewrite::Cursor& loop) {
+  const ir::Function& function = editor.function();
+  const auto isPlain = [&](const ir::Expr& expr) {
+    const Effects effects = facts.effectsOf(function, expr);
+    return effects.writes.empty() && effects.does == flow::Behaviour() && editor.canQuote(expr);
+  };
+  const Stmt& stmt = loop.stmt();
+  if (const auto counted = flow::countedLoop(facts.cfg(function), stmt); counted && counted->stride) {
+    const Stmt& written = rewrite::writtenLoop(loop);
+    if (!isPlain(*counted->first) || !isPlain(*counted->limit) || (&written != &stmt && written.body.size() > 2))
+      return {};
+    const bool isStrict = counted->limitOffset != 0;
+    const ir::Op op = *counted->stride > 0 ? (isStrict ? ir::Op::Less : ir::Op::LessEqual)
+                                           : (isStrict ? ir::Op::Greater : ir::Op::GreaterEqual);
+    return editor.compare(editor.operand(*counted->first), op, editor.operand(*counted->limit));
+  }
+  const bool isPlainWhile = stmt.kind == ir::StmtKind::While && &rewrite::writtenLoop(loop) == &stmt;
+  return isPlainWhile && isPlain(stmt.exprs[0]) ? std::optional(editor.text(stmt.exprs[0])) : std::nullopt;
+}
+
 void checkLoop(const Context& context, const ir::Function& function, const Stmt& loop, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
   const flow::Cfg& cfg = facts.cfg(function);
@@ -75,7 +105,7 @@ void checkLoop(const Context& context, const ir::Function& function, const Stmt&
   for (const Stmt& stmt : loop.body) {
     const Site site{&function, collectiveIn(context, function, stmt)};
     if (!site || !cfg.isInCycle(cfg.nodeOf(stmt)) || !flow::isOnAllRanks(facts, site) ||
-        !isInvariant(facts, site, stmt, loop))
+        !isInvariant(facts, site, stmt, loop) || Ordering(context).mayOrderResults(site))
       continue;
     const mpi::Routine* routine = ir::routineOf(*site.expr);
     const std::string name =
@@ -98,14 +128,6 @@ void check(const Context& context, std::vector<Detection>& found) {
   }
 }
 
-bool runsAtLeastOnce(const flow::Facts& facts, const ir::Function& function, const Stmt& loop) {
-  const std::optional<flow::CountedLoop> counted = flow::countedLoop(facts.cfg(function), loop);
-  if (!counted || !counted->stride) return loop.kind == ir::StmtKind::DoWhile;
-  const std::optional<int64_t> span =
-      flow::distance(facts.linearOf(function, *counted->first), facts.linearOf(function, *counted->limit));
-  return span && (*counted->stride > 0 ? *span >= -counted->limitOffset : *span <= -counted->limitOffset);
-}
-
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
   const Site site = detection.site;
@@ -121,9 +143,19 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
     if (context.facts.conflict(own, context.facts.effectsOf(*site.function, part))) return fixes;
   }
   rewrite::Editor editor(context.program, *site.function);
-  editor.moveBefore(cursor->stmt(), written);
-  offer(fixes, editor, "Move the call before the loop",
-        isDirect && runsAtLeastOnce(context.facts, *site.function, loop->stmt()) && Ordering(context).idleWaitAt(site));
+  const bool surelyRuns = runsAtLeastOnce(context.facts, *site.function, loop->stmt());
+  const auto outlivesLoop = [&](const Access& write) {
+    return isReadAfter(context.facts, *site.function, written, write.region);
+  };
+  if (surelyRuns || std::ranges::none_of(own.writes, outlivesLoop)) {
+    editor.moveBefore(cursor->stmt(), written);
+  } else {
+    const auto test = entryTest(context.facts, editor, *loop);
+    if (!test || cursor->stmt().kind == ir::StmtKind::Declare) return fixes;
+    editor.insertBefore(written, {rewrite::guarded(*test, {rewrite::copyOf(cursor->stmt())})});
+    editor.remove(cursor->stmt());
+  }
+  offer(fixes, editor, "Move the call before the loop", isDirect && surelyRuns && Ordering(context).idleWaitAt(site));
   return fixes;
 }
 

@@ -19,7 +19,11 @@ constexpr size_t maxNodes = 5000;
 
 /// What may happen on one side of a call, up to the next call that makes all ranks wait.
 struct Side {
-  bool isSensitive = false;
+  bool isOpaque = false;  ///< It has unknown code or memory that others can reach, so anything may happen.
+  bool isTimed = false;
+  bool dependsOnArrival = false;
+  bool hasMessages = false;
+  bool usesFiles = false;
   bool doesIo = false;
   bool hasSeveralIoRanks = false;
   std::optional<flow::Identity> ioRank;
@@ -28,7 +32,13 @@ struct Side {
   bool postsReceive = false;
   bool reachesEnd = false;
   std::vector<Site> waits;
+
+  bool isSensitive() const { return isOpaque || isTimed || dependsOnArrival; }
 };
+
+bool shareOneIoRank(const Side& before, const Side& after) {
+  return !before.hasSeveralIoRanks && !after.hasSeveralIoRanks && before.ioRank == after.ioRank;
+}
 
 bool makesAllWait(const mpi::Routine& routine) {
   const Operation operation = routine.operation;
@@ -41,13 +51,13 @@ class Walk {
   Walk(const Context& context, Site call, bool isForwards, bool hidesWildcards)
       : facts_(context.facts), call_(call), isForwards_(isForwards), hidesWildcards_(hidesWildcards) {}
 
-  Side run() {
+  Side run(bool stopsIfSensitive = true) {
     goOn({call_.function, facts_.cfg(*call_.function).nodeOf(*call_.expr), true});
-    while (!pending_.empty() && !side_.isSensitive) {
+    while (!pending_.empty() && !side_.isOpaque && !(stopsIfSensitive && side_.isSensitive())) {
       const Point point = pending_.back();
       pending_.pop_back();
       visit(point);
-      side_.isSensitive |= seen_.size() > maxNodes;
+      side_.isOpaque |= seen_.size() > maxNodes;
     }
     return side_;
   }
@@ -76,11 +86,16 @@ class Walk {
     if (call == call_.expr || (routine && routine->operation == Operation::Init)) return;
     if (routine && stopsWalk({point.function, call})) return side_.waits.push_back({point.function, call});
 
-    const flow::Behaviour& does = facts_.effectsOf(*point.function, point.node).does;
+    const flow::Effects& effects = facts_.effectsOf(*point.function, point.node);
+    const flow::Behaviour& does = effects.does;
+    const auto isExposed = [&](const flow::Access& access) { return facts_.isExposed(access.region); };
     const bool finalizes = routine && routine->operation == Operation::Finalize;
-    side_.isSensitive |= does.readsClock || does.unknown || does.dependsOnArrival || does.mpiFile ||
-                         (does.pointToPoint && hidesWildcards_) ||
-                         (does.ends && point.isNear && isForwards_ && !finalizes && does.callsMpi);
+    side_.isOpaque |= does.unknown || does.mpiFile || std::ranges::any_of(effects.reads, isExposed) ||
+                      std::ranges::any_of(effects.writes, isExposed);
+    side_.isTimed |= does.readsClock || (does.ends && point.isNear && isForwards_ && !finalizes && does.callsMpi);
+    side_.dependsOnArrival |= does.dependsOnArrival || (does.pointToPoint && hidesWildcards_);
+    side_.hasMessages |= does.pointToPoint;
+    side_.usesFiles |= does.usesFiles();
     side_.postsReceive |= point.isNear && does.pointToPoint &&
                           (!routine || (routine->operation == Operation::Recv && routine->form != mpi::Form::Blocking));
     side_.postsReceive |= point.isNear && routine && routine->operation == Operation::Start;
@@ -108,7 +123,7 @@ class Walk {
   }
 
   void leave(const Point& point) {
-    side_.isSensitive |= facts_.hasUnknownCallers(*point.function);
+    side_.isOpaque |= facts_.hasUnknownCallers(*point.function);
     side_.reachesEnd |= point.function->isMain;
     for (const Site& caller : facts_.callersOf(*point.function)) {
       const flow::Cfg& cfg = facts_.cfg(*caller.function);
@@ -116,7 +131,7 @@ class Walk {
       if (node == flow::noNode) continue;
       // The rest of the calling statement, as in `print(f())`.
       for (const ir::Expr* outer = cfg.parentOf(*caller.expr); outer; outer = cfg.parentOf(*outer)) {
-        side_.isSensitive |= outer->kind >= ir::ExprKind::Call || outer->kind == ir::ExprKind::Unknown;
+        side_.isOpaque |= outer->kind >= ir::ExprKind::Call || outer->kind == ir::ExprKind::Unknown;
       }
       goOn({caller.function, node, point.isNear});
     }
@@ -130,6 +145,15 @@ class Walk {
   std::set<Point> seen_;
   Side side_;
 };
+
+/// The variable that the statement stores it in, or null.
+const flow::Region* errorCodeOf(const flow::Facts& facts, Site call) {
+  const ir::Expr* assignment = facts.cfg(*call.function).parentOf(*call.expr);
+  if (assignment && assignment->kind == ir::ExprKind::Assign)
+    return facts.regionOf(*call.function, assignment->operands[0]);
+  const ir::Expr* argument = rewrite::errorArgumentOf(*call.expr);
+  return argument ? facts.targetOf(*call.function, *argument) : nullptr;
+}
 
 bool storesWildcard(const flow::Facts& facts, const ir::Function& function) {
   bool found = false;
@@ -155,19 +179,15 @@ Ordering::Ordering(const Context& context) : context_(context) {
 }
 
 std::optional<Ordering::Idle> Ordering::idleWaitAt(Site call) const {
-  const bool losesCall = std::ranges::any_of(context_.program.lostCalls, [&](const ir::LostCall& lost) {
-    return lost.location.path == call.function->location.path && call.function->location.contains(lost.location.begin);
-  });
-  if (sharesMemory_ || losesCall || !flow::isOnAllRanks(context_.facts, call)) return std::nullopt;
+  if (sharesMemory_ || !flow::isOnAllRanks(context_.facts, call)) return std::nullopt;
   const Side after = Walk(context_, call, true, hidesWildcards_).run();
-  if (after.isSensitive) return std::nullopt;
+  if (after.isSensitive()) return std::nullopt;
   if (!after.doesIo && !after.communicates && !after.reachesEnd && after.waits.size() == 1)
     return Idle{after.waits.front()};
 
   const Side before = Walk(context_, call, false, hidesWildcards_).run();
-  if (before.isSensitive || before.postsReceive) return std::nullopt;
-  const bool ordersIo = before.doesIo && after.doesIo &&
-                        (before.hasSeveralIoRanks || after.hasSeveralIoRanks || before.ioRank != after.ioRank);
+  if (before.isSensitive() || before.postsReceive) return std::nullopt;
+  const bool ordersIo = before.doesIo && after.doesIo && !shareOneIoRank(before, after);
   // "Done" is to appear when all are done, unless they have only just met.
   const flow::Cfg& cfg = context_.facts.cfg(*call.function);
   const std::vector<NodeId>& previous = cfg[cfg.nodeOf(*call.expr)].predecessors;
@@ -178,6 +198,18 @@ std::optional<Ordering::Idle> Ordering::idleWaitAt(Site call) const {
   return ordersIo || announces ? std::nullopt : std::optional(Idle{});
 }
 
+bool Ordering::mayOrderResults(Site call) const {
+  if (sharesMemory_) return true;
+  const Side before = Walk(context_, call, false, hidesWildcards_).run(false);
+  const Side after = Walk(context_, call, true, hidesWildcards_).run(false);
+  const auto mayWatch = [](const Side& one, const Side& other) {
+    return (one.isOpaque && (other.isOpaque || other.usesFiles || other.dependsOnArrival)) ||
+           (one.dependsOnArrival && other.hasMessages);
+  };
+  return mayWatch(before, after) || mayWatch(after, before) ||
+         (before.usesFiles && after.usesFiles && !shareOneIoRank(before, after));
+}
+
 const ir::Stmt* statementOf(const Context& context, Site call) {
   const ir::Stmt* stmt = context.facts.cfg(*call.function).stmtOf(*call.expr);
   return stmt && rewrite::soleMpiCall(*stmt) == call.expr ? stmt : nullptr;
@@ -185,13 +217,12 @@ const ir::Stmt* statementOf(const Context& context, Site call) {
 
 bool isErrorCodeUsed(const Context& context, Site call) {
   const flow::Facts& facts = context.facts;
-  const flow::Cfg& cfg = facts.cfg(*call.function);
-  const ir::Expr* assignment = cfg.parentOf(*call.expr);
-  const flow::Region* code = nullptr;
-  if (const ir::Expr* argument = rewrite::errorArgumentOf(*call.expr)) code = facts.targetOf(*call.function, *argument);
-  if (assignment && assignment->kind == ir::ExprKind::Assign)
-    code = facts.regionOf(*call.function, assignment->operands[0]);
-  return code && !facts.readsAfter(*call.function, cfg.nodeOf(*call.expr), code).sites.empty();
+  const flow::Region* code = errorCodeOf(facts, call);
+  return code && facts.isLiveAfter(*call.function, facts.cfg(*call.function).nodeOf(*call.expr), code);
+}
+
+bool sharesErrorCode(const Context& context, Site kept, Site removed) {
+  return errorCodeOf(context.facts, kept) == errorCodeOf(context.facts, removed) || !isErrorCodeUsed(context, removed);
 }
 
 std::vector<Fix> removeCall(const Context& context, Site call, bool keepsData) {

@@ -16,6 +16,8 @@ class Ordering {
   };
   /// Set if the wait at `call` orders no clock, output, file, window, ready send, wildcard or unknown code.
   std::optional<Idle> idleWaitAt(ir::Site call) const;
+  /// Whether more than timings and the order of printed lines may depend on the wait: files, memory or matches.
+  bool mayOrderResults(ir::Site call) const;
 
  private:
   const Context& context_;
@@ -27,6 +29,8 @@ class Ordering {
 const ir::Stmt* statementOf(const Context& context, ir::Site call);
 /// Whether the error code that the statement stores is read later.
 bool isErrorCodeUsed(const Context& context, ir::Site call);
+/// Whether `kept` sets the error code of `removed` as well, or nothing reads that.
+bool sharesErrorCode(const Context& context, ir::Site kept, ir::Site removed);
 /// Offers to delete the call's statement. That is safe if `keepsData` and nothing relies on the wait.
 std::vector<Fix> removeCall(const Context& context, ir::Site call, bool keepsData);
 

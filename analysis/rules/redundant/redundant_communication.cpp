@@ -56,11 +56,12 @@ std::string reasonFor(const Context& context, Site site, const flow::Spread& spr
     return "it has been the same everywhere since the " + std::string(source->name) + " on " +
            ir::describeLine(context.program, spread.since.location(), site.location().path);
   }
-  return spread.fromArguments ? "each takes it from the same command line" : "each works it out in the same way";
+  return "each works it out in the same way";
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
+  std::optional<Ordering> ordering;
   for (const Site& site : facts.mpiCalls()) {
     const Expr* buffer = sharedInput(facts, *site.expr);
     const flow::Spread spread = buffer ? facts.spreadBefore(*buffer) : flow::Spread{};
@@ -69,11 +70,14 @@ void check(const Context& context, std::vector<Detection>& found) {
     const Expr* type = ir::argumentOf(*site.expr, Role::Datatype);
     if (!region || region->kind == flow::RegionKind::Nothing || !type || !ir::constantOf(*type)) continue;
     if (ir::innermostElement(region->type)->kind == ir::TypeKind::Pointer) continue;
-    const bool isProven =
-        !spread.isPresumed && (spread.comm.isWorld() || spread.comm == flow::identityOf(facts, *site.expr, Role::Comm));
+    // MPI doesn't promise every rank the same command line or environment.
+    const bool isProven = !spread.isPresumed && !spread.fromArguments &&
+                          (spread.comm.isWorld() || spread.comm == flow::identityOf(facts, *site.expr, Role::Comm));
     const bool isRepeat =
         spread.since && ir::routineOf(*spread.since.expr) && repeatsCall(facts, site, *buffer, spread.since);
     if (!isProven && !isRepeat) continue;
+    if (!ordering) ordering.emplace(context);
+    if (ordering->mayOrderResults(site)) continue;
     Finding finding{
         .severity = Severity::Hint,
         .message = "Every rank already has '" + flow::describe(region) + "': " + reasonFor(context, site, spread)};
@@ -86,8 +90,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const Site site = detection.site;
   const Expr& input = *sharedInput(context.facts, *site.expr);
   const Expr& output = *flow::resultBufferOf(*site.expr);
-  // MPI doesn't promise that every rank gets the command line.
-  if (&input == &output) return removeCall(context, site, !context.facts.spreadBefore(input).fromArguments);
+  if (&input == &output) return removeCall(context, site, true);
 
   std::vector<Fix> fixes;
   const ir::Stmt* stmt = statementOf(context, site);
@@ -103,16 +106,15 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   return fixes;
 }
 
-const Registration rule{Rule{
-    .name = "redundant-communication",
-    .family = Family::Redundant,
-    .what = "A broadcast, or a maximum or minimum over the ranks, of a value that every rank already has.",
-    .why = "It costs a collective and changes nothing.",
-    .example =
-        "MPI_Allreduce(&part, &total, 1, MPI_DOUBLE, MPI_SUM, comm);\nMPI_Bcast(&total, 1, MPI_DOUBLE, 0, comm);",
-    .remedy = "Remove the call. The fix is safe unless the value comes from the command line or the call also orders "
-              "output or timing.",
-    .check = check}};
+const Registration rule{
+    Rule{.name = "redundant-communication",
+         .family = Family::Redundant,
+         .what = "A broadcast, or a maximum or minimum over the ranks, of a value that every rank already has.",
+         .why = "It costs a collective and changes nothing.",
+         .example =
+             "MPI_Allreduce(&part, &total, 1, MPI_DOUBLE, MPI_SUM, comm);\nMPI_Bcast(&total, 1, MPI_DOUBLE, 0, comm);",
+         .remedy = "Remove the call. The fix is safe unless the call also orders output or timing.",
+         .check = check}};
 const Registration fixer{Fixer{"redundant-communication", propose}};
 
 }  // namespace

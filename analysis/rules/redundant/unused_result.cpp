@@ -41,7 +41,7 @@ bool isTimed(const flow::Facts& facts, Site site) {
 
 void check(const Context& context, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
-  if (flow::mayHaveLostData(context.program)) return;
+  std::optional<Ordering> ordering;
   for (const Site& site : facts.mpiCalls()) {
     const mpi::Routine& routine = *ir::routineOf(*site.expr);
     if (routine.category != mpi::Category::Collective || routine.form != mpi::Form::Blocking) continue;
@@ -64,6 +64,8 @@ void check(const Context& context, std::vector<Detection>& found) {
       return routine.operation == Operation::Bcast && isReadOnlyBy(facts, read, root, comm);
     });
     if (!reads.isComplete || !isUseless || isTimed(facts, site)) continue;
+    if (!ordering) ordering.emplace(context);
+    if (ordering->mayOrderResults(site)) continue;
     const std::string name = "'" + flow::describe(region) + "'";
     found.push_back(
         {{.severity = Severity::Hint,
@@ -74,7 +76,7 @@ void check(const Context& context, std::vector<Detection>& found) {
   }
 }
 
-// A reader may hide in code that the preprocessor left out, and a root's result often is meant to be printed.
+// A root's result often is meant to be printed.
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   return removeCall(context, detection.site, false);
 }
@@ -85,7 +87,7 @@ const Registration rule{Rule{
     .what = "A collective whose result nobody reads, or a broadcast whose value only its root reads.",
     .why = "It costs a collective for nothing, or the code goes on with the wrong variable.",
     .example = "MPI_Bcast(title, 80, MPI_CHAR, 0, comm);\nif (rank == 0) puts(title);",
-    .remedy = "Use the result or remove the call. The fix is not marked safe, as a reader may be in inactive code.",
+    .remedy = "Use the result or remove the call. The fix is not marked safe, as the result may be meant to be used.",
     .check = check}};
 const Registration fixer{Fixer{"unused-result", propose}};
 

@@ -10,9 +10,7 @@ using mpi::Role;
 class EmptyWait : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (call.operation() < mpi::Operation::Wait || call.operation() > mpi::Operation::Parrived ||
-        world().rank(call.rank).hasErrorHandler)
-      return;
+    if (call.operation() < mpi::Operation::Wait || call.operation() > mpi::Operation::Parrived) return;
     if ((call.argument(Role::RequestCount).taints & ranks::taint::guessed) != 0) return;
     const ranks::NamedRequests named = ranks::requestsOf(world(), call);
     const bool isArray = call.routine.has(Role::Requests);
@@ -21,10 +19,10 @@ class EmptyWait : public ranks::Monitor {
       if (!flaw) continue;
       const size_t position = slot + (isFortran(call.site.function->language) ? 1 : 0);
       const std::string argument = quoted(call, *call.routine.indexOf(isArray ? Role::Requests : Role::Request));
-      complain({.text = (isArray ? "element " + std::to_string(position) + " of " : "") + argument + " " + *flaw +
-                        " on " + rankName(call.rank),
-                .parties = {call.party()},
-                .isLocal = true});
+      refuse({.text = (isArray ? "element " + std::to_string(position) + " of " : "") + argument + " " + *flaw +
+                      " on " + rankName(call.rank),
+              .parties = {call.party()},
+              .isLocal = true});
       return;
     }
   }

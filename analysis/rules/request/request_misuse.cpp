@@ -9,14 +9,14 @@ using mpi::Role;
 class RequestMisuse : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (call.routine.category != mpi::Category::Request || world().rank(call.rank).hasErrorHandler) return;
+    if (call.routine.category != mpi::Category::Request) return;
     for (const ranks::Request* request : ranks::requestsOf(world(), call).requests) {
       if (!request || request->isUntracked || world().memory(call.rank).isBlurred(request->handle)) continue;
       if (const auto misuse = misuseOf(call, *request)) {
-        complain({.text = rankName(call.rank) + " " + *misuse,
-                  .parties = {call.party(), request->creator->party("the request is created here")},
-                  .endsRun = false,
-                  .isCertain = call.operation() != mpi::Operation::RequestFree});
+        refuse({.text = rankName(call.rank) + " " + *misuse,
+                .parties = {call.party(), request->creator->party("the request is created here")},
+                .endsRun = false,
+                .isCertain = call.operation() != mpi::Operation::RequestFree});
       }
     }
   }

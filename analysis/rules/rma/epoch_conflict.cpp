@@ -28,19 +28,19 @@ const Call* conflictingEpoch(const Call& call, const ranks::Window::Member& self
 class EpochConflict : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (!call.window || call.window->of(call.rank).isUncertain || world().rank(call.rank).hasErrorHandler) return;
+    if (!call.window || call.window->of(call.rank).isUncertain) return;
     const ranks::Window::Member& self = call.window->of(call.rank);
     if (const Call* open = conflictingEpoch(call, self)) {
-      complain({rankName(call.rank) + " calls " + call.name() + " while the epoch of " + callAt(*open, call.site) +
-                    " is still open",
-                {call.party(), open->party("the other epoch begins here")}});
+      refuse({rankName(call.rank) + " calls " + call.name() + " while the epoch of " + callAt(*open, call.site) +
+                  " is still open",
+              {call.party(), open->party("the other epoch begins here")}});
     }
     const int64_t noPrecede = mpi::findConstant("MPI_MODE_NOPRECEDE")->value;
     if (call.operation() == mpi::Operation::WinFence && self.fencedOperation &&
         (call.integer(Role::Assertion).value_or(0) & noPrecede) != 0) {
-      complain({rankName(call.rank) + " asserts MPI_MODE_NOPRECEDE, but this fence has to complete " +
-                    callAt(*self.fencedOperation, call.site),
-                {call.party(), self.fencedOperation->party("this operation precedes the fence")}});
+      refuse({rankName(call.rank) + " asserts MPI_MODE_NOPRECEDE, but this fence has to complete " +
+                  callAt(*self.fencedOperation, call.site),
+              {call.party(), self.fencedOperation->party("this operation precedes the fence")}});
     }
   }
 };

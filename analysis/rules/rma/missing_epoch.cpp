@@ -33,14 +33,14 @@ std::optional<std::string> missingOpener(const Call& call, const ranks::Window::
 class MissingEpoch : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (!call.window || call.window->of(call.rank).isUncertain || world().rank(call.rank).hasErrorHandler) return;
+    if (!call.window || call.window->of(call.rank).isUncertain) return;
     const auto target = call.routine.has(Role::TargetRank) ? ranks::peerOf(call, Role::TargetRank) : std::nullopt;
     if (target == ranks::noRank) return;
     const auto needed = missingOpener(call, call.window->of(call.rank), target);
     if (!needed) return;
-    complain({rankName(call.rank) + " calls " + call.name() + (target ? " for " + rankName(*target) : "") +
-                  " without an epoch opened by " + *needed,
-              {call.party()}});
+    refuse({rankName(call.rank) + " calls " + call.name() + (target ? " for " + rankName(*target) : "") +
+                " without an epoch opened by " + *needed,
+            {call.party()}});
   }
 };
 

@@ -9,7 +9,6 @@ using mpi::Role;
 class WindowBounds : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (world().rank(call.rank).hasErrorHandler) return;
     if (call.operation() == mpi::Operation::WinCreate) checkMemory(call);
     if (!call.routine.has(Role::TargetDisplacement)) return;
     const Buffer target = ranks::targetOf(world(), call);
@@ -19,10 +18,10 @@ class WindowBounds : public ranks::Monitor {
     const Value size = owner.creator->argument(Role::WindowSize);
     const ranks::ByteRange reach{hull->begin - owner.base.bits, hull->end - owner.base.bits};
     if (!isDefinite(size) || (reach.begin >= 0 && reach.end <= size.bits)) return;
-    complain({rankName(call.rank) + " accesses bytes " + std::to_string(reach.begin) + " to " +
-                  std::to_string(reach.end - 1) + " of the window of " + rankName(owner.creator->rank) +
-                  ", which has " + std::to_string(size.bits) + " since " + callAt(*owner.creator, call.site),
-              {call.party(), owner.creator->party("the window is created here")}});
+    refuse({rankName(call.rank) + " accesses bytes " + std::to_string(reach.begin) + " to " +
+                std::to_string(reach.end - 1) + " of the window of " + rankName(owner.creator->rank) + ", which has " +
+                std::to_string(size.bits) + " since " + callAt(*owner.creator, call.site),
+            {call.party(), owner.creator->party("the window is created here")}});
   }
 
  private:
@@ -34,11 +33,11 @@ class WindowBounds : public ranks::Monitor {
     if (object.size == ranks::unknownSize || (object.sizeTaints & ranks::taint::assumed) != 0 ||
         base.bits + size.bits <= object.size)
       return;
-    complain({.text = rankName(call.rank) + " exposes " + std::to_string(size.bits) + " bytes of " +
-                      quoted(call, *call.routine.indexOf(Role::WindowBase)) + ", which has only " +
-                      std::to_string(object.size - base.bits),
-              .parties = {call.party()},
-              .endsRun = false});
+    refuse({.text = rankName(call.rank) + " exposes " + std::to_string(size.bits) + " bytes of " +
+                    quoted(call, *call.routine.indexOf(Role::WindowBase)) + ", which has only " +
+                    std::to_string(object.size - base.bits),
+            .parties = {call.party()},
+            .endsRun = false});
   }
 };
 

@@ -95,10 +95,10 @@ bool isIndependent(const flow::Facts& facts, const ir::Site& call, const ir::Stm
       does.unknown)
     return false;
   const flow::Effects own = facts.effectsOf(*call.function, *facts.cfg(*call.function).stmtOf(*call.expr));
-  return !facts.conflict(own, effects) &&
-         std::ranges::none_of(bufferEffects(facts, call).writes, [&](const flow::Access& access) {
-           return !access.region || facts.isExposed(access.region);
-         });
+  // The message may be what says that memory which others can reach is ready.
+  const auto isExposed = [&](const flow::Access& access) { return facts.isExposed(access.region); };
+  return !facts.conflict(own, effects) && std::ranges::none_of(bufferEffects(facts, call).writes, isExposed) &&
+         std::ranges::none_of(effects.reads, isExposed) && std::ranges::none_of(effects.writes, isExposed);
 }
 
 std::string describeDependence(const flow::Facts& facts, const ir::Site& call, const ir::Stmt& stmt) {
@@ -129,10 +129,10 @@ std::string describeDependence(const flow::Facts& facts, const ir::Site& call, c
   const std::string line = lineOf(stmt.span);
   if (effects.mayLeave || effects.mayBeEntered || does.ends) return "control may leave or enter on " + line;
   if (does.callsMpi) return line + " calls MPI";
-  if (does.unknown) return line + " calls code that is not at hand";
+  if (does.unknown) return line + " runs code that is not at hand, or not the same in every build";
   if (does.doesIo() || does.readsClock) return line + (does.readsClock ? " reads a clock" : " does input or output");
   const std::string argument = clash(effects.writes, own.reads, "written") + clash(effects.reads, own.writes, "read");
-  return argument.empty() ? "the buffer may be touched behind the code's back on " + line : argument;
+  return argument.empty() ? "memory may be touched behind the code's back on " + line : argument;
 }
 
 bool isPassedInPlace(const flow::Facts& facts, const ir::Function& function, const ir::Expr& address) {

@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 
 #include "analysis/flow/calls.h"
 #include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/redundant/ordering.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/upgrade/advice.h"
@@ -37,7 +39,12 @@ const ir::Expr* scalarReduction(const ir::Stmt& stmt) {
 }
 
 bool canJoin(const Context& context, const ir::Site& earlier, const ir::Expr& later) {
-  if (earlier.expr->integer != later.integer) return false;
+  if (earlier.expr->integer != later.integer || !sharesErrorCode(context, earlier, {earlier.function, &later}))
+    return false;
+  // The array that they share is declared with today's type.
+  const ir::Expr& datatype = *ir::argumentOf(later, Role::Datatype);
+  if (!boost::iequals(ir::textOf(context.program, *earlier.function, datatype.span), ir::constantOf(datatype)->name))
+    return false;
   for (const Role role : {Role::Datatype, Role::Op, Role::Root, Role::Comm}) {
     const ir::Expr* argument = ir::argumentOf(later, role);
     if (argument && !rewrite::sameExpr(*ir::argumentOf(*earlier.expr, role), *argument)) return false;

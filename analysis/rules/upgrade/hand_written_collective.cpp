@@ -16,7 +16,8 @@ std::string describe(const Context& context, const Replaceable& each) {
 void check(const Context& context, std::vector<Detection>& found) {
   for (const Replaceable& each : findReplaceable(context, Partners::AllRanks))
     report(found, each.send, Severity::Hint,
-           describe(context, each) + " what one " + std::string(each.collective->name) + " does");
+           describe(context, each) + " what one " + std::string(each.collective->name) + " does")
+        .partners = each.sites();
 }
 
 std::vector<Fix> propose(const Context& context, const Detection& detection) {

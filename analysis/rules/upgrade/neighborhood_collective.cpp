@@ -7,9 +7,10 @@ namespace {
 
 void check(const Context& context, std::vector<Detection>& found) {
   for (const Replaceable& each : findReplaceable(context, Partners::Neighbours)) {
-    report(found, each.send, Severity::Hint,
-           "This exchange with the neighbours in the communicator's topology is one " +
-               std::string(each.collective->name));
+    report(
+        found, each.send, Severity::Hint,
+        "This exchange with the neighbours in the communicator's topology is one " + std::string(each.collective->name))
+        .partners = each.sites();
   }
 }
 

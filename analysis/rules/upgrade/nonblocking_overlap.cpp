@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/redundant/ordering.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/upgrade/advice.h"
 #include "analysis/rules/upgrade/array_stencil.h"
@@ -148,6 +149,7 @@ void check(const Context& context, std::vector<Detection>& found) {
       const auto plan = exchange.calls.empty() ? std::nullopt : planFor(context, exchange);
       if (!plan || fixesFor(context, *plan).empty()) continue;
       const ir::Site site{&function, exchange.calls.front().expr};
+      if (mayRelaySignal(exchange) && Ordering(context).mayOrderResults(site)) continue;
       const Location work = function.locate(plan->firstWork->span);
       const std::string calls = exchange.calls.size() == 1 ? "this " + routineName(*site.expr) : "these calls";
       Detection& detection = report(found, site, Severity::Hint,
@@ -158,6 +160,7 @@ void check(const Context& context, std::vector<Detection>& found) {
                                         ", and could run while the data travels");
       detection.finding.related.push_back({work, "independent work"});
       detection.partners = {{&function, &body[exchange.begin].exprs.front()}};
+      for (const Exchange::Call& call : exchange.calls) detection.partners.push_back({&function, call.expr});
     }
   });
 }

@@ -122,7 +122,8 @@ class ElementLoop {
   bool canPass(const ir::Stmt& other) const {
     const flow::Effects effects = facts_.effectsOf(function_, other);
     if (effects.does.callsMpi || effects.does.unknown || effects.does.ends || effects.does.allocates ||
-        effects.mayLeave || facts_.conflict({.writes = effects.writes}, facts_.effectsOf(function_, *loop_.first)) ||
+        effects.does.usesFiles() || effects.mayLeave ||
+        facts_.conflict({.writes = effects.writes}, facts_.effectsOf(function_, *loop_.first)) ||
         facts_.conflict({.writes = effects.writes}, facts_.effectsOf(function_, *loop_.limit)))
       return false;
     const auto isScalar = [&](const ir::Expr& operand) { return reducedScalar() && &operand == buffers_[0].address; };

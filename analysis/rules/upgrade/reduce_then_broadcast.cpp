@@ -2,6 +2,7 @@
 #include <array>
 
 #include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/redundant/ordering.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/upgrade/advice.h"
@@ -18,6 +19,16 @@ bool haveSame(const ir::Expr& left, Role leftRole, const ir::Expr& right, Role r
   return one && other && rewrite::sameExpr(*one, *other);
 }
 
+/// Off the root, MPI_Reduce ignores its receive buffer, which may then be the one that it sends.
+bool keepsBuffersApart(const flow::Facts& facts, const ir::Site& reduce) {
+  const flow::Effects buffers = bufferEffects(facts, reduce);
+  return std::ranges::none_of(buffers.reads, [&](const flow::Access& read) {
+    return std::ranges::any_of(buffers.writes,
+                               [&](const flow::Access& write) { return facts.mayOverlap(read, write); }) &&
+           read.expr == ir::argumentOf(*reduce.expr, Role::SendBuffer);
+  });
+}
+
 /// The broadcast of a reduction's result that follows it with nothing in between that matters to either.
 const ir::Expr* broadcastAfter(const Context& context, const ir::Function& function, const rewrite::Body& body,
                                size_t index) {
@@ -27,6 +38,9 @@ const ir::Expr* broadcastAfter(const Context& context, const ir::Function& funct
   const ir::Expr* next = index < body.size() ? rewrite::soleMpiCall(body[index]) : nullptr;
   if (!next || ir::routineOf(*next) != &routineFor(Operation::Bcast) ||
       !haveSame(reduce, Role::RecvBuffer, *next, Role::Buffer))
+    return nullptr;
+  if (!keepsBuffersApart(context.facts, {&function, &reduce}) ||
+      !sharesErrorCode(context, {&function, &reduce}, {&function, next}))
     return nullptr;
   const auto isShared = [&](Role role) { return haveSame(reduce, role, *next, role); };
   return std::ranges::all_of(std::array{Role::Count, Role::Datatype, Role::Root, Role::Comm}, isShared) ? next

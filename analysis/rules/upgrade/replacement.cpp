@@ -10,6 +10,7 @@
 #include "analysis/rules/upgrade/blocks.h"
 #include "analysis/rules/upgrade/broadcast_loop.h"
 #include "analysis/rules/upgrade/pattern.h"
+#include "analysis/rules/upgrade/steering.h"
 #include "analysis/rules/upgrade/uneven_blocks.h"
 
 namespace mpils::rules {
@@ -47,6 +48,7 @@ class Replacement {
   }
 
   const mpi::Routine& routine() const { return routineFor(*operation_); }
+  const ir::Expr* namedRoot() const { return namedRoot_; }
 
  private:
   /// What the ranks that run one piece pass.
@@ -134,7 +136,7 @@ class Replacement {
           construct_.pieces.size() > 1 && facts_.spreadOf(*named).kind != flow::SpreadKind::Same && !literalOf(*named);
       if (construct_.isSteady(facts_, *named) && !facts_.spreadOf(*named).differs() && !isSetInArm &&
           std::ranges::all_of(roots_, mayBeRoot) && std::ranges::all_of(construct_.pieces, seesIt))
-        return editor_.text(*named);
+        return editor_.text(*(namedRoot_ = named));
     }
     // A number will do only if no input takes part in choosing the root.
     const int root = roots_.begin()->rank;
@@ -248,6 +250,7 @@ class Replacement {
   std::vector<Parts> parts_;  ///< By piece.
   Processes roots_;
   std::string root_;
+  const ir::Expr* namedRoot_ = nullptr;
   std::map<size_t, flow::Trace> reads_;
   std::map<std::pair<Process, size_t>, bool> uses_;
 };
@@ -269,13 +272,19 @@ std::vector<Replaceable> replaceStars(const Context& context, const std::set<con
         std::find_if(first, stars.end(), [&](const Star& star) { return star.loop.loop != first->loop.loop; });
     auto replaceable = asBroadcasts(context, {first, end});
     if (!replaceable) replaceable = asUnevenBlocks(context, *first);
-    if (replaceable) found.push_back(std::move(*replaceable));
+    if (replaceable) found.emplace_back(std::move(*replaceable)).root = first->root;
     first = end;
   }
   return found;
 }
 
 }  // namespace
+
+std::vector<ir::Site> Replaceable::sites() const {
+  std::vector<ir::Site> all;
+  for (const ir::Expr* call : calls) all.push_back({send.function, call});
+  return all;
+}
 
 std::vector<Replaceable> findReplaceable(const Context& context, Partners partners, const ir::Expr* call) {
   std::vector<Replaceable> found;
@@ -294,12 +303,17 @@ std::vector<Replaceable> findReplaceable(const Context& context, Partners partne
     if (fixes.empty()) continue;
     replaced.insert(construct.calls.begin(), construct.calls.end());
     const ir::Expr* send = *std::ranges::find_if(construct.calls, [](auto* each) { return sendsMessage(*each); });
-    found.push_back({{construct.function, send}, construct.calls, &replacement.routine(), std::move(fixes)});
+    found.push_back({{construct.function, send},
+                     construct.calls,
+                     &replacement.routine(),
+                     std::move(fixes),
+                     replacement.namedRoot()});
   }
-  if (partners != Partners::AllRanks) return found;
-  for (Replaceable& each : replaceStars(context, replaced)) {
+  for (Replaceable& each :
+       partners == Partners::AllRanks ? replaceStars(context, replaced) : std::vector<Replaceable>()) {
     if (!call || std::ranges::count(each.calls, call) > 0) found.push_back(std::move(each));
   }
+  std::erase_if(found, [&](const Replaceable& each) { return !isSteeredByRanksAlone(context.facts, each); });
   return found;
 }
 

@@ -10,6 +10,9 @@ struct Replaceable {
   std::vector<const ir::Expr*> calls;
   const mpi::Routine* collective = nullptr;
   std::vector<Fix> fixes;
+  const ir::Expr* root = nullptr;  ///< What the collective takes as its root, unless that is a number.
+
+  std::vector<ir::Site> sites() const;
 };
 
 /// All of the program's, or those that `call` is part of.

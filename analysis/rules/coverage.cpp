@@ -1,0 +1,152 @@
+#include "analysis/rules/coverage.h"
+
+#include <algorithm>
+#include <deque>
+#include <unordered_set>
+
+#include "analysis/ir/walk.h"
+#include "analysis/mpi/plans.h"
+#include "analysis/rules/proof/threads.h"
+
+namespace mpils::rules {
+namespace {
+
+using mpi::Category;
+using mpi::Operation;
+
+bool isModelled(const mpi::Routine& routine) {
+  if (mpi::planStepOf(routine) != mpi::PlanStep::None) return true;
+  return routine.operation != Operation::Other && routine.operation != Operation::Spawn &&
+         (routine.category != Category::File || routine.operation == Operation::FileOpen);
+}
+
+std::string quoted(const ir::Function& function) { return "`" + function.displayName.str() + "`"; }
+
+class Explainer {
+ public:
+  explicit Explainer(const Context& context) : context_(context), runs_(context.runs) {}
+
+  std::string gapAt(const ir::Site& call) {
+    const mpi::Routine& routine = *ir::routineOf(*call.expr);
+    if (!isModelled(routine))
+      return std::string(routine.name) + " is not matched with the other ranks' calls; review it yourself";
+    if (runs_.judged.contains(call.expr)) return {};
+    if (!context_.program.entry) {
+      return "no main program calls " + quoted(*call.function) +
+             ", so only its arguments and requests are checked; check it together with a program or test that does";
+    }
+    const auto made = runs_.doubts.find(call.expr);
+    if (made != runs_.doubts.end() && !made->second.empty()) return made->second;
+    if (!runs_.earlyEnd.empty()) return runs_.earlyEnd;
+    if (made == runs_.doubts.end()) return whyNotReached(call);
+    return "the runs made this call, but never with a counterpart on a second rank; if that takes more ranks, set "
+           "`ranks` in mpils.toml";
+  }
+
+ private:
+  std::string whyNotReached(const ir::Site& call) {
+    std::deque<ir::Site> pending{call};
+    std::unordered_set<const ir::Function*> seen;
+    for (; !pending.empty(); pending.pop_front()) {
+      const ir::Site site = pending.front();
+      if (runs_.entered.contains(site.function)) return whyPassedBy(site);
+      if (!seen.insert(site.function).second) continue;
+      const auto callers = context_.facts.callersOf(*site.function);
+      pending.insert(pending.end(), callers.begin(), callers.end());
+    }
+    return "no run called " + quoted(*call.function) +
+           ", which only a pointer, a virtual call or a library leads to; check it with a test that calls it";
+  }
+
+  bool hasRun(const std::vector<ir::Stmt>& body) {
+    const auto [entry, isNew] = bodies_.try_emplace(&body, false);
+    if (!isNew) return entry->second;
+    ir::forEachExpr(body, [&](const ir::Expr& expr) { entry->second |= runs_.doubts.contains(&expr); });
+    return entry->second;
+  }
+
+  std::string whyPassedBy(const ir::Site& site) {
+    const flow::Cfg& cfg = context_.facts.cfg(*site.function);
+    const ir::Expr* test = nullptr;
+    // The innermost test is the surest, unless nothing under one further out has run either.
+    for (const ir::Stmt* inner = cfg.stmtOf(*site.expr); inner && cfg.parentOf(*inner); inner = cfg.parentOf(*inner)) {
+      if (hasRun(cfg.siblingsOf(*inner)) || (test && callsEnteredFunction(cfg.siblingsOf(*inner)))) break;
+      const ir::Stmt& outer = *cfg.parentOf(*inner);
+      if (outer.kind != ir::StmtKind::Case && !outer.exprs.empty() && outer.exprs[0].kind != ir::ExprKind::Absent)
+        test = &outer.exprs[outer.kind == ir::StmtKind::Do ? 2 : 0];
+    }
+    const std::string remedy =
+        "; if another rank count or input leads here, set `ranks` in mpils.toml or change the default";
+    if (!test) {
+      return "every run left " + quoted(*site.function) + " before " +
+             ir::describeLine(context_.program, site.location(), {}) + remedy;
+    }
+    const ir::Site where{site.function, test};
+    return ir::describeLine(context_.program, where.location(), {}) + ": " + ir::quote(context_.program, where) +
+           " took every run another way" + remedy;
+  }
+
+  bool callsEnteredFunction(const std::vector<ir::Stmt>& body) const {
+    bool found = false;
+    ir::forEachExpr(body, [&](const ir::Expr& expr) {
+      const ir::Function* callee = context_.facts.calleeOf(expr);
+      found |= callee && runs_.entered.contains(callee) && context_.facts.callersOf(*callee).size() == 1;
+    });
+    return found;
+  }
+
+  const Context& context_;
+  const ranks::Report& runs_;
+  std::unordered_map<const std::vector<ir::Stmt>*, bool> bodies_;
+};
+
+}  // namespace
+
+bool isCounted(const mpi::Routine& routine) {
+  const Operation operation = routine.operation;
+  if (operation == Operation::Init || operation == Operation::Finalize || operation == Operation::CommFree)
+    return false;
+  return routine.isCollective || operation == Operation::FileAccess ||
+         (operation >= Operation::Send && operation <= Operation::MatchedRecv) ||
+         (operation >= Operation::Wait && operation <= Operation::Start) ||
+         (operation >= Operation::WinFence && operation <= Operation::CompareAndSwap);
+}
+
+std::vector<CallCoverage> coverageOf(const Context& context) {
+  Explainer explainer(context);
+  std::vector<CallCoverage> calls;
+  for (const ir::Site& call : context.facts.mpiCalls()) {
+    const mpi::Routine& routine = *ir::routineOf(*call.expr);
+    if (isCounted(routine))
+      calls.push_back({call.location(), routine.id, explainer.gapAt(call), context.runs.doubts.contains(call.expr)});
+  }
+  return calls;
+}
+
+void discountThreads(const flow::Facts& facts, ranks::Report& runs) {
+  Concurrency concurrency(facts);
+  std::string firstReason;
+  for (const ir::Site& call : facts.mpiCalls()) {
+    if (!runs.reached.contains(call.expr) || !isCounted(*ir::routineOf(*call.expr)) || !concurrency.isConcurrent(call))
+      continue;
+    runs.judged.erase(call.expr);
+    runs.doubts[call.expr] =
+        ir::describeLine(facts.program(), call.location(), {}) +
+        ": OpenMP threads may make this call side by side, which isn't followed; review it yourself";
+    if (firstReason.empty()) firstReason = runs.doubts[call.expr];
+  }
+  if (firstReason.empty()) return;
+  const auto restsOnOrder = [](const ranks::Fault& fault) {
+    const Family family = findRule(fault.rule)->family;
+    return family != Family::Argument && family != Family::Lifecycle;
+  };
+  for (const ranks::Fault& fault : runs.faults) {
+    if (!restsOnOrder(fault)) continue;
+    for (const ranks::Party& party : fault.parties) runs.judged.erase(party.site.expr);
+    runs.earlyEnd = firstReason;
+  }
+  std::erase_if(runs.faults, restsOnOrder);
+  runs.notes.push_back(firstReason);
+}
+
+}  // namespace mpils::rules

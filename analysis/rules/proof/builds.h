@@ -1,0 +1,49 @@
+// The builds of a program in which one call is compiled, and the text that differs among them.
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "analysis/ir/program.h"
+#include "analysis/rewrite/directives.h"
+
+namespace mpils::rules {
+
+/// Null if the program lacks the function's text.
+std::shared_ptr<const rewrite::Directives> directivesOf(const ir::Program& program, const ir::Function& function);
+/// The outcomes of #if tests that hold wherever the site is compiled.
+rewrite::Conditions conditionsOf(const ir::Program& program, const ir::Site& site);
+
+class Builds {
+ public:
+  struct Definition {
+    const rewrite::Directives* file;
+    const rewrite::Macro* macro;
+  };
+
+  Builds(const ir::Program& program, rewrite::Conditions given);
+
+  /// The program's sources and headers.
+  const std::map<Name, std::shared_ptr<const rewrite::Directives>>& files() const { return files_; }
+  rewrite::Presence presenceOf(const rewrite::Branch& branch) const {
+    return rewrite::presenceOf(branch.conditions, given_);
+  }
+  /// Those of any of the builds. Empty if the word is no macro.
+  const std::vector<Definition>& definitionsOf(std::string_view word) const;
+  /// Whether the word is a macro that stands for other code in some builds, and not just for another number or type.
+  bool varies(std::string_view word) const { return varying_.contains(word); }
+  /// Whether it is a macro that holds a pragma.
+  bool instructsCompiler(std::string_view word) const { return instructing_.contains(word); }
+
+ private:
+  void spread(std::set<std::string_view>& macros) const;
+
+  rewrite::Conditions given_;
+  std::map<Name, std::shared_ptr<const rewrite::Directives>> files_;
+  std::unordered_map<std::string_view, std::vector<Definition>> definitions_;
+  std::unordered_map<std::string_view, std::vector<std::string_view>> users_;
+  std::set<std::string_view> varying_;
+  std::set<std::string_view> instructing_;
+};
+
+}  // namespace mpils::rules

@@ -1,0 +1,147 @@
+#include "analysis/rules/proof/proof.h"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/flow/calls.h"
+#include "analysis/ir/walk.h"
+#include "analysis/rules/proof/confine.h"
+#include "analysis/rules/proof/obstacles.h"
+
+namespace mpils::rules {
+namespace {
+
+/// What the rules find in a view, each rule run once.
+class SecondLook {
+ public:
+  explicit SecondLook(const View& view) : view_(view) {}
+
+  const Detection* find(const Detection& original) {
+    const auto [entry, isNew] = found_.try_emplace(original.finding.rule);
+    if (isNew) {
+      for (Detection& detection : detect(*findRule(original.finding.rule), view_.context()))
+        entry->second.emplace(detection.finding.location, std::move(detection));
+    }
+    const auto same = entry->second.find(original.finding.location);
+    return same == entry->second.end() ? nullptr : &same->second;
+  }
+
+ private:
+  const View& view_;
+  std::map<std::string, std::map<Location, Detection>> found_;
+};
+
+bool isUnobstructed(const View& view, const Detection& advice) {
+  const auto isFree = [&](const ir::Site& call) {
+    return !ir::routineOf(*call.expr) || obstacleAt(view, call).empty();
+  };
+  return obstacleAt(view, advice.site).empty() && std::ranges::all_of(advice.partners, isFree);
+}
+
+void keepProvenAdvice(const Context& context, std::vector<Detection>& detections) {
+  std::map<rewrite::Conditions, std::vector<Detection>> candidates;
+  for (Detection& detection : detections) {
+    if (isAdvice(detection.finding.family))
+      candidates[conditionsOf(context.program, detection.site)].push_back(detection);
+  }
+  std::erase_if(detections, [](const Detection& detection) { return isAdvice(detection.finding.family); });
+  for (auto& [conditions, group] : candidates) {
+    std::vector<ir::Site> calls;
+    for (const Detection& candidate : group) calls.push_back(candidate.site);
+    const View view(context, calls);
+    SecondLook look(view);
+    for (Detection& candidate : group) {
+      // This needs far less of the facts than the rule does.
+      const Detection* again = obstacleAt(view, view.copyOf(candidate.site)).empty() ? look.find(candidate) : nullptr;
+      if (!again || !isUnobstructed(view, *again)) continue;
+      candidate.finding = again->finding;
+      detections.push_back(std::move(candidate));
+    }
+  }
+}
+
+bool restsOnSpread(const Detection& detection) {
+  return !detection.fault &&
+         (detection.finding.family == Family::Data || detection.finding.family == Family::Collective);
+}
+
+bool changesCollective(const View& view, const ir::Site& call) {
+  return view.context().facts.effectsOf(*call.function, *call.expr).does.collective;
+}
+
+/// Empty if the fix of advice at the view's `call` may be offered.
+std::string vet(const View& view, const ir::Site& call, Fix& fix) {
+  if (std::string obstacle = obstacleTo(view, call, fix); !obstacle.empty()) return obstacle;
+  // Another program might match the collective with a call of its own.
+  fix.safe &= !changesCollective(view, call) || !view.servesOtherPrograms(*call.function);
+  const bool isConfined = confine(view.context().program, call, fix) == Confinement::Exact;
+  return isConfined ? "" : "it would change code outside the #if of the call";
+}
+
+std::vector<Fix> fixesOfAdvice(const Context& context, const Detection& detection) {
+  const View view(context, {&detection.site, 1});
+  SecondLook look(view);
+  const Detection* again = look.find(detection);
+  std::vector<Fix> fixes;
+  for (Fix& fix : again ? proposeFixes(view.context(), *again) : std::vector<Fix>()) {
+    if (vet(view, again->site, fix).empty()) fixes.push_back(std::move(fix));
+  }
+  return fixes;
+}
+
+void proveSafety(const Context& context, const Detection& detection, std::vector<Fix>& fixes) {
+  const View view(context, {&detection.site, 1});
+  const Detection copy = view.copyOf(detection);
+  const std::vector<Fix> cautious = proposeFixes(view.context(), copy);
+  for (Fix& fix : fixes) {
+    const bool movesMessages = detection.finding.family == Family::Matching;
+    fix.safe &=
+        std::ranges::count(cautious, fix) > 0 &&
+        (movesMessages ? obstacleTo(view, copy.site, fix).empty() : !passageAmong(view, *copy.site.function, fix));
+  }
+}
+
+}  // namespace
+
+void keepProven(const Context& context, std::vector<Detection>& detections) {
+  keepProvenAdvice(context, detections);
+  if (!flow::mayHaveLostData(context.program) || std::ranges::none_of(detections, restsOnSpread)) return;
+  const View view(context);
+  SecondLook look(view);
+  std::erase_if(detections, [&](const Detection& each) { return restsOnSpread(each) && !look.find(each); });
+}
+
+std::vector<Fix> provenFixes(const Context& context, const Detection& detection) {
+  if (isAdvice(detection.finding.family)) return fixesOfAdvice(context, detection);
+  std::vector<Fix> proposed = proposeFixes(context, detection), fixes;
+  if (!detection.site) return proposed;
+  if (std::ranges::any_of(proposed, &Fix::safe)) proveSafety(context, detection, proposed);
+  for (Fix& fix : proposed) {
+    const Confinement confinement = confine(context.program, detection.site, fix);
+    fix.safe &= confinement == Confinement::Exact;
+    if (confinement != Confinement::Broken) fixes.push_back(std::move(fix));
+  }
+  return fixes;
+}
+
+std::vector<std::optional<Refactoring>> provenRefactorings(const Context& context, const ir::Site& call) {
+  std::optional<View> view;
+  std::vector<std::optional<Refactoring>> results;
+  for (const auto attempt : refactorings) {
+    std::optional<Refactoring>& result = results.emplace_back(attempt(context, call));
+    if (!result || !result->obstacle.empty()) continue;
+    if (!view) view.emplace(context, std::span(&call, 1));
+    const std::string title = result->fix.title;
+    const ir::Site copy = view->copyOf(call);
+    std::string obstacle = obstacleAt(*view, copy);
+    if (obstacle.empty()) {
+      result = attempt(view->context(), copy)
+                   .value_or(refused(title, "it doesn't hold in every build and for every caller"));
+      obstacle = result->obstacle.empty() ? vet(*view, copy, result->fix) : result->obstacle;
+    }
+    if (!obstacle.empty()) result = refused(title, std::move(obstacle));
+  }
+  return results;
+}
+
+}  // namespace mpils::rules
