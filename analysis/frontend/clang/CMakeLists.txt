@@ -12,7 +12,7 @@ list(JOIN folders "\n" lines)
 file(WRITE ${PROJECT_BINARY_DIR}/header-folders.txt "${lines}\n")
 list(JOIN folders ":" folders)
 
-mpils_executable(mpils-clang USES mpils_project mpils_worker clang-cpp LLVM)
+mpils_executable(mpils-clang USES mpils_project mpils_worker clang-cpp LLVM ${CMAKE_DL_LIBS})
 target_include_directories(mpils-clang SYSTEM PRIVATE ${CLANG_INCLUDE_DIRS})
 target_compile_definitions(mpils-clang PRIVATE MPILS_TOOLCHAIN_FOLDERS="${folders}")
 
