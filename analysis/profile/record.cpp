@@ -46,7 +46,8 @@ void checkComplete(const Records& records, const Command& command, const Outcome
   const std::string ending = command.arguments[0] + " " + outcome.describe();
   if (records.hasUnknownLibrary) {
     throw Error(
-        "the program's MPI is not one that this profiler knows (MPICH and its descendants, Open MPI, the MPI 5 ABI). "
+        "the program's MPI is not one that this profiler knows (the installed one knows MPICH and its "
+        "descendants, Open MPI and the MPI 5 ABI; one given with --library, the MPI that it was built with). "
         "Build the runtime folder of mpils with that MPI, and pass --library: see docs/profiling.md");
   }
   if (!records.unfinished.empty()) {

@@ -6,7 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+// The routines of all MPIs have the same names, so this library would link with any, and then crash on its handles.
+// But MPI_COMM_DUP_FN names a symbol that only one family of MPIs has. A linker that misses it prints this function's
+// name, and the volatile pointers keep an optimiser from removing either.
+static void mpils_exchange_was_built_for_another_mpi_so_build_it_again_with_yours(void) {
+  MPI_Comm_copy_attr_function* volatile of_this_mpi = MPI_COMM_DUP_FN;
+  (void)of_this_mpi;
+}
+
 bool mpilsx_is_mpi_running(Status* status) {
+  void (*volatile tie)(void) = mpils_exchange_was_built_for_another_mpi_so_build_it_again_with_yours;
+  (void)tie;
   int has_started = 0;
   int has_ended = 0;
   MPI_Initialized(&has_started);

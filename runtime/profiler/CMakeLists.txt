@@ -11,6 +11,8 @@ mpils_runtime_target(mpils_profiler)
 
 if(MPILS_RUNTIME_ALONE)
   target_compile_definitions(mpils_profiler PRIVATE MPILS_OWN_MPI)
+  # It looks MPI's routines up at run time, but needs the library's name to tell it from another.
+  target_link_options(mpils_profiler PRIVATE LINKER:--no-as-needed)
 else()
   # It is loaded into programs of any MPI and any compiler, so it must bring none of our libraries along.
   set_target_properties(mpils_profiler PROPERTIES LINK_LIBRARIES "" INTERFACE_LINK_LIBRARIES "" SKIP_BUILD_RPATH ON

@@ -62,7 +62,18 @@ void* find_symbol(const char* name) {
 
 #ifdef MPILS_OWN_MPI
 
+/// Whether the program's calls go to the MPI that this library was linked with, whose constants it holds.
+static bool has_own_mpi(void) {
+  Dl_info ours;
+  void* library = dladdr(&mpi, &ours) ? dlopen(ours.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+  if (!library) return false;
+  const bool is_same = dlsym(library, "PMPI_Comm_rank") == find_symbol("PMPI_Comm_rank");
+  dlclose(library);
+  return is_same;
+}
+
 static bool find_abi(Abi* abi) {
+  if (!has_own_mpi()) return false;
   *abi = (Abi){sizeof(MPI_Comm), (Word)MPI_COMM_WORLD, (Word)MPI_NO_OP, (Word)MPI_IN_PLACE, MPI_PROC_NULL,
                MPI_ROOT,         MPI_THREAD_MULTIPLE,  MPI_CART,        MPI_GRAPH};
   return true;

@@ -32,4 +32,11 @@ for binding in mpi mpi_f08; do
   mpifort -DBINDING=$binding -Iprefix/include "$here/bindings_test.F90" -Lprefix/lib -lmpils_exchange -o bindings
   [[ $(mpiexec -n 2 ./bindings) == "All passed" ]] || { echo "FAILED: the binding $binding" && exit 1; }
 done
+
+# MPICH's library for the standard binary interface has the same routines with other handles, as another MPI has.
+for optimisation in "-O0" "-O2 -flto -Wl,--gc-sections"; do
+  # shellcheck disable=SC2086
+  errors=$(mpicc_abi $optimisation "$root/examples/exchange/poisson.c" "${flags[@]}" -lm -o mixed 2>&1) && errors=
+  [[ $errors == *built_for_another_mpi* ]] || { echo "FAILED: linking with another MPI said: $errors" && exit 1; }
+done
 echo "All passed"

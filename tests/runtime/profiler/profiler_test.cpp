@@ -228,6 +228,22 @@ TEST_CASE("a program with an unknown MPI runs unharmed") {
   CHECK_THAT(outcome.errors, ContainsSubstring("--library"));
 }
 
+TEST_CASE("a profiler that was built for one MPI leaves a program of another unharmed") {
+  const Scratch build;
+  for (const std::string& step :
+       {"cmake -S runtime -G Ninja -DMPILS_FORTRAN=OFF -DCMAKE_BUILD_TYPE=None -B " + build.folder(),
+        "cmake --build " + build.folder() + " --target mpils_profiler"}) {
+    REQUIRE(run(wordsOf(step)).status == 0);
+  }
+  const std::string arguments = "--library " + build.path("profiler/libmpils_profiler.so") + " -- mpiexec -n 3 ./app";
+  const Profiled own("counts.c", "mpicc -g");
+  REQUIRE(own.mpils(arguments).status == 0);
+  CHECK(sitesOf(profile::readProfile(own.path("mpils-profile.json"))) == own.expected());
+
+  const Profiled other("counts.c", "mpicc_abi -g");
+  CHECK_THAT(other.mpils(arguments).errors, ContainsSubstring("not one that this profiler knows"));
+}
+
 TEST_CASE("a profile survives its file, and its text stays text") {
   std::mt19937_64 random(9);
   for (int round = 0; round < 12; ++round) {
