@@ -1,4 +1,5 @@
 #include <map>
+#include <set>
 
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/lifecycle/excuses.h"
@@ -7,28 +8,37 @@
 namespace mpils::rules {
 namespace {
 
+/// A send uses its communicator's buffer, else that of the communicator's session, else the process's. A run knows no
+/// communicator that stems from a session, so a session's buffer serves none of the sends that it follows.
 class MissingAttachedBuffer : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if (call.operation() == mpi::Operation::BufferAttach)
-      attached_[call.rank] = call.arguments[call.routine.parameters.size() - 1];
-    if (call.operation() == mpi::Operation::BufferDetach) attached_.erase(call.rank);
+    const bool attaches = call.operation() == mpi::Operation::BufferAttach;
+    if (!attaches && call.operation() != mpi::Operation::BufferDetach) return;
+    if (call.routine.parameters.front().handle == mpi::HandleKind::Session) return;
+    if (call.routine.has(mpi::Role::Comm) && !call.comm) {
+      uncertainRanks_.insert(call.rank);
+    } else if (attaches) {
+      attached_[{call.rank, call.comm}] = sizeAttachedBy(call);
+    } else {
+      attached_.erase({call.rank, call.comm});
+    }
   }
 
   void onSend(const ranks::Operation& send) override {
     const ranks::Rank& rank = world().rank(send.rank());
     if (send.call->routine.sendMode != mpi::SendMode::Buffered || rank.hasErrorHandler ||
-        rank.process.hasCalledForeignCode())
+        rank.process.hasCalledForeignCode() || uncertainRanks_.contains(send.rank()))
       return;
-    const auto room = attached_.find(send.rank());
+    auto room = attached_.find({send.rank(), send.call->comm});
+    if (room == attached_.end()) room = attached_.find({send.rank(), nullptr});
     if (room == attached_.end()) {
       if (mayBeLost(world().program(), mpi::Operation::BufferAttach)) return;
       complain({.text = rankName(send.rank()) + " has attached no buffer for this send",
                 .parties = {send.party()},
                 .endsRun = false});
-    } else if (isDefinite(room->second) && room->second.bits > 0 && send.buffer->isDefinite() &&
-               send.buffer->bytes() >= room->second.bits) {
-      complain({.text = rankName(send.rank()) + " has attached " + std::to_string(room->second.bits) +
+    } else if (room->second && send.buffer->isDefinite() && send.buffer->bytes() >= room->second) {
+      complain({.text = rankName(send.rank()) + " has attached " + std::to_string(*room->second) +
                         " bytes, too few for the " + std::to_string(*send.buffer->bytes()) +
                         " of this send and its overhead",
                 .parties = {send.party()},
@@ -37,7 +47,19 @@ class MissingAttachedBuffer : public ranks::Monitor {
   }
 
  private:
-  std::map<int, Value> attached_;  ///< The size of each rank's buffer.
+  using Size = std::optional<int64_t>;
+
+  /// Empty if it is unknown, or if MPI_BUFFER_AUTOMATIC leaves it to MPI.
+  static Size sizeAttachedBy(const Call& call) {
+    const size_t last = call.routine.parameters.size() - 1;
+    const Value& size = call.arguments[last];
+    const bool isAutomatic = ranks::means(call.arguments[last - 1], mpi::Meaning::OtherAddress);
+    return !isAutomatic && isDefinite(size) && size.bits > 0 ? Size(size.bits) : std::nullopt;
+  }
+
+  /// By rank and communicator, which is null for the process's own buffer.
+  std::map<std::pair<int, const ranks::Communicator*>, Size> attached_;
+  std::set<int> uncertainRanks_;  ///< They have changed the buffer of a communicator that the run doesn't know.
 };
 
 const Registration registration{Rule{
