@@ -7,6 +7,7 @@
 
 #include "analysis/driver/cache.h"
 #include "analysis/driver/settings.h"
+#include "analysis/worker/memory.h"
 #include "analysis/worker/stack.h"
 #include "server/commands/commands.h"
 #include "server/commands/parallelize.h"
@@ -168,6 +169,7 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? Clean : Failure;
   }
+  options.jobs = worker::jobsWithinLimit(options.jobs);
   checkArguments.options = suggestArguments.options = options;
   if (*checkCommand) return check(checkArguments);
   if (*suggestCommand) return suggest(suggestArguments);
@@ -186,10 +188,13 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    worker::fitAllocatorToLimit();
     worker::useLargeStacks();
     const int status = std::async(std::launch::async, run, argc, argv).get();
     if (std::cout.flush()) return status;
     std::cerr << "mpils: the output could not be written\n";
+  } catch (const std::bad_alloc&) {
+    std::cerr << "mpils: " << worker::describeLackOfMemory(SIZE_MAX) << '\n';
   } catch (const std::exception& error) {
     std::cerr << "mpils: " << error.what() << '\n';
   }

@@ -10,6 +10,15 @@
 namespace mpils::driver {
 namespace {
 
+/// A few lines of macros can expand without end. Dense Fortran takes 250 times its size, and C++ with LibTorch's
+/// headers half a gigabyte.
+worker::Supervisor::Options parserOptions(const char* executable, std::chrono::seconds timeout) {
+  return {.executable = executable,
+          .timeout = timeout,
+          .memoryLimit = size_t{1} << 30,
+          .memoryPerMegabyte = size_t{256} << 20};
+}
+
 /// Flang's time grows with the cube of the depth.
 constexpr size_t deepestFortranBrackets = 256;
 
@@ -32,8 +41,8 @@ size_t deepestBrackets(std::string_view text) {
 
 Lane::Lane(std::chrono::seconds timeout, std::stop_token abandon)
     : abandon_(std::move(abandon)),
-      clang_({.executable = "mpils-clang", .timeout = timeout}),
-      flang_({.executable = "mpils-flang", .timeout = timeout}) {}
+      clang_(parserOptions("mpils-clang", timeout)),
+      flang_(parserOptions("mpils-flang", timeout)) {}
 
 void Lane::parse(const frontend::ParseRequest& request, Parsed& parsed) {
   try {

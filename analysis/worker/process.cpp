@@ -2,16 +2,18 @@
 
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 #include "analysis/worker/channel.h"
+#include "analysis/worker/memory.h"
 
 namespace mpils::worker {
 
@@ -50,11 +52,13 @@ Process::~Process() {
   close(socket_);
 }
 
-size_t Process::residentBytes() const {
-  size_t mappedPages = 0;
-  size_t residentPages = 0;
-  std::ifstream("/proc/" + std::to_string(pid_) + "/statm") >> mappedPages >> residentPages;
-  return residentPages * sysconf(_SC_PAGESIZE);
+void Process::limitMemory(size_t bytes) {
+  memoryLimit_ = bytes;
+  // Unlike the address space, the data leave out the libraries' code.
+  rlimit data{};
+  getrlimit(RLIMIT_DATA, &data);
+  data.rlim_cur = std::min<rlim_t>(data.rlim_cur, bytes);
+  prlimit(pid_, RLIMIT_DATA, &data, nullptr);
 }
 
 std::string Process::finish() {
@@ -64,6 +68,10 @@ std::string Process::finish() {
   while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
   }
   pid_ = 0;
+  constexpr int loaderFailure = 127;
+  isTooLarge_ = WIFEXITED(status) && WEXITSTATUS(status) == loaderFailure && addressSpaceLimit() != SIZE_MAX;
+  if (isTooLarge_ || (WIFEXITED(status) && WEXITSTATUS(status) == outOfMemoryStatus))
+    return describeLackOfMemory(memoryLimit_);
   if (WIFEXITED(status)) return "ended with status " + std::to_string(WEXITSTATUS(status));
   return std::string("crashed (") + strsignal(WTERMSIG(status)) + ")";
 }

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -26,13 +27,18 @@ class Process {
   ~Process();
 
   int socket() const { return socket_; }
-  size_t residentBytes() const;
+  /// From now on, an allocation that takes it past this many bytes ends it.
+  void limitMemory(size_t bytes);
   /// Ends the process if it still runs, and says how it ended: "crashed (Segmentation fault)".
   std::string finish();
+  /// After `finish`: whether its libraries didn't fit the limited address space, so that another try is in vain.
+  bool isTooLarge() const { return isTooLarge_; }
 
  private:
+  size_t memoryLimit_ = SIZE_MAX;
   pid_t pid_ = 0;
   int socket_ = -1;
+  bool isTooLarge_ = false;
 };
 
 }  // namespace mpils::worker

@@ -7,15 +7,23 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <new>
 #include <thread>
 
 #include "analysis/worker/channel.h"
+#include "analysis/worker/memory.h"
 #include "analysis/worker/stack.h"
 
 namespace mpils::worker {
 namespace {
 
 using Handler = std::function<std::string(std::string_view)>;
+
+/// Libraries that are built without exceptions can't unwind from a failed allocation. This runs ahead of their static
+/// constructors, in which LibTorch allocates much.
+[[gnu::used, gnu::section(".preinit_array")]] void (*const handleFailedAllocations)() = [] {
+  std::set_new_handler(exitOutOfMemory);
+};
 
 std::string answer(const Handler& handler, std::string_view request) {
   try {
@@ -44,8 +52,13 @@ int serveBytes(const Handler& handler) {
   const rlimit noCoreFiles{};
   setrlimit(RLIMIT_CORE, &noCoreFiles);
 
-  useLargeStacks();
-  std::thread(answerAll, std::cref(handler)).detach();
+  fitAllocatorToLimit();
+  useLargeStacks(1);
+  try {
+    std::thread(answerAll, std::cref(handler)).detach();
+  } catch (const std::system_error&) {
+    exitOutOfMemory();
+  }
 
   // The kernel closes the other end however the supervisor dies.
   pollfd hangUp{.fd = channelDescriptor, .events = POLLRDHUP};

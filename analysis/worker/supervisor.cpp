@@ -22,13 +22,15 @@ std::chrono::milliseconds backOff(int failuresInARow) {
 
 std::string Supervisor::callBytes(std::string_view request, const std::stop_token& abandon) {
   const std::scoped_lock lock(mutex_);
-  while (true) {
+  while (lastingFailure_.empty()) {
     const bool isFresh = !process_;
     if (isFresh) start(abandon);
+    process_->limitMemory(options_.memoryLimit + (request.size() >> 20) * options_.memoryPerMegabyte);
     const auto deadline = Clock::now() + options_.timeout;
     if (auto reply = exchange(request, deadline, abandon)) return accept(std::move(*reply));
 
     const std::string fate = process_->finish();
+    if (process_->isTooLarge()) lastingFailure_ = options_.executable + " " + fate;
     process_.reset();
     ++failuresInARow_;
     lastFailure_ = Clock::now();
@@ -39,6 +41,7 @@ std::string Supervisor::callBytes(std::string_view request, const std::stop_toke
     // A used worker may have died of something earlier, so only a fresh one's death is blamed on the request.
     if (isFresh || hasHung) throw WorkerError(loss);
   }
+  throw WorkerError(lastingFailure_);
 }
 
 std::string Supervisor::takeRestart() {
@@ -66,7 +69,6 @@ std::optional<std::string> Supervisor::exchange(std::string_view request, Clock:
 
 std::string Supervisor::accept(std::string reply) {
   failuresInARow_ = 0;
-  if (process_->residentBytes() > options_.memoryLimit) process_.reset();
   const auto kind = static_cast<ReplyKind>(reply.back());
   reply.pop_back();
   if (kind != ReplyKind::Answer) throw WorkerError(reply);

@@ -20,7 +20,8 @@ class Supervisor {
     std::string executable;  ///< Beside the running one, such as "mpils-clang".
     std::vector<std::string> arguments;
     std::chrono::milliseconds timeout = std::chrono::seconds(120);  ///< A longer request counts as a hang.
-    size_t memoryLimit = size_t{3} << 30;                           ///< A worker that outgrows this is replaced.
+    size_t memoryLimit = size_t{3} << 30;                           ///< A worker that needs more is lost.
+    size_t memoryPerMegabyte = 0;                                   ///< Added for each megabyte of a request.
   };
 
   /// The worker starts with the first request.
@@ -52,6 +53,7 @@ class Supervisor {
   std::mutex mutex_;
   std::optional<Process> process_;
   std::string restart_;
+  std::string lastingFailure_;  ///< Why the worker is not started again.
   int failuresInARow_ = 0;
   std::chrono::steady_clock::time_point lastFailure_;
 };

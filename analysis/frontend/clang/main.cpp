@@ -6,6 +6,7 @@
 
 #include "analysis/frontend/clang/parser.h"
 #include "analysis/frontend/clang_request.h"
+#include "analysis/frontend/llvm_memory.h"
 #include "analysis/ir/delta.h"
 #include "analysis/ir/dump.h"
 #include "analysis/project/paths.h"
@@ -18,6 +19,9 @@ namespace {
 using namespace mpils;
 
 int serve() {
+  // Clang aborts if its current folder is deleted. All paths in a request are absolute.
+  std::filesystem::current_path("/");
+  frontend::exitWhenLlvmLacksMemory();
   frontend::Parser parser;
   // People type in one file at a time, so the last answer is the one worth keeping.
   uint64_t lastSerial = 0;
@@ -65,7 +69,7 @@ int main(int argc, char** argv) {
     return 2;
   }
   int status = 0;
-  worker::useLargeStacks();
+  worker::useLargeStacks(1);
   std::thread([&] { status = dump(std::span(arguments).subspan(1)); }).join();
   return status;
 }

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "analysis/frontend/flang/parse.h"
+#include "analysis/frontend/llvm_memory.h"
 #include "analysis/ir/dump.h"
 #include "analysis/project/fortran/resolver.h"
 #include "analysis/project/paths.h"
@@ -43,6 +44,7 @@ int main(int argc, char** argv) {
   if (argc >= 3 && std::string_view(argv[1]) == "--dump") {
     return dump(project::normalisedPath(argv[2]).str(), {argv + 3, argv + argc});
   }
+  frontend::exitWhenLlvmLacksMemory();
   flang::Parser parser;
   return worker::serve<frontend::ParseRequest>([&](const auto& request) { return parser.parse(request); });
 }

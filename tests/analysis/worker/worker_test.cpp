@@ -106,17 +106,29 @@ TEST_CASE("A hung worker is given up") {
   CHECK(kill(process, 0) != 0);
 }
 
-TEST_CASE("A worker ends with its supervisor, and when it outgrows its memory") {
+TEST_CASE("A worker ends with its supervisor") {
   pid_t process = 0;
   {
     Supervisor supervisor(moody);
     process = ask(supervisor);
   }
   CHECK(kill(process, 0) != 0);
+}
 
-  Supervisor frugal({.executable = moody.executable, .memoryLimit = 1});
-  process = ask(frugal);
-  CHECK(ask(frugal) != process);
+TEST_CASE("A worker that outgrows its memory is replaced, and only a request that does so alone is refused") {
+  Supervisor frugal({.executable = moody.executable, .memoryLimit = size_t{600} << 20});
+  const pid_t first = ask(frugal, "hoard");
+  CHECK(ask(frugal) == first);
+  CHECK(ask(frugal, "hoard") != first);
+  CHECK_THROWS_WITH(ask(frugal, "devour"), "test-moody-worker ran out of memory (its limit is 600 MB)");
+  CHECK(ask(frugal) > 0);
+}
+
+TEST_CASE("A larger request may take more memory") {
+  Supervisor sized(
+      {.executable = moody.executable, .memoryLimit = size_t{200} << 20, .memoryPerMegabyte = size_t{200} << 20});
+  CHECK_THROWS_WITH(ask(sized, "hoard"), ContainsSubstring("its limit is 200 MB"));
+  CHECK(ask(sized, "hoard" + std::string(size_t{2} << 20, ' ')) > 0);
 }
 
 int recurseForEver(int depth) {
