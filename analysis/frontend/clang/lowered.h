@@ -41,6 +41,7 @@ struct ParseError {
   bool isSyntax = false;
   bool wantsStatement = false;  ///< Clang found something else where a statement or expression must begin.
   std::string message;
+  bool hintsAtPointerHandles = false;  ///< It, or one of its notes.
 };
 
 /// Accumulates a unit: first the preamble's share, which is kept between edits, and then the rest.

@@ -1,6 +1,8 @@
 #include "analysis/frontend/clang/mpi_header.h"
 
 #include <array>
+#include <format>
+#include <regex>
 
 #include "analysis/mpi/plans.h"
 
@@ -12,7 +14,9 @@ constexpr std::array<std::string_view, 12> handleNames{"int",         "MPI_Comm"
                                                        "MPI_Request", "MPI_Group",      "MPI_Win",      "MPI_File",
                                                        "MPI_Info",    "MPI_Errhandler", "MPI_Message",  "MPI_Session"};
 
-// Handles are integers as in MPICH, which also accept the 0 and NULL that code for Open MPI gives them.
+/// What a pointer handle points to is called this, followed by the handle's name.
+constexpr std::string_view objectPrefix = "__mpils_";
+
 constexpr std::string_view prologue = R"(
 #include <stddef.h>
 #include <stdint.h>
@@ -28,13 +32,21 @@ typedef void *MPI_T_enum, *MPI_T_cvar_handle, *MPI_T_pvar_handle, *MPI_T_pvar_se
 typedef int MPI_T_cb_safety, MPI_T_source_order;
 typedef void MPI_User_function(void *, void *, int *, MPI_Datatype *);
 typedef void MPI_User_function_c(void *, void *, MPI_Count *, MPI_Datatype *);
-typedef int MPI_Comm_copy_attr_function(MPI_Comm, int, void *, void *, void *, int *);
-typedef int MPI_Comm_delete_attr_function(MPI_Comm, int, void *, void *);
-typedef MPI_Comm_copy_attr_function MPI_Copy_function, MPI_Type_copy_attr_function, MPI_Win_copy_attr_function;
-typedef MPI_Comm_delete_attr_function MPI_Delete_function, MPI_Type_delete_attr_function, MPI_Win_delete_attr_function;
+#define __mpils_attribute_functions(name, handle) \
+  typedef int name##_copy_attr_function(handle, int, void *, void *, void *, int *); \
+  typedef int name##_delete_attr_function(handle, int, void *, void *);
+__mpils_attribute_functions(MPI_Comm, MPI_Comm)
+__mpils_attribute_functions(MPI_Type, MPI_Datatype)
+__mpils_attribute_functions(MPI_Win, MPI_Win)
+typedef MPI_Comm_copy_attr_function MPI_Copy_function;
+typedef MPI_Comm_delete_attr_function MPI_Delete_function;
 typedef void MPI_Comm_errhandler_function(MPI_Comm *, int *, ...);
-typedef MPI_Comm_errhandler_function MPI_Handler_function, MPI_Comm_errhandler_fn, MPI_File_errhandler_function,
-    MPI_File_errhandler_fn, MPI_Win_errhandler_function, MPI_Win_errhandler_fn, MPI_Session_errhandler_function;
+typedef void MPI_File_errhandler_function(MPI_File *, int *, ...);
+typedef void MPI_Win_errhandler_function(MPI_Win *, int *, ...);
+typedef void MPI_Session_errhandler_function(MPI_Session *, int *, ...);
+typedef MPI_Comm_errhandler_function MPI_Handler_function, MPI_Comm_errhandler_fn;
+typedef MPI_File_errhandler_function MPI_File_errhandler_fn;
+typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
 typedef int MPI_Grequest_query_function(void *, MPI_Status *);
 typedef int MPI_Grequest_free_function(void *);
 typedef int MPI_Grequest_cancel_function(void *, int);
@@ -85,6 +97,7 @@ std::string declaration(const mpi::Routine& routine) {
   for (const mpi::Parameter& parameter : routine.parameters) {
     parameters += (parameters.empty() ? "" : ",") + parameterType(routine, parameter);
   }
+  if (name == "MPI_Pcontrol") parameters += ",...";  // The standard's only variadic routine.
   const std::string result = routine.returnsErrorCode ? "int" : valueTypeName(routine.result);
   return result + " " + name + "(" + (parameters.empty() ? "void" : parameters) + ");\n#define P" + name + " " + name +
          "\n";
@@ -98,17 +111,25 @@ std::string castFor(const mpi::Constant& constant) {
     case Bottom: return "void*";
     case StatusIgnore:
     case StatusesIgnore: return "MPI_Status*";
-    case OtherAddress: return "int*";
+    case OtherAddress:
+      return constant.name == "MPI_ARGV_NULL" ? "char**" : constant.name == "MPI_ARGVS_NULL" ? "char***" : "int*";
     default: return constant.handle != mpi::HandleKind::None || constant.value < 0 ? handleName(constant.handle) : "";
   }
+}
+
+/// The pointers have 32 bits, so that records are laid out alike in all files of a program.
+std::string handleTypedef(std::string_view name) {
+  return std::format(
+      "#if defined {1}all_pointers || defined {1}{0}_pointer\n"
+      "typedef struct {1}{0} *__ptr32 {0};\n#else\ntypedef int {0};\n#endif\n",
+      name, objectPrefix);
 }
 
 MpiHeader writeHeader() {
   MpiHeader header;
   std::string& text = header.text;
   text = "#ifndef __mpils_mpi_h\n#define __mpils_mpi_h\n";
-  for (size_t kind = 1; kind < handleNames.size(); ++kind)
-    text += "typedef int " + std::string(handleNames[kind]) + ";";
+  for (size_t kind = 1; kind < handleNames.size(); ++kind) text += handleTypedef(handleNames[kind]);
   text += prologue;
   for (const mpi::Constant& constant : mpi::constants()) {
     if (constant.onlyInFortran) continue;
@@ -129,6 +150,28 @@ MpiHeader writeHeader() {
 const MpiHeader& mpiHeader() {
   static const MpiHeader header = writeHeader();
   return header;
+}
+
+std::vector<std::string> argumentsFor(HandleStyle style) {
+  if (style == HandleStyle::Integers) return {};
+  const char* which = style == HandleStyle::Pointers ? "all_pointers" : "MPI_File_pointer";
+  // The smallest set of extensions that has __ptr32.
+  return {"-fzos-extensions", std::format("-D{}{}", objectPrefix, which)};
+}
+
+std::optional<ir::Type> handlePointingTo(std::string_view record) {
+  return record.starts_with(objectPrefix) ? mpiTypeNamed(record.substr(objectPrefix.size())) : std::nullopt;
+}
+
+std::string withIntegerHandles(std::string spelling) {
+  if (spelling.find("__ptr32") == std::string::npos) return spelling;
+  static const std::regex pointer(std::format(R"(__sptr __ptr32 {}\w+ \*(const)?([*&(])?)", objectPrefix));
+  std::string result;
+  for (std::smatch found; std::regex_search(spelling, found, pointer); spelling = found.suffix()) {
+    result += found.prefix().str() + (found[1].matched ? "const int" : "int");
+    if (found[2].matched) result += " " + found[2].str();
+  }
+  return result + spelling;
 }
 
 const mpi::Routine* routineNamed(std::string_view name) {

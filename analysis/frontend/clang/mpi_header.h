@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "analysis/ir/type.h"
 #include "analysis/mpi/constant.h"
@@ -24,6 +25,17 @@ struct MpiHeader {
 };
 
 const MpiHeader& mpiHeader();
+
+/// The standard leaves the type of handles open, and C++ code comes to rely on its MPI's: `comm = nullptr` needs
+/// Open MPI's pointers, and `case MPI_INT:` MPICH's integers. In MPICH, files alone are pointers.
+enum class HandleStyle : uint8_t { Integers, Pointers, FilePointers };
+
+/// The compiler arguments that make the header declare handles that way.
+std::vector<std::string> argumentsFor(HandleStyle style);
+/// The IR type of a pointer to `record`, if that is a handle.
+std::optional<ir::Type> handlePointingTo(std::string_view record);
+/// Spells a type or name as under HandleStyle::Integers, so that files of different styles link.
+std::string withIntegerHandles(std::string spelling);
 
 /// Unlike the tables' own look-ups these mind letter case: `mpi_init` is the user's own function.
 const mpi::Routine* routineNamed(std::string_view name);

@@ -1,13 +1,16 @@
 // Link names. They are spelled out rather than mangled: people read them, and Clang's mangler needs error-free code.
 #include <llvm/Support/raw_ostream.h>
 
+#include "analysis/frontend/clang/mpi_header.h"
 #include "analysis/frontend/clang/unit_lowering.h"
 
 namespace mpils::frontend {
 
 using namespace clang;
 
-std::string UnitLowering::spell(QualType type) const { return type.getCanonicalType().getAsString(policy_); }
+std::string UnitLowering::spell(QualType type) const {
+  return withIntegerHandles(type.getCanonicalType().getAsString(policy_));
+}
 
 std::string UnitLowering::displayName(const NamedDecl& declaration) const {
   const auto* method = dyn_cast<CXXMethodDecl>(&declaration);
@@ -25,6 +28,7 @@ std::string UnitLowering::scopedName(const NamedDecl& declaration) {
     out << record->getTypedefNameForAnonDecl()->getName();
   } else if (!isNameless) {
     declaration.getNameForDiagnostic(out, policy_, /*Qualified=*/false);
+    own = withIntegerHandles(own);
   }
   const Location place = sources.locate(declaration.getLocation());
   const DeclContext* scope = declaration.getDeclContext()->getRedeclContext();

@@ -16,6 +16,7 @@
 #include "analysis/frontend/clang/arguments.h"
 #include "analysis/frontend/clang/files.h"
 #include "analysis/frontend/clang/finish.h"
+#include "analysis/frontend/clang/handle_style.h"
 #include "analysis/frontend/clang/recovery.h"
 #include "analysis/frontend/clang/reuse.h"
 #include "analysis/frontend/clang/source_map.h"
@@ -28,6 +29,12 @@ namespace {
 
 /// Each holds a precompiled preamble in memory: some megabytes for C++.
 constexpr size_t maxOpenFiles = 8;
+
+std::string textOf(const Diagnostic& diagnostic) {
+  SmallString<100> message;
+  diagnostic.FormatDiagnostic(message);
+  return message.str().str();
+}
 
 /// Watches one run of Clang, over a preamble or over the rest of a file, and lowers what it parsed.
 class Run : public DiagnosticConsumer {
@@ -59,17 +66,20 @@ class Run : public DiagnosticConsumer {
   }
 
   void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) override {
-    if (level < DiagnosticsEngine::Error || isLowering_ || !sources_) return;
-    if (sources_->originOf(diagnostic.getLocation()) != Origin::Project) return;
+    if (level == DiagnosticsEngine::Note && awaitsNotes_)
+      result_.errors.back().hintsAtPointerHandles |= hintsAtPointerHandles(textOf(diagnostic));
+    if (level < DiagnosticsEngine::Error) return;
+    awaitsNotes_ = !isLowering_ && sources_ && sources_->originOf(diagnostic.getLocation()) == Origin::Project;
+    if (!awaitsNotes_) return;
     result_.hasErrorsInInstances |= sema_->inTemplateInstantiation();
     const unsigned id = diagnostic.getID();
-    SmallString<100> message;
-    diagnostic.FormatDiagnostic(message);
+    const std::string message = textOf(diagnostic);
     result_.errors.push_back(
         {.location = sources_->locate(diagnostic.getLocation()),
          .isSyntax = id < diag::DIAG_START_AST,
          .wantsStatement = id == diag::err_expected_expression || id == diag::err_expected_statement,
-         .message = message.str().str()});
+         .message = message,
+         .hintsAtPointerHandles = hintsAtPointerHandles(message)});
   }
 
  private:
@@ -107,6 +117,7 @@ class Run : public DiagnosticConsumer {
   std::optional<SourceMap> sources_;
   std::vector<const Decl*> declarations_;
   bool isLowering_ = false;
+  bool awaitsNotes_ = false;  ///< Of the last error in `result_`.
 };
 
 class PreambleWatcher : public PreambleCallbacks {
@@ -198,6 +209,7 @@ void compile(const ParseRequest& request, std::shared_ptr<CompilerInvocation> in
 
 struct Parser::OpenFile {
   Name path;
+  HandleStyle style = HandleStyle::Integers;
   std::vector<std::string> arguments;
   std::vector<Name> headers;
   std::optional<PrecompiledPreamble> preamble;
@@ -211,7 +223,8 @@ struct Parser::OpenFile {
     if (preamble && arguments == wanted && headers == request.headers &&
         preamble->CanReuse(invocation, text, bounds, *files))
       return;
-    *this = {.path = path, .arguments = wanted, .headers = request.headers, .lowered = startUnit(request)};
+    *this = {
+        .path = path, .style = style, .arguments = wanted, .headers = request.headers, .lowered = startUnit(request)};
     if (bounds.Size == 0) return;
     Run run(request, lowered);
     PreambleWatcher watcher(run);
@@ -252,24 +265,29 @@ Parser::~Parser() = default;
 ir::Unit Parser::parse(const ParseRequest& request) {
   const auto outlines = outlinesOf(request, *fileSystemFor(request));
   const std::vector<std::string> arguments = compilerArguments(request, outlines);
-  Lowered result = lower(request, arguments);
+  const auto lowerText = [&](const ParseRequest& text) {
+    return lowerInFittingStyle([&](HandleStyle style) { return lower(text, arguments, style); });
+  };
+  Lowered result = lowerText(request);
   const std::vector<uint32_t> gaps = missingStatements(request, result.errors);
   if (!gaps.empty()) {
     ParseRequest repaired = request;
     for (const uint32_t gap : gaps) repaired.text[gap] = ';';
-    result = lower(repaired, arguments);
+    result = lowerText(repaired);
     for (const uint32_t gap : gaps)
       result.errors.push_back({.location = {request.path, gap, gap}, .message = "expected statement"});
   }
   return finishUnit(std::move(result), outlines);
 }
 
-Lowered Parser::lower(const ParseRequest& request, const std::vector<std::string>& arguments) {
+Lowered Parser::lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style) {
+  llvm::append_range(arguments, argumentsFor(style));
   FileSystem files = fileSystemFor(request);
   std::shared_ptr<CompilerInvocation> invocation = invocationFor(arguments);
   if (request.isOpen) {
-    const auto known = std::ranges::find(openFiles_, request.path, &OpenFile::path);
-    if (known == openFiles_.end()) openFiles_.push_front({.path = request.path});
+    const auto known = std::ranges::find_if(
+        openFiles_, [&](const OpenFile& file) { return file.path == request.path && file.style == style; });
+    if (known == openFiles_.end()) openFiles_.push_front({.path = request.path, .style = style});
     if (known != openFiles_.end()) openFiles_.splice(openFiles_.begin(), openFiles_, known);
     if (openFiles_.size() > maxOpenFiles) openFiles_.pop_back();
     OpenFile& open = openFiles_.front();

@@ -4,6 +4,7 @@
 #include <list>
 
 #include "analysis/frontend/clang/lowered.h"
+#include "analysis/frontend/clang/mpi_header.h"
 #include "analysis/frontend/request.h"
 
 namespace mpils::frontend {
@@ -20,7 +21,7 @@ class Parser {
  private:
   struct OpenFile;
 
-  Lowered lower(const ParseRequest& request, const std::vector<std::string>& arguments);
+  Lowered lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style);
 
   std::list<OpenFile> openFiles_;  ///< The most recently parsed first.
 };

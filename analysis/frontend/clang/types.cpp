@@ -44,6 +44,9 @@ ir::Type UnitLowering::lowerUncached(QualType type) {
   for (const auto* alias = type->getAs<TypedefType>(); alias; alias = alias->desugar()->getAs<TypedefType>()) {
     if (const auto special = mpiTypeNamed(identifierOf(*alias->getDecl()))) return *special;
   }
+  if (const RecordDecl* object = type->isPointerType() ? type->getPointeeType()->getAsRecordDecl() : nullptr) {
+    if (const auto handle = handlePointingTo(identifierOf(*object))) return *handle;
+  }
   if (type->isPointerType() || type->isReferenceType()) return ir::pointerTo(lower(type->getPointeeType()));
   if (type->isMemberFunctionPointerType()) {
     return ir::Type({.kind = ir::TypeKind::Pointer, .size = 16, .element = lower(type->getPointeeType())});
