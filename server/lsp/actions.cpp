@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "analysis/driver/fixing.h"
+#include "analysis/driver/names.h"
 #include "analysis/driver/refactoring.h"
 #include "analysis/driver/suppression.h"
 #include "server/features/distribution.h"
@@ -27,6 +28,12 @@ bool asksFor(const Json& only, std::string_view kind) {
 bool isNear(const Finding& finding, const SourceText& text, size_t begin, size_t end) {
   const uint32_t last = std::max(finding.location.end, finding.location.begin + 1) - 1;
   return text.lineOf(finding.location.begin) <= text.lineOf(end) && text.lineOf(begin) <= text.lineOf(last);
+}
+
+bool namesOurDiagnostic(const Json& params) {
+  const Json shown = params.value("/context/diagnostics"_json_pointer, Json());
+  return std::any_of(shown.begin(), shown.end(),
+                     [](const Json& each) { return each.contains("source") && each["source"] == "mpils"; });
 }
 
 /// Verifying a rewrite costs an analysis, which a mere move of the cursor should not.
@@ -57,8 +64,9 @@ struct Actions::Question {
   std::optional<parallelize::Target> serialCode;  ///< To be distributed.
 };
 
-Actions::Actions(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler)
-    : state_(state), driver_(driver), scheduler_(scheduler) {
+Actions::Actions(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler,
+                 model::Assistant& assistant)
+    : state_(state), driver_(driver), scheduler_(scheduler), assistant_(assistant) {
   endpoint.onRequest("textDocument/codeAction", std::bind_front(&Actions::list, this));
 }
 
@@ -70,8 +78,8 @@ void Actions::list(const Json& params, const protocol::Reply& reply) {
     const protocol::Lines lines(text.bytes(), state_.client.encoding);
     return isNear(fault, text, lines.offsetOf(range.start), lines.offsetOf(range.end));
   };
-  // An early fault has its fixes only once the analysis has ended.
-  if (std::ranges::any_of(document->firstFaults, isAsked))
+  // A finding that is on show, early or from an older text, has its fixes only once the analysis has ended.
+  if (!document->isAnalysed() && (namesOurDiagnostic(params) || std::ranges::any_of(document->firstFaults, isAsked)))
     return document->postponed.push_back([this, params, reply] { list(params, reply); });
   const Json only = params.value("/context/only"_json_pointer, Json());
 
@@ -122,7 +130,7 @@ void Actions::addQuickFixes(Question& question, Json& actions, const std::stop_t
   std::ranges::stable_sort(question.findings, {}, &Finding::severity);
   for (const Finding& finding : question.findings) {
     bool isFirst = finding.origin != Origin::Model;
-    for (const Fix& fix : fixesOf(question.snapshot, finding, stop)) add(finding, fix, std::exchange(isFirst, false));
+    for (const Fix& fix : fixesOf(question, finding, stop)) add(finding, fix, std::exchange(isFirst, false));
   }
   const driver::Text text = question.snapshot->files->read(question.path).text;
   for (const Finding& finding : question.findings) {
@@ -160,17 +168,26 @@ void Actions::forgetUnless(const std::shared_ptr<const driver::Snapshot>& snapsh
   verifiedIn_ = snapshot;
 }
 
-std::vector<Fix> Actions::fixesOf(const std::shared_ptr<const driver::Snapshot>& snapshot, const Finding& finding,
-                                  const std::stop_token& stop) {
-  forgetUnless(snapshot);
+std::vector<Fix> Actions::fixesOf(const Question& question, const Finding& finding, const std::stop_token& stop) {
+  forgetUnless(question.snapshot);
   const std::pair key(finding.location, finding.rule);
   if (!verified_.contains(key) && !stop.stop_requested()) {
-    std::vector<Fix> fixes = driver_.verifiedFixes(*snapshot, finding, stop);
+    std::vector<Fix> fixes = driver_.verifiedFixes(*question.snapshot, finding, stop);
+    if (fixes.empty()) fixes = modelFixesOf(question, finding, stop);
     if (!stop.stop_requested()) verified_[key] = std::move(fixes);
   }
-  if (stop.stop_requested()) return {};
-  // The model's fixes come with its findings, already verified.
-  return verified_[key].empty() ? finding.fixes : verified_[key];
+  return stop.stop_requested() ? std::vector<Fix>() : verified_[key];
+}
+
+/// They come with the model's findings, already verified. But a fault is shown before the model has been asked.
+std::vector<Fix> Actions::modelFixesOf(const Question& question, const Finding& finding, const std::stop_token& stop) {
+  if (!finding.fixes.empty() || !driver::isAlarm(finding) || !question.state.client.wantsModel) return finding.fixes;
+  driver::FileReport report = *question.snapshot->report(question.path);
+  assistant_.review(*question.snapshot, report, stop);
+  const auto reviewed = std::ranges::find_if(report.findings, [&](const Finding& each) {
+    return each.location == finding.location && each.rule == finding.rule;
+  });
+  return reviewed == report.findings.end() ? std::vector<Fix>() : reviewed->fixes;
 }
 
 void Actions::addDistribution(Question& question, Json& actions, const std::stop_token& stop) {

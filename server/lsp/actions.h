@@ -4,6 +4,7 @@
 #include "protocol/endpoint.h"
 #include "server/lsp/scheduler.h"
 #include "server/lsp/state.h"
+#include "server/model/assistant.h"
 
 namespace mpils::lsp {
 
@@ -13,7 +14,8 @@ constexpr std::string_view fixAllKind = "source.fixAll.mpils";
 
 class Actions {
  public:
-  Actions(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler);
+  Actions(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler,
+          model::Assistant& assistant);
 
  private:
   struct Question;
@@ -25,12 +27,13 @@ class Actions {
   void forgetUnless(const std::shared_ptr<const driver::Snapshot>& snapshot);
   void addFixAll(Question& question, protocol::Json& actions, const std::stop_token& stop);
   void addDistribution(Question& question, protocol::Json& actions, const std::stop_token& stop);
-  std::vector<Fix> fixesOf(const std::shared_ptr<const driver::Snapshot>& snapshot, const Finding& finding,
-                           const std::stop_token& stop);
+  std::vector<Fix> fixesOf(const Question& question, const Finding& finding, const std::stop_token& stop);
+  std::vector<Fix> modelFixesOf(const Question& question, const Finding& finding, const std::stop_token& stop);
 
   State& state_;
   driver::Driver& driver_;
   Scheduler& scheduler_;
+  model::Assistant& assistant_;
   // Editors ask again at every move of the cursor. Only the queue's thread touches these.
   std::weak_ptr<const driver::Snapshot> verifiedIn_;
   std::map<std::pair<Location, std::string>, std::vector<Fix>> verified_;
