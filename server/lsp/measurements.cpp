@@ -89,7 +89,7 @@ void Measurements::opened(Name path) {
 }
 
 void Measurements::refresh() {
-  searches_.submit("search", [this](const std::stop_token& stop) { store_->search(stop); });
+  searches_.followUp("search", [this](const std::stop_token& stop) { store_->search(stop); });
 }
 
 void Measurements::configure(const Json& settings) {

@@ -1,5 +1,7 @@
 #include "server/lsp/queue.h"
 
+#include <algorithm>
+
 #include "server/lsp/log.h"
 
 namespace mpils::lsp {
@@ -17,6 +19,13 @@ void Queue::submit(const std::string& key, Task task, Urgency urgency) {
   const std::scoped_lock lock(mutex_);
   if (!key.empty()) supersede(key);
   waiting_.emplace(urgency == Urgency::First ? waiting_.begin() : waiting_.end(), key, std::move(task));
+  arrived_.notify_one();
+}
+
+void Queue::followUp(const std::string& key, Task task) {
+  const std::scoped_lock lock(mutex_);
+  if (std::ranges::any_of(waiting_, [&](const auto& entry) { return entry.first == key; })) return;
+  waiting_.emplace_back(key, std::move(task));
   arrived_.notify_one();
 }
 

@@ -21,6 +21,8 @@ class Queue {
 
   /// Supersedes the task with the same key, unless the key is empty: if that is waiting it is dropped, else stopped.
   void submit(const std::string& key, Task task, Urgency urgency = Urgency::InTurn);
+  /// Has the task start at some time from now, and stops nothing. One with the same key that is waiting stands for it.
+  void followUp(const std::string& key, Task task);
   void cancel(const std::string& key);
 
  private:

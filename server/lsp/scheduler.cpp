@@ -44,11 +44,17 @@ void Scheduler::close(Name path) {
 
 void Scheduler::refresh() {
   const std::scoped_lock lock(mutex_);
-  analyses_.submit("refresh", [this](const std::stop_token&) { driver_.refresh(); }, Queue::Urgency::First);
-  for (auto& [path, file] : files_) {
-    file.targets.reset();
-    schedule(path, Queue::Urgency::InTurn);
+  hasDiskChanged_ = true;
+  for (const auto& [path, file] : files_) analyses_.followUp(path.str(), analysisOf(path));
+}
+
+void Scheduler::catchUpWithDisk() {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (!std::exchange(hasDiskChanged_, false)) return;
+    for (auto& [path, file] : files_) file.targets.reset();
   }
+  driver_.refresh();
 }
 
 std::optional<driver::Request> Scheduler::requestFor(Name path) {
@@ -68,9 +74,11 @@ std::optional<driver::Request> Scheduler::requestFor(Name path) {
   return request;
 }
 
-void Scheduler::schedule(Name path, Queue::Urgency urgency) {
-  analyses_.submit(path.str(), [this, path](const std::stop_token& stop) { analyse(path, stop); }, urgency);
+Queue::Task Scheduler::analysisOf(Name path) {
+  return [this, path](const std::stop_token& stop) { analyse(path, stop); };
 }
+
+void Scheduler::schedule(Name path, Queue::Urgency urgency) { analyses_.submit(path.str(), analysisOf(path), urgency); }
 
 void Scheduler::scheduleReadersOf(Name path, const std::shared_ptr<const driver::Snapshot>& seed) {
   for (auto& [other, file] : files_) {
@@ -82,6 +90,7 @@ void Scheduler::scheduleReadersOf(Name path, const std::shared_ptr<const driver:
 }
 
 void Scheduler::analyse(Name path, const std::stop_token& stop) {
+  catchUpWithDisk();
   std::optional<driver::Request> request = requestFor(path);
   if (!request) return;
   request->stop = stop;

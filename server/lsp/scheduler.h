@@ -42,7 +42,7 @@ class Scheduler {
   /// Opens the file if it is new.
   void update(Name path, driver::Text text);
   void close(Name path);
-  /// Something on disk has changed.
+  /// Something on disk has changed. A running analysis ends first, so a stream of changes can't hold results back.
   void refresh();
   /// The question that would be put to the driver now. Empty if the file isn't open.
   std::optional<driver::Request> requestFor(Name path);
@@ -59,6 +59,8 @@ class Scheduler {
     Indexing indexing = Indexing::Idle;
   };
 
+  void catchUpWithDisk();
+  Queue::Task analysisOf(Name path);
   void schedule(Name path, Queue::Urgency urgency);
   void scheduleReadersOf(Name path, const std::shared_ptr<const driver::Snapshot>& seed);
   void analyse(Name path, const std::stop_token& stop);
@@ -69,6 +71,7 @@ class Scheduler {
   const Callbacks callbacks_;
   std::mutex mutex_;
   std::vector<Name> roots_;
+  bool hasDiskChanged_ = false;  ///< Since the last analysis began.
   std::map<Name, OpenFile> files_;
   Queue analyses_;
   Queue indexer_;

@@ -1,7 +1,9 @@
 #include "server/lsp/session.h"
 
 #include "analysis/project/paths.h"
+#include "server/lsp/file_events.h"
 #include "server/lsp/log.h"
+#include "server/lsp/process_watch.h"
 
 namespace mpils::lsp {
 namespace {
@@ -80,6 +82,7 @@ bool isAnalysable(Name path) { return project::languageOf(path.str()) || project
 
 Session::Session(protocol::Endpoint& endpoint, const driver::Options& options)
     : endpoint_(endpoint),
+      startFolder_(project::normalisedPath(".")),
       driver_(options),
       assistant_(
           driver_,
@@ -88,9 +91,8 @@ Session::Session(protocol::Endpoint& endpoint, const driver::Options& options)
           endpoint, state_, [this] { publisher_.republish(); },
           [this](const std::string& problem) { publisher_.warnOnce(problem); }),
       publisher_(endpoint, state_, assistant_, measurements_),
-      scheduler_({std::bind_front(&driver::Driver::analyse, &driver_), [this] { driver_.refresh(); }},
-                 schedulerCallbacks()),
-      actions_(endpoint, state_, driver_, scheduler_),
+      scheduler_({std::bind_front(&Session::analyse, this), [this] { driver_.refresh(); }}, schedulerCallbacks()),
+      actions_(endpoint, state_, driver_, scheduler_, assistant_),
       queries_(endpoint, state_, driver_, scheduler_, assistant_, measurements_) {
   endpoint.onRequest("initialize", std::bind_front(&Session::initialize, this));
   endpoint.onNotification("initialized", std::bind_front(&Session::initialized, this));
@@ -98,12 +100,15 @@ Session::Session(protocol::Endpoint& endpoint, const driver::Options& options)
   endpoint.onNotification("textDocument/didChange", std::bind_front(&Session::change, this));
   endpoint.onNotification("textDocument/didClose", std::bind_front(&Session::close, this));
   endpoint.onNotification("workspace/didChangeWorkspaceFolders", std::bind_front(&Session::changeFolders, this));
-  for (const char* method : {"textDocument/didSave", "workspace/didChangeWatchedFiles"}) {
-    endpoint.onNotification(method, [this](const Json&) {
-      scheduler_.refresh();
-      measurements_.refresh();
-    });
-  }
+  endpoint.onNotification("textDocument/didSave", [this](const Json&) {
+    scheduler_.refresh();
+    measurements_.refresh();
+  });
+  endpoint.onNotification("workspace/didChangeWatchedFiles", [this](const Json& params) {
+    const FileEvents events = judgeFileEvents(params.at("changes"), state_, roots_);
+    if (events.concernAnalyses) scheduler_.refresh();
+    if (events.concernMeasurements) measurements_.refresh();
+  });
   endpoint.onNotification("workspace/didChangeConfiguration", [this](const Json& params) {
     configure(at(params, "/settings/mpils"));
     if (state_.client.refreshesInlayHints) endpoint_.request("workspace/inlayHint/refresh", {});
@@ -114,6 +119,13 @@ Session::Session(protocol::Endpoint& endpoint, const driver::Options& options)
 Session::~Session() {
   driver_.shutDown();
   assistant_.shutDown();
+}
+
+std::shared_ptr<const driver::Snapshot> Session::analyse(const driver::Request& request) {
+  // Paths among the options count from this folder, which may have been deleted and made again.
+  std::error_code ignored;
+  std::filesystem::current_path(startFolder_.str(), ignored);
+  return driver_.analyse(request);
 }
 
 Scheduler::Callbacks Session::schedulerCallbacks() {
@@ -140,6 +152,8 @@ void Session::initialize(const Json& params, const protocol::Reply& reply) {
   if (roots_.empty()) addRoot(roots_, at(params, "/rootUri"));
   scheduler_.setRoots(roots_);
   measurements_.setRoots(roots_);
+  if (const Json& editor = at(params, "/processId"); editor.is_number_integer())
+    editorWatch_ = watchProcess(editor.get<int64_t>(), [this] { endpoint_.abandon(); });
   reply({{"capabilities", capabilitiesFor(state_.client)},
          {"serverInfo", {{"name", "mpils"}, {"version", MPILS_VERSION}}}});
 }
@@ -147,11 +161,7 @@ void Session::initialize(const Json& params, const protocol::Reply& reply) {
 void Session::initialized(const Json& /*params*/) {
   if (!state_.client.watchesFiles) return;
   Json watchers = Json::array();
-  for (const char* pattern :
-       {"**/mpils.toml", "**/compile_commands.json", "**/*{profile,model}*.json", "**/*.{profile,model}",
-        "**/*.{c,C,cc,cpp,cxx,h,H,hh,hpp,hxx,inc,fh}", "**/*.{f,F,for,FOR,ftn,f77,f90,F90,f95,F95,f03,F03,f08,F08}"}) {
-    watchers.push_back({{"globPattern", pattern}});
-  }
+  for (const std::string_view pattern : watchedPatterns()) watchers.push_back({{"globPattern", pattern}});
   const Json registration{{"id", "mpils-files"},
                           {"method", "workspace/didChangeWatchedFiles"},
                           {"registerOptions", {{"watchers", watchers}}}};

@@ -24,9 +24,11 @@ class Session {
   void open(const Json& params);
   void change(const Json& params);
   void close(const Json& params);
+  std::shared_ptr<const driver::Snapshot> analyse(const driver::Request& request);
   Scheduler::Callbacks schedulerCallbacks();
 
   protocol::Endpoint& endpoint_;
+  const Name startFolder_;
   State state_;
   std::vector<Name> roots_;
   driver::Driver driver_;
@@ -36,6 +38,7 @@ class Session {
   Scheduler scheduler_;
   Actions actions_;
   Queries queries_;
+  std::jthread editorWatch_;
 };
 
 }  // namespace mpils::lsp

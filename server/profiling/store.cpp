@@ -15,12 +15,6 @@ constexpr size_t openingLength = 200;
 constexpr std::chrono::milliseconds unnoticed(3);
 constexpr int restPerSearch = 30;
 
-bool mayBeOurs(const fs::path& path) {
-  const fs::path extension = path.extension();
-  return extension.empty() || extension == ".json" || extension == ".model" || extension == ".profile" ||
-         extension == ".prof" || extension == ".mpils";
-}
-
 bool isWorthEntering(const fs::directory_entry& folder) {
   std::error_code ignored;
   const std::string name = folder.path().filename();
@@ -53,6 +47,12 @@ std::string openingOf(const fs::path& path) {
 }
 
 }  // namespace
+
+bool mayBeOurs(const fs::path& path) {
+  const fs::path extension = path.extension();
+  return extension.empty() || extension == ".json" || extension == ".model" || extension == ".profile" ||
+         extension == ".prof" || extension == ".mpils";
+}
 
 void Store::setRoots(std::vector<Name> roots) {
   const std::scoped_lock lock(mutex_);

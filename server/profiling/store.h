@@ -31,6 +31,9 @@ struct Shelf {
   std::vector<Name> roots;
 };
 
+/// Whether a file of this name could be a profile or a scaling model.
+bool mayBeOurs(const std::filesystem::path& path);
+
 /// Thread-safe.
 class Store {
  public:

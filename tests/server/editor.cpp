@@ -41,7 +41,8 @@ Editor::Editor(const Setup& setup) : scratch_(setup.files) {
   toServer_ = input[1];
   fromServer_ = output[0];
 
-  const Json answer = request("initialize", {{"rootUri", protocol::uriOf(scratch_.folder())},
+  const Json answer = request("initialize", {{"processId", setup.processId},
+                                             {"rootUri", protocol::uriOf(scratch_.folder())},
                                              {"capabilities", Json::parse(setup.capabilities)},
                                              {"initializationOptions", Json::parse(setup.options)}});
   const std::string encoding = answer.at("result").at("capabilities").value("positionEncoding", "utf-16");
@@ -92,6 +93,12 @@ Json Editor::waitFor(const Wanted& wanted) {
 
 int Editor::exit() {
   notify("exit", nullptr);
+  return awaitEnd();
+}
+
+int Editor::awaitEnd() {
+  pollfd hangUp{.fd = fromServer_};
+  if (poll(&hangUp, 1, patienceInMilliseconds) == 0) throw std::runtime_error("the server didn't end");
   return test::waitFor(std::exchange(process_, 0));
 }
 

@@ -23,6 +23,7 @@ class Editor {
     std::string options = R"({"model": false})";
     std::vector<std::string> environment;  ///< "NAME=value"
     std::vector<std::string> server;       ///< The command of another language server to start instead.
+    Json processId;
   };
 
   /// Writes the files, starts the server on their folder, and initialises it.
@@ -43,6 +44,8 @@ class Editor {
   const std::vector<Json>& received() const { return received_; }
   /// Sends `exit`, and returns the exit status.
   int exit();
+  /// Waits for the server to end by itself, with its input still open, and returns the exit status.
+  int awaitEnd();
   pid_t process() const { return process_; }
   std::vector<pid_t> workers() const;
 

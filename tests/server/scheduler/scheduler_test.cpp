@@ -14,7 +14,8 @@ using namespace std::chrono_literals;
 using Lines = std::vector<std::string>;
 
 /// A text that begins with "slow" is analysed until it is stopped, and one with "large" needs indexing first.
-/// "reader" reads b.c, which it closes if that is open.
+/// "stormy" has files change on disk during each of its analyses, and "reader" reads b.c, which it closes if that is
+/// open.
 class Bench {
  public:
   Name path(const std::string& name) const { return Name(scratch_.path(name)); }
@@ -41,6 +42,7 @@ class Bench {
     log((request.onlyParse ? "index " : "start ") + text);
     if (text == "throw") throw std::runtime_error("thrown");
     if (text.starts_with("slow")) sleepFor(1h, request.stop);
+    if (text.starts_with("stormy")) scheduler.refresh();
     if (request.stop.stop_requested()) return nullptr;
     auto snapshot = std::make_shared<driver::Snapshot>();
     snapshot->isPending = text.starts_with("large") && !request.mayWait;
@@ -102,6 +104,16 @@ TEST_CASE("A file is analysed again if a buffer that it read was closed meanwhil
   bench.awaitEvent("done b");
   bench.update("a.c", "reader");
   CHECK(std::ranges::count(bench.awaitEvent("read from disk"), "start reader") == 2);
+}
+
+TEST_CASE("Changes on disk stop no analysis, and every open file has its turn between them") {
+  Bench bench;
+  bench.update("a.c", "stormy a");
+  bench.update("b.c", "stormy b");
+  bench.update("c.c", "stormy c");
+  for (const char* event : {"done stormy a", "done stormy b", "done stormy c"}) bench.awaitEvent(event);
+  bench.update("d.c", "calm");
+  bench.awaitEvent("done calm");
 }
 
 TEST_CASE("A failure is a result, and the next edit is analysed") {
