@@ -23,7 +23,9 @@ bool isWorthAnotherStyle(const Lowered& lowered) {
 }  // namespace
 
 bool hintsAtPointerHandles(std::string_view message) {
-  return saysAny(message, {"(aka 'int", "(aka 'const int", "nullptr_t"});
+  // In a template's instance a handle has lost its name.
+  if (saysAny(message, {"from 'std::nullptr_t'", "type 'std::nullptr_t'"})) return true;
+  return saysAny(message, {"(aka 'int", "(aka 'const int"}) && saysAny(message, {"from pointer", "*'", "nullptr_t"});
 }
 
 Lowered lowerInFittingStyle(const std::function<Lowered(HandleStyle)>& lower) {
