@@ -56,7 +56,8 @@ std::span<const std::string_view> watchedPatterns() {
 }
 
 FileEvents judgeFileEvents(const protocol::Json& changes, const State& state, std::span<const Name> roots) {
-  FileEvents events;
+  // A client that names no file may mean any.
+  FileEvents events{changes.empty(), changes.empty()};
   std::vector<Name> others;
   for (const protocol::Json& change : changes) {
     const Name path = pathOfUri(change.at("uri"));
