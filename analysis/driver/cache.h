@@ -20,7 +20,7 @@ struct Digest {
 };
 
 Digest digestOf(std::string_view bytes);
-/// Changes when a file is replaced, or when a folder gains or loses an entry.
+/// Changes when a file is replaced.
 std::string stampOf(const std::string& path);
 /// $MPILS_CACHE, else under $XDG_CACHE_HOME or ~/.cache. Empty if there is no home.
 std::string defaultCacheFolder();

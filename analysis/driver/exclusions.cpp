@@ -2,10 +2,12 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <optional>
 #include <ranges>
 
 #include "analysis/driver/files.h"
+#include "analysis/driver/repository.h"
 
 namespace mpils::driver {
 namespace {
@@ -58,22 +60,57 @@ bool isBelow(const fs::path& path, const fs::path& folder) {
   return path != folder && isWithin(path.native(), folder.native());
 }
 
-}  // namespace
-
-bool isWithin(std::string_view path, std::string_view folder) {
-  return !folder.empty() && path.starts_with(folder) &&
-         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
-}
-
-Exclusions::Exclusions(fs::path root, const Settings& settings)
-    : root_(std::move(root)), settingsFolder_(settings.folder), patterns_(settings.excluded) {}
-
-bool Exclusions::isExcluded(const fs::path& path) const {
-  if (patterns_.empty()) return false;
-  for (fs::path at = path; isBelow(at, settingsFolder_); at = at.parent_path()) {
-    if (verdictOf(patterns_, settingsFolder_, at).value_or(false)) return true;
+bool excludes(const Settings& settings, const fs::path& path) {
+  if (settings.excluded.empty()) return false;
+  for (fs::path at = path; isBelow(at, settings.folder); at = at.parent_path()) {
+    if (verdictOf(settings.excluded, settings.folder, at).value_or(false)) return true;
   }
   return false;
+}
+
+}  // namespace
+
+Exclusions::Exclusions(fs::path root, const Settings& settings) : root_(std::move(root)), settings_(settings) {}
+
+bool Exclusions::isExcluded(const fs::path& path) const {
+  return excludes(settings_, path) ||
+         std::ranges::any_of(nestedSettingsAt(path.parent_path()),
+                             [&](const Settings* nested) { return excludes(*nested, path); });
+}
+
+const std::vector<const Settings*>& Exclusions::nestedSettingsAt(const fs::path& folder) const {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, isNew] = nestedByFolder_.try_emplace(folder);
+  if (!isNew || !isBelow(folder, root_)) return entry->second;
+  entry->second = nestedSettingsAt(folder.parent_path());
+  if (std::error_code ignored; !fs::exists(folder / settingsFileName, ignored)) return entry->second;
+  Settings& settings = nested_[folder];
+  try {
+    settings = findSettings(folder);
+  } catch (const InputError&) {
+    // It is reported when a file in that folder is checked, and must not stop the check of others.
+    settings.folder = folder;
+  }
+  entry->second.push_back(&settings);
+  return entry->second;
+}
+
+std::vector<Settings> Exclusions::nestedSettings() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Settings> all;
+  all.reserve(nested_.size());
+  for (const auto& [folder, settings] : nested_) all.push_back(settings);
+  return all;
+}
+
+bool Exclusions::isTracked(const fs::path& path) const {
+  const fs::path real = project::withoutLinks(path.parent_path()) / path.filename();
+  const fs::path repository = repositoryAround(real.parent_path());
+  if (repository.empty()) return false;
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, isNew] = trackedByRepository_.try_emplace(repository);
+  if (isNew) entry->second = trackedFiles(repository);
+  return std::ranges::binary_search(entry->second, real.lexically_relative(repository).native());
 }
 
 bool Exclusions::isIgnored(const fs::path& path, const fs::path& top) const {
@@ -83,7 +120,7 @@ bool Exclusions::isIgnored(const fs::path& path, const fs::path& top) const {
       base = base.parent_path();
       verdict = verdictOf(gitPatterns(base), base, at);
     }
-    if (verdict.value_or(false)) return true;
+    if (verdict.value_or(false)) return !isTracked(path);
   }
   return false;
 }

@@ -7,8 +7,6 @@
 #include <algorithm>
 #include <boost/scope/unique_fd.hpp>
 #include <cstring>
-#include <filesystem>
-#include <tuple>
 
 namespace mpils::driver {
 namespace {
@@ -45,15 +43,6 @@ File readWhole(Name path, size_t size) {
   return checked(std::make_shared<SourceText>(std::move(bytes)));
 }
 
-bool writeWhole(int file, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(file, bytes.data(), bytes.size());
-    if (count <= 0) return false;
-    bytes.remove_prefix(count);
-  }
-  return fsync(file) == 0;
-}
-
 }  // namespace
 
 bool sameText(const Text& left, const Text& right) {
@@ -61,10 +50,10 @@ bool sameText(const Text& left, const Text& right) {
 }
 
 File Disk::read(Name path) {
+  const Stamp stamp = stampAt(path);
   struct stat status{};
   if (stat(path.str().c_str(), &status) != 0) return unreadable();
   if (!S_ISREG(status.st_mode)) return unusable("is not a regular file");
-  const Stamp stamp{static_cast<int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
   {
     const std::scoped_lock lock(mutex_);
     const auto found = files_.find(path);
@@ -80,6 +69,7 @@ Files::Files(const Files& base, Buffers changes) : disk_(base.disk_), buffers_(s
   buffers_.insert(base.buffers_.begin(), base.buffers_.end());
   const std::scoped_lock lock(base.mutex_);
   seen_ = base.seen_;
+  stamps_ = base.stamps_;
 }
 
 File Files::read(Name path) const {
@@ -88,6 +78,15 @@ File Files::read(Name path) const {
   const auto [entry, isNew] = seen_.try_emplace(path);
   if (isNew) entry->second = disk_->read(path);
   return entry->second;
+}
+
+bool Files::holds(std::span<const Lookup> lookups) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::all_of(lookups, [&](const Lookup& lookup) {
+    const auto [entry, isNew] = stamps_.try_emplace(lookup.path);
+    if (isNew) entry->second = stampAt(lookup.path);
+    return lookup.holds(entry->second, buffers_.contains(lookup.path));
+  });
 }
 
 std::vector<Name> Files::pathsRead() const {
@@ -107,31 +106,9 @@ std::optional<Buffers> applyEdits(const Files& files, std::span<const Edit> edit
     const Text before = files.read(path).text;
     auto after = before ? mpils::applyEdits(before->bytes(), fileEdits) : std::nullopt;
     if (!after) return std::nullopt;
-    result[path] = std::make_shared<SourceText>(std::move(*after));
+    result[path] = std::make_shared<SourceText>(before->savedFormOf(*after));
   }
   return result;
-}
-
-void replaceFile(Name path, const SourceText& before, std::string_view after) {
-  const auto failure = [&] { return InputError(path.str() + " can't be written: " + std::strerror(errno)); };
-  const Text current = Disk().read(path).text;
-  if (!current || current->bytes() != before.bytes()) throw InputError(path.str() + " changed while it was checked");
-  const std::string target = std::filesystem::canonical(path.str());
-  struct stat status{};
-  if (stat(target.c_str(), &status) != 0 || access(target.c_str(), W_OK) != 0) throw failure();
-
-  std::string temporary = target + ".mpils-XXXXXX";
-  const boost::scope::unique_fd file(mkostemp(temporary.data(), O_CLOEXEC));
-  if (!file) throw failure();
-  // Only the owner's own groups, or root, may do this, and the file is usable either way.
-  std::ignore = fchown(file.get(), status.st_uid, status.st_gid);
-  if (fchmod(file.get(), status.st_mode & ALLPERMS) != 0 || !writeWhole(file.get(), after) ||
-      rename(temporary.c_str(), target.c_str()) != 0) {
-    const int cause = errno;
-    unlink(temporary.c_str());
-    errno = cause;
-    throw failure();
-  }
 }
 
 }  // namespace mpils::driver

@@ -1,7 +1,6 @@
 // Where text comes from: an unsaved buffer if there is one, else the disk, read again only when the file has changed.
 #pragma once
 
-#include <array>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "analysis/source/lookup.h"
 #include "analysis/source/text.h"
 
 namespace mpils::driver {
@@ -37,7 +37,6 @@ class Disk {
   File read(Name path);
 
  private:
-  using Stamp = std::array<int64_t, 4>;
   std::mutex mutex_;
   std::unordered_map<Name, std::pair<Stamp, File>> files_;
 };
@@ -50,6 +49,8 @@ class Files {
   Files(const Files& base, Buffers changes);
 
   File read(Name path) const;
+  /// Whether the paths are as they were when looked up. The disk is asked once for each.
+  bool holds(std::span<const Lookup> lookups) const;
   const Buffers& buffers() const { return buffers_; }
   /// The files on disk that have been asked for, sorted.
   std::vector<Name> pathsRead() const;
@@ -59,13 +60,13 @@ class Files {
   Buffers buffers_;
   mutable std::mutex mutex_;
   mutable std::unordered_map<Name, File> seen_;
+  mutable std::unordered_map<Name, Stamp> stamps_;
 };
 
 /// The new text of each file that `edits` touch. Empty if they overlap or overrun, or a file can't be read.
 std::optional<Buffers> applyEdits(const Files& files, std::span<const Edit> edits);
 
-/// Replaces the file, or the target of the link, in one step, keeping its mode and owner. Throws InputError if it
-/// can't be written or no longer holds `before`.
+/// replaceFiles, of replacing.h, for one file.
 void replaceFile(Name path, const SourceText& before, std::string_view after);
 
 }  // namespace mpils::driver

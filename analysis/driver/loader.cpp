@@ -40,7 +40,7 @@ bool Loader::load(const std::vector<Name>& folderFiles) {
     // A macro may spell the missing name, so any file of the folders that isn't a program could define it.
     std::set<Name> rest;
     for (const Name path : folderFiles) {
-      if (!project_.index(files_).hasMain(path)) rest.insert(path);
+      if (!isHeader(path) && !project_.index(files_).hasMain(path)) rest.insert(path);
     }
     add(rest);
   }
@@ -78,13 +78,17 @@ void Loader::addMpiFiles(const std::vector<Name>& folderFiles) {
   const std::unordered_set<Name> wanted(folderFiles.begin(), folderFiles.end());
   std::set<Name> relevant;
   for (const Name path : index.withUsers(index.mentioningMpi())) {
-    if (wanted.contains(path)) relevant.insert(path);
+    if (wanted.contains(path) && !isHeader(path)) relevant.insert(path);
   }
   // The programs that call this code may lie outside the folders.
   for (const Name path : index.withUsers(std::vector(relevant.begin(), relevant.end()))) {
     if (!isHeader(path)) relevant.insert(path);
   }
   add(relevant);
+  // Those that can't be read get a unit that says so.
+  for (const Name path : folderFiles) {
+    if (project::unreadKindOf(path.str()) && !isHalted() && !sources_.reads(path)) add({path});
+  }
 }
 
 void Loader::addCallers() {
@@ -93,16 +97,17 @@ void Loader::addCallers() {
     const Source* source = sources_.find(path);
     if (isHeader(path) || (source && source->symbols && !source->symbols->hasMain)) callees.push_back(path);
   }
-  if (!callees.empty() && projectUsesMpi()) {
+  const auto needsIncluder = [](Name path) { return !project::languageOf(path.str()); };
+  if (!callees.empty() && (std::ranges::any_of(callees, needsIncluder) || projectUsesMpi())) {
     std::set<Name> callers;
     for (const Name path : project_.index(files_).withUsers(callees)) {
       if (!isHeader(path)) callers.insert(path);
     }
     add(callers);
   }
-  // A header that nothing includes is parsed by itself.
+  // A header that nothing includes is parsed by itself, or gets a unit that says why not.
   for (const Name path : callees) {
-    if (!isHalted() && !sources_.reads(path) && project::languageOf(path.str())) add({path});
+    if (!isHalted() && !sources_.reads(path)) add({path});
   }
 }
 

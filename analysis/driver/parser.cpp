@@ -16,6 +16,7 @@ size_t hashOfOptions(const frontend::ParseRequest& request) {
   size_t hash = boost::hash_value(request.flags);
   boost::hash_combine(hash, request.language);
   boost::hash_combine(hash, request.flagsAreComplete);
+  boost::hash_combine(hash, request.buildMayPromoteReals);
   for (const Name header : request.headers) boost::hash_combine(hash, std::hash<Name>()(header));
   return hash;
 }
@@ -32,11 +33,28 @@ std::vector<frontend::Buffer> includableBuffers(Name path, const Files& files, c
 }
 
 bool hasSameIncludes(const Parsed& parsed, const Files& files) {
-  return std::all_of(parsed.inputs.begin() + 1, parsed.inputs.end(),
+  return files.holds(parsed.lookups()) &&
+         std::all_of(parsed.inputs.begin() + 1, parsed.inputs.end(),
                      [&](const auto& input) { return sameText(input.second, files.read(input.first).text); });
 }
 
+/// Why the file can't be parsed by itself. Empty if it can.
+std::string_view reasonToSkip(const frontend::ParseRequest& request) {
+  const std::string& path = request.path.str();
+  if (project::languageOf(path)) return {};
+  if (project::isHeaderFile(path))
+    return "is not checked, as no source that mpils reads includes it: name such a source, or switch its include on "
+           "with -D";
+  const auto kind = project::unreadKindOf(path);
+  const bool isTakenForC = std::ranges::any_of(request.flags, [](auto& flag) { return flag.starts_with("-x"); });
+  return kind && (kind->isFortran || !isTakenForC) ? kind->reason : std::string_view();
+}
+
 }  // namespace
+
+std::span<const Lookup> Parsed::lookups() const {
+  return unit ? std::span(unit->lookups) : fortran ? std::span(fortran->lookups) : std::span<const Lookup>();
+}
 
 bool Parsed::isCurrent(const Files& files) const {
   return sameText(inputs.front().second, files.read(inputs.front().first).text) && hasSameIncludes(*this, files);
@@ -83,7 +101,11 @@ std::shared_ptr<const Parsed> Parser::produce(Name path, const Project& project,
   auto parsed = std::make_shared<Parsed>(
       Parsed{.problem = file.problem, .inputs = {{path, file.text}}, .optionsHash = hashOfOptions(request)});
   if (!file.text) return parsed;
-  const std::string key = usesDisk ? keyOf(request) : "";
+  if (const std::string_view reason = reasonToSkip(request); !reason.empty()) {
+    parsed->unit = std::make_shared<ir::Unit>(ir::Unit{.path = path, .notes = {std::string(reason)}});
+    return parsed;
+  }
+  const std::string key = usesDisk ? ir::encode(request) : "";
   if (usesDisk && loadParse(*cache_, key, files, *parsed)) return parsed;
 
   request.isOpen = isInteractive_ && files.buffers().contains(path);

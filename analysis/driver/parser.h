@@ -25,6 +25,7 @@ struct Parsed {
   std::vector<std::pair<Name, Text>> inputs;  ///< The file itself, then those that it included.
   size_t optionsHash = 0;
 
+  std::span<const Lookup> lookups() const;
   bool isCurrent(const Files& files) const;
 };
 

@@ -39,6 +39,12 @@ bool isCommonGround(const fs::path& folder) {
          (home && project::normalisedPath(home) == folder.native());
 }
 
+bool mentionsMpi(Name unread) {
+  const Text text = Disk().read(unread).text;
+  const bool isFortran = project::unreadKindOf(unread.str()).value().isFortran;
+  return text && skimOf(text->bytes(), isFortran ? Language::FortranFree : Language::Cxx).mentionsMpi;
+}
+
 Settings overridden(Settings settings, const Options& options) {
   if (!options.rankCounts.empty()) settings.rankCounts = options.rankCounts;
   if (!options.buildFolder.empty()) settings.buildFolder = options.buildFolder;
@@ -81,19 +87,26 @@ Project::Project(const Root& root, Settings settings, const Options& options, co
     : settings_(overridden(std::move(settings), options)),
       exclusions_(root.folder.str(), settings_),
       workspace_(root.folder.str(), workspaceOptions(root, settings_, exclusions_)) {
+  for (Settings& nested : exclusions_.nestedSettings()) {
+    settings_.nested.push_back(overridden(std::move(nested), options));
+    workspace_.setFlagsIn(Name(settings_.nested.back().folder.native()), settings_.nested.back().flags);
+  }
   if (!earlier) return;
   const std::scoped_lock lock(earlier->mutex_);
   index_ = earlier->index_;
 }
 
 std::vector<Name> Project::sourcesIn(const std::vector<Name>& folders) const {
+  const auto isWanted = [&](Name path) {
+    return std::ranges::any_of(folders, [&](Name folder) {
+      return isWithin(path.str(), folder.str()) && !isNested(path) && !exclusions_.isIgnored(path.str(), folder.str());
+    });
+  };
   std::vector<Name> sources;
-  for (const Name path : workspace_.sources()) {
-    const auto holds = [&](Name folder) {
-      return isWithin(path.str(), folder.str()) && !exclusions_.isIgnored(path.str(), folder.str());
-    };
-    if (std::ranges::any_of(folders, holds)) sources.push_back(path);
-  }
+  std::ranges::copy_if(workspace_.sources(), std::back_inserter(sources), isWanted);
+  std::ranges::copy_if(workspace_.unread(), std::back_inserter(sources),
+                       [&](Name path) { return isWanted(path) && mentionsMpi(path); });
+  std::ranges::sort(sources);
   return sources;
 }
 

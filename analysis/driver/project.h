@@ -33,8 +33,11 @@ class Project {
   const Settings& settings() const { return settings_; }
   const Exclusions& exclusions() const { return exclusions_; }
   const project::Workspace& workspace() const { return workspace_; }
-  /// Without those that git ignores.
+  /// What a check of the folders reports on. That is not what Git ignores or what has settings of its own, but it is
+  /// also the sources that mpils can't read, if they mention MPI.
   std::vector<Name> sourcesIn(const std::vector<Name>& folders) const;
+  /// Whether the file lies in a folder with settings of its own, which is a project too.
+  bool isNested(Name path) const { return &settings_.nearestTo(path) != &settings_; }
   /// Built on first use, which a self-contained file never causes.
   const Index& index(const Files& files) const;
 

@@ -1,5 +1,7 @@
 #include "analysis/driver/settings.h"
 
+#include <algorithm>
+
 #include "analysis/driver/files.h"
 #include "analysis/driver/mpi_version.h"
 #include "analysis/driver/names.h"
@@ -7,6 +9,7 @@
 #include "analysis/driver/toml.h"
 #include "analysis/mpi/constant.h"
 #include "analysis/project/flags.h"
+#include "analysis/project/paths.h"
 #include "analysis/rules/rule.h"
 
 namespace mpils::driver {
@@ -128,9 +131,17 @@ std::optional<int> givenMpiVersion(const Settings& settings) {
   return table.contains("mpi-version") ? std::optional(mpiVersionOf(table.at("mpi-version"))) : std::nullopt;
 }
 
+const Settings& Settings::nearestTo(Name path) const {
+  const auto found = std::find_if(nested.rbegin(), nested.rend(), [&](const Settings& each) {
+    return project::isWithin(path.str(), each.folder.native());
+  });
+  return found == nested.rend() ? *this : *found;
+}
+
 bool Settings::isEnabled(const Finding& finding) const {
+  const auto& chosen = nearestTo(finding.location.path).switches;
   for (const std::string_view name : {std::string_view(finding.rule), nameOf(finding.family)}) {
-    if (const auto found = switches.find(name); found != switches.end()) return found->second;
+    if (const auto found = chosen.find(name); found != chosen.end()) return found->second;
   }
   return true;
 }

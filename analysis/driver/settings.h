@@ -25,7 +25,10 @@ struct Settings {
   bool useModel = true;
   std::map<std::string, bool, std::less<>> switches;  ///< By rule or family. A rule's own wins.
   std::vector<Wrapper> wrappers;
+  std::vector<Settings> nested;  ///< Of the folders below that have their own, outer ones first.
 
+  /// These, or the nested ones that are nearest to `path`.
+  const Settings& nearestTo(Name path) const;
   bool isEnabled(const Finding& finding) const;
   bool hasSameSource(const Settings& other) const { return folder == other.folder && text == other.text; }
 };

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "analysis/driver/parser.h"
+#include "analysis/driver/promotion.h"
 #include "analysis/driver/symbols.h"
 #include "analysis/ir/program.h"
-#include "analysis/project/fortran/resolver.h"
 
 namespace mpils::driver {
 
@@ -35,7 +35,7 @@ class Sources {
 
  private:
   std::map<Name, Source> sources_;
-  fortran::Resolver resolver_;
+  PromotingResolver resolver_;
 };
 
 }  // namespace mpils::driver

@@ -2,22 +2,12 @@
 
 namespace mpils::driver {
 
-std::string keyOf(const frontend::ParseRequest& request) {
-  std::string key = ir::encode(request);
-  // A header that was missing may have been put there.
-  for (const std::string& flag : request.flags) {
-    const size_t folder = flag.find('/');
-    if (folder != std::string::npos && (flag.starts_with("-I") || flag.starts_with("-i")))
-      key += stampOf(flag.substr(folder));
-  }
-  return key + stampOf("/usr/include") + stampOf("/usr/local/include");
-}
-
 Digest digestOf(const File& file) { return file.text ? digestOf(file.text->bytes()) : Digest(); }
 
 bool loadParse(const Cache& cache, const std::string& key, const Files& files, Parsed& parsed) {
   std::optional<StoredParse> stored = cache.read<StoredParse>(key);
   if (!stored || (!stored->unit && !stored->fortran)) return false;
+  if (!files.holds(stored->unit ? stored->unit->lookups : stored->fortran->lookups)) return false;
   for (const auto& [path, digest] : stored->includes) {
     if (digestOf(files.read(path)) != digest) return false;
   }

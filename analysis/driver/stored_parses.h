@@ -1,4 +1,4 @@
-// Parses in the disk cache. One holds while the file, its flags, its includes and its search folders are as they were.
+// Parses in the disk cache. One holds while the file, its flags, its includes and its lookups are as they were.
 #pragma once
 
 #include "analysis/driver/cache.h"
@@ -13,11 +13,9 @@ struct StoredParse {
   std::optional<fortran::ParsedFile> fortran;
 };
 
-/// All that a parse depends on, other than the text of the files that it includes.
-std::string keyOf(const frontend::ParseRequest& request);
 Digest digestOf(const File& file);
 
-/// Completes `parsed`, or returns false and leaves it alone.
+/// `key` is the encoded request. Completes `parsed`, or returns false and leaves it alone.
 bool loadParse(const Cache& cache, const std::string& key, const Files& files, Parsed& parsed);
 void storeParse(const Cache& cache, const std::string& key, const Parsed& parsed);
 

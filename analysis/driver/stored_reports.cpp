@@ -1,6 +1,7 @@
 #include "analysis/driver/stored_reports.h"
 
 #include <algorithm>
+#include <set>
 
 #include "analysis/driver/stored_parses.h"
 
@@ -10,6 +11,7 @@ namespace {
 struct Entry {
   std::vector<Name> read;
   std::vector<Name> parsed;
+  std::vector<Lookup> lookups;
   Digest state;
   std::vector<FileReport> reports;
 };
@@ -29,6 +31,7 @@ StoredReports::StoredReports(const Options& options, const Project& project, con
   key.put(project.sourcesIn(targets.folders));
   key.put(project.settings().folder.native());
   key.put(project.settings().text);
+  for (const Settings& nested : project.settings().nested) key.put(std::pair(nested.folder.native(), nested.text));
   key.put(project.workspace().sources());
   key.put(project.workspace().headers());
   key_ = std::move(key).take();
@@ -42,23 +45,28 @@ Digest StoredReports::stateOf(const std::vector<Name>& read, const std::vector<N
   for (const Name path : parsed) {
     frontend::ParseRequest request = project_.workspace().requestFor(path, {});
     request.headers.clear();
-    parts.push_back(digestOf(keyOf(request)));
+    parts.push_back(digestOf(ir::encode(request)));
   }
   return digestOf(ir::encode(parts));
 }
 
 std::optional<std::vector<FileReport>> StoredReports::load(const Files& files) const {
   std::optional<Entry> entry = cache_.read<Entry>(key_);
-  if (!entry || entry->state != stateOf(entry->read, entry->parsed, files)) return std::nullopt;
+  if (!entry || !files.holds(entry->lookups) || entry->state != stateOf(entry->read, entry->parsed, files))
+    return std::nullopt;
   return std::move(entry->reports);
 }
 
 void StoredReports::store(const Snapshot& snapshot, const std::vector<FileReport>& reports) const {
   if (!cache_.isOn() || std::ranges::count(reports, Status::Failed, &FileReport::status) > 0) return;
   Entry entry{.read = snapshot.files->pathsRead(), .reports = reports};
+  std::set<std::pair<Name, Stamp>> seen;
   for (const auto& [path, source] : snapshot.sources.all()) {
     if (!source.parsed->restart.empty() || (!source.unit && source.parsed->inputs.front().second)) return;
     entry.parsed.push_back(path);
+    for (const Lookup& lookup : source.parsed->lookups()) {
+      if (seen.emplace(lookup.path, lookup.stamp).second) entry.lookups.push_back(lookup);
+    }
   }
   entry.state = stateOf(entry.read, entry.parsed, *snapshot.files);
   cache_.write(key_, entry);

@@ -1,5 +1,5 @@
 // The reports of a whole command in the disk cache. They hold while the project has the same files and settings, and
-// every file that was read for them is as it was.
+// every file that was read or looked for is as it was.
 #pragma once
 
 #include "analysis/driver/cache.h"

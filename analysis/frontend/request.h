@@ -24,6 +24,8 @@ struct ParseRequest {
   std::vector<std::string> flags;
   /// The flags are those of the project's own build, so macros that guard MPI code are not guessed.
   bool flagsAreComplete = false;
+  /// A makefile or its like names a flag that makes default REALs 8 bytes, though maybe not for every build.
+  bool buildMayPromoteReals = false;
   /// The file is being edited, so what speeds up its next parse is worth building and keeping.
   bool isOpen = false;
   std::vector<Buffer> unsaved;  ///< Other files that it may include.

@@ -7,6 +7,7 @@
 
 #include "analysis/ir/code.h"
 #include "analysis/source/location.h"
+#include "analysis/source/lookup.h"
 
 namespace mpils::ir {
 
@@ -113,6 +114,7 @@ struct Unit {
   std::vector<Name> includes;      ///< The project's files that it read.
   std::vector<std::string> notes;  ///< What was not understood, and why.
   uint32_t errorCount = 0;         ///< Syntax and type errors. A fix must not add any.
+  std::vector<Lookup> lookups;     ///< The other paths that its parse depends on.
 };
 
 }  // namespace mpils::ir

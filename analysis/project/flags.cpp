@@ -2,10 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/algorithm/string/split.hpp>
 #include <cctype>
+#include <cstdlib>
 #include <optional>
 #include <utility>
 
+#include "analysis/project/contents.h"
+#include "analysis/project/kind_flags.h"
 #include "analysis/project/paths.h"
 
 namespace mpils::project {
@@ -23,13 +27,10 @@ struct Synonyms {
   std::array<std::string_view, 5> others;
 };
 
-constexpr std::array<Synonyms, 14> plainFlags{{
+constexpr std::array<Synonyms, 11> plainFlags{{
     {"-ffree-form", {"-free", "-FR", "-Mfree", "-Mfreeform", "-qfree"}},
     {"-ffixed-form", {"-fixed", "-FI", "-Mfixed", "-nofree", "-qfixed"}},
     {"-ffixed-line-length-132", {"-132", "-extend-source", "-extend_source", "-Mextend"}},
-    {"-fdefault-real-8", {"-r8", "-Mr8", "-autodouble", "-qrealsize=8", "-freal-4-real-8"}},
-    {"-fdefault-integer-8", {"-i8", "-Mi8", "-qintsize=8"}},
-    {"-fdefault-double-8"},
     {"-cpp", {"-fpp", "-Mpreprocess", "-eZ"}},
     {"-ansi"},
     {"-funsigned-char"},
@@ -51,9 +52,65 @@ std::optional<std::string> plainFlag(std::string_view word) {
   return std::nullopt;
 }
 
+std::vector<std::string> splitAt(char separator, std::string_view text) {
+  std::vector<std::string> parts;
+  boost::split(parts, text, [separator](char letter) { return letter == separator; });
+  return parts;
+}
+
+/// Puts in the words that one word stands for.
+class Expansion {
+ public:
+  Expansion(std::span<const std::string> given, const std::filesystem::path& folder) : folder_(folder) { add(given); }
+
+  std::vector<std::string> words;
+  bool isComplete = true;
+
+ private:
+  void add(std::span<const std::string> given) {
+    for (const std::string& word : given) {
+      if (word.starts_with("-Wp,") || word.starts_with("-WF,")) {
+        add(std::span<const std::string>(splitAt(',', word)).subspan(1));
+      } else if (!word.starts_with('@')) {
+        words.push_back(word);
+      } else if (const auto text = filesLeft_-- > 0 ? contentsOf(folder_ / word.substr(1)) : std::nullopt) {
+        add(splitCommand(*text));
+      } else {
+        // CMake writes these while it builds, and they name only C++ modules.
+        isComplete &= word.ends_with(".modmap");
+      }
+    }
+  }
+
+  const std::filesystem::path& folder_;
+  int filesLeft_ = 32;  ///< A response file may name itself.
+};
+
 }  // namespace
 
-std::vector<std::string> usableFlags(std::span<const std::string> words, const std::filesystem::path& folder) {
+bool hasAllResponseFiles(std::span<const std::string> words, const std::filesystem::path& folder) {
+  return Expansion(words, folder).isComplete;
+}
+
+std::vector<std::string> environmentFlags(Language language) {
+  std::vector<std::string> flags;
+  const auto add = [&](const char* variable, const std::string& flag) {
+    const char* list = std::getenv(variable);
+    if (!list || !*list) return;
+    for (const std::string& entry : splitAt(':', list)) {
+      // As for a compiler, the system's own folder keeps its place at the end.
+      if (const Name folder = normalisedPath(entry); folder != "/usr/include") flags.push_back(flag + folder.str());
+    }
+  };
+  // It mostly holds a cluster's libraries, whose code is not the user's, but it does come before the workspace.
+  if (!isFortran(language)) add("CPATH", "-iquote");
+  add("CPATH", "-isystem");
+  if (!isFortran(language)) add(language == Language::C ? "C_INCLUDE_PATH" : "CPLUS_INCLUDE_PATH", "-isystem");
+  return flags;
+}
+
+std::vector<std::string> usableFlags(std::span<const std::string> given, const std::filesystem::path& folder) {
+  const std::vector<std::string> words = Expansion(given, folder).words;
   std::vector<std::string> flags;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string& word = words[i];
@@ -75,6 +132,9 @@ std::vector<std::string> usableFlags(std::span<const std::string> words, const s
         flags.push_back(std::string(*pathFlag) + (isSearched ? path : normalisedPath(folder / path).str()));
     } else if (word.starts_with("-D") || word.starts_with("-U")) {
       if (const std::string macro = valueAfter("-D"); !macro.empty()) flags.push_back(word.substr(0, 2) + macro);
+    } else if (const KindFlags kinds = kindFlagsAt(std::span(words).subspan(i)); kinds.wordCount > 0) {
+      flags.insert(flags.end(), kinds.flags.begin(), kinds.flags.end());
+      i += kinds.wordCount - 1;
     } else if (auto flag = plainFlag(word == "-x" ? "-x" + valueAfter("-x") : word)) {
       flags.push_back(std::move(*flag));
     }

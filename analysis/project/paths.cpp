@@ -67,6 +67,36 @@ bool isHeaderFile(std::string_view path) { return isPlainHeader(withoutTemplateS
 
 bool isHeaderTemplate(std::string_view path) { return withoutTemplateSuffix(path).size() != path.size(); }
 
+std::optional<UnreadKind> unreadKindOf(std::string_view path) {
+  constexpr std::string_view generate =
+      "is a template, which mpils doesn't expand: check the source that the build makes of it";
+  if (hasExtension(path, {"cu", "cuh"}))
+    return UnreadKind{"is CUDA, which mpils doesn't read: MPI calls are checked only in C, C++ and Fortran files"};
+  if (hasExtension(path, {"hip"}))
+    return UnreadKind{"is HIP, which mpils doesn't read: MPI calls are checked only in C, C++ and Fortran files"};
+  if (hasExtension(path, {"cuf"}))
+    return UnreadKind{"is CUDA Fortran, which mpils reads only in a file with a Fortran extension", true};
+  if (hasExtension(path, {"upc", "mm", "sycl", "cppm", "ixx", "pyx"}))
+    return UnreadKind{
+        "is in a language that mpils doesn't read: MPI calls are checked only in C, C++ and Fortran files"};
+  if (hasExtension(path, {"fypp", "fy90", "fyp", "pf"})) return UnreadKind{generate, true};
+  if (!hasExtension(path, {"in", "cmake", "cmakein", "m4", "j2", "jinja", "jinja2", "template", "tmpl", "tpl", "src"}))
+    return std::nullopt;
+  const std::string_view stem = path.substr(0, path.rfind('.'));
+  return isSourceFile(stem) ? UnreadKind{generate, isFortran(*languageOf(stem))} : unreadKindOf(stem);
+}
+
+bool isWithin(std::string_view path, std::string_view folder) {
+  return !folder.empty() && path.starts_with(folder) &&
+         (path.size() == folder.size() || folder.ends_with('/') || path[folder.size()] == '/');
+}
+
+std::filesystem::path withoutLinks(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
+  return normalisedPath(error ? path : real).str();
+}
+
 int folderDistance(Name from, Name to) {
   constexpr int costOfClimbing = 1000;
   const auto [fromRest, toRest] = std::ranges::mismatch(from.str(), to.str());

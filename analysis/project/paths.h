@@ -20,6 +20,18 @@ bool isSourceFile(std::string_view path);
 /// Whether it looks made to be included, or like the template (`config.h.in`) of such a file.
 bool isHeaderFile(std::string_view path);
 
+/// For a source that mpils can't read, such as CUDA or a template, what kind it is and what the user can do.
+struct UnreadKind {
+  std::string_view reason;
+  bool isFortran = false;
+};
+std::optional<UnreadKind> unreadKindOf(std::string_view path);
+
+/// Whether `path` is `folder` or lies below it. Both are normalised.
+bool isWithin(std::string_view path, std::string_view folder);
+/// With the links in it followed, as far as it exists.
+std::filesystem::path withoutLinks(const std::filesystem::path& path);
+
 /// Smaller is nearer: first the folders to climb from `from`, then those to descend to `to`.
 int folderDistance(Name from, Name to);
 

@@ -3,41 +3,15 @@
 #include <algorithm>
 #include <climits>
 
-#include "analysis/project/database.h"
+#include "analysis/project/contents.h"
 #include "analysis/project/flags.h"
+#include "analysis/project/kind_flags.h"
 #include "analysis/project/paths.h"
 
 namespace mpils::project {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view databaseName = "compile_commands.json";
-
-std::vector<fs::directory_entry> entriesOf(const fs::path& folder, size_t limit) {
-  std::vector<fs::directory_entry> entries;
-  std::error_code error;
-  for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
-    entries.push_back(*at);
-    if (entries.size() >= limit) break;
-  }
-  std::ranges::sort(entries);
-  return entries;
-}
-
-fs::path findDatabase(const fs::path& root, size_t maxEntries) {
-  std::vector<fs::path> folders{root};
-  for (const fs::directory_entry& entry : entriesOf(root, maxEntries)) {
-    if (entry.path().filename().string().starts_with("build")) folders.push_back(entry.path());
-  }
-  for (fs::path folder = root; folder.has_relative_path();) {
-    folder = folder.parent_path();
-    folders.insert(folders.end(), {folder, folder / "build"});
-  }
-  std::error_code error;
-  const auto found = std::ranges::find_if(folders, [&](auto& at) { return fs::exists(at / databaseName, error); });
-  return found == folders.end() ? fs::path() : *found;
-}
 
 void insertSorted(std::vector<Name>& paths, Name path) {
   const auto place = std::ranges::lower_bound(paths, path);
@@ -49,15 +23,18 @@ bool isFortranFile(Name path) { return isFortran(languageOf(path.str()).value_or
 }  // namespace
 
 Workspace::Workspace(const fs::path& root, const WorkspaceOptions& options)
-    : root_(normalisedPath(root)), userFlags_(usableFlags(options.flags, ".")) {
+    : root_(normalisedPath(root)), userFlags_{{root_, usableFlags(options.flags, ".")}} {
   scan(options);
-  if (!options.buildFolder.empty()) {
-    loadDatabase(options.buildFolder);
-  } else if (const fs::path folder = findDatabase(root_.str(), options.maxEntries); !folder.empty()) {
-    loadDatabase(folder);
-    // A database further up that knows none of these files belongs to another project.
-    if (std::ranges::none_of(sources_, [&](Name path) { return isInDatabase(path); })) database_.clear();
+  const bool isChosen = !options.buildFolder.empty();
+  for (const fs::path& place : isChosen ? std::vector{options.buildFolder} : findDatabases(root_.str())) {
+    try {
+      readCompileDatabase(place, root_, database_);
+    } catch (const std::runtime_error& error) {
+      problems_.push_back(std::string("ignoring ") + error.what());
+    }
   }
+  // A database further up that knows none of these files belongs to another project.
+  if (!isChosen && std::ranges::none_of(sources_, [&](Name path) { return isInDatabase(path); })) database_.clear();
 }
 
 void Workspace::scan(const WorkspaceOptions& options) {
@@ -66,6 +43,7 @@ void Workspace::scan(const WorkspaceOptions& options) {
     bool isExcluded;
   };
   std::vector<Folder> folders{{root_.str(), false}};
+  std::vector<fs::path> buildFiles;
   size_t scanned = 0;
   for (size_t next = 0; next < folders.size() && scanned < options.maxEntries; ++next) {
     const Folder folder = folders[next];
@@ -77,25 +55,27 @@ void Workspace::scan(const WorkspaceOptions& options) {
       std::error_code error;
       if (entry.is_directory(error)) {
         if (!entry.is_symlink(error)) folders.push_back({entry.path(), isExcluded()});
-      } else if (isHeaderFile(name)) {
-        if (entry.is_regular_file(error)) headers_.emplace_back(entry.path().string());
-      } else if (isSourceFile(name) && !entry.is_other(error) && !isExcluded()) {
-        sources_.emplace_back(entry.path().string());
+        continue;
       }
+      if (isSourceFile(name) && !entry.is_other(error) && !isExcluded()) sources_.emplace_back(entry.path().string());
+      if (isHeaderFile(name) && entry.is_regular_file(error)) headers_.emplace_back(entry.path().string());
+      if (unreadKindOf(name) && !isExcluded()) unread_.emplace_back(entry.path().string());
+      if (!isSourceFile(name) && isBuildFile(name)) buildFiles.push_back(entry);
     }
   }
   if (scanned >= options.maxEntries) problems_.push_back(root_.str() + " holds too many files; some were left out");
   std::ranges::sort(sources_);
   std::ranges::sort(headers_);
+  std::ranges::sort(unread_);
+  if (std::ranges::none_of(sources_, isFortranFile)) return;
+  for (const fs::path& file : buildFiles) {
+    if (mentionsPromotedReals(contentsOf(file).value_or("")))
+      promotingFolders_.emplace_back(file.parent_path().native());
+  }
 }
 
-void Workspace::loadDatabase(const fs::path& buildFolder) {
-  const Name file = normalisedPath(buildFolder.filename() == databaseName ? buildFolder : buildFolder / databaseName);
-  try {
-    database_ = readCompileDatabase(file.str());
-  } catch (const std::runtime_error& error) {
-    problems_.push_back("ignoring " + file.str() + ": " + error.what());
-  }
+void Workspace::setFlagsIn(Name folder, const std::vector<std::string>& flags) {
+  userFlags_.emplace_back(folder, usableFlags(flags, "."));
 }
 
 void Workspace::add(Name path) {
@@ -109,13 +89,13 @@ void Workspace::remove(Name path) {
 }
 
 std::vector<std::string> Workspace::databaseFlags(Name path) const {
-  if (const auto found = database_.find(path); found != database_.end()) return found->second;
+  if (const auto found = database_.find(path); found != database_.end()) return found->second.flags;
   std::pair<int, Name> nearest{INT_MAX, Name()};
-  for (const auto& [other, flags] : database_) {
+  for (const auto& [other, command] : database_) {
     if (isFortranFile(other) == isFortranFile(path)) nearest = std::min(nearest, {folderDistance(path, other), other});
   }
   if (nearest.second.empty()) return {};
-  std::vector<std::string> flags = database_.at(nearest.second);
+  std::vector<std::string> flags = database_.at(nearest.second).flags;
   std::erase_if(flags, [](auto& flag) { return flag.starts_with("-x") || flag.ends_with("-form"); });
   return flags;
 }
@@ -142,13 +122,18 @@ Language Workspace::languageFor(Name path, const std::vector<std::string>& flags
 
 frontend::ParseRequest Workspace::requestFor(Name path, std::string text) const {
   std::vector<std::string> flags = databaseFlags(path);
-  flags.insert(flags.end(), userFlags_.begin(), userFlags_.end());
+  const auto holdsPath = [&](Name folder) { return isWithin(path.str(), folder.str()); };
+  const auto own =
+      std::find_if(userFlags_.rbegin(), userFlags_.rend() - 1, [&](auto& each) { return holdsPath(each.first); });
+  flags.insert(flags.end(), own->second.begin(), own->second.end());
   const Language language = languageFor(path, flags);
+  std::ranges::move(environmentFlags(language), std::back_inserter(flags));
   return {.path = path,
           .language = language,
           .text = std::move(text),
           .flags = std::move(flags),
-          .flagsAreComplete = isInDatabase(path),
+          .flagsAreComplete = isInDatabase(path) && database_.at(path).isComplete,
+          .buildMayPromoteReals = isFortran(language) && std::ranges::any_of(promotingFolders_, holdsPath),
           .headers = headers_};
 }
 

@@ -5,7 +5,6 @@
 
 #include "analysis/flow/facts.h"
 #include "analysis/ranks/explore.h"
-#include "analysis/rules/support/promotion.h"
 #include "analysis/worker/guard.h"
 
 namespace mpils::rules {
@@ -93,11 +92,7 @@ void Analysis::applyRules(const std::stop_token& stop) {
     }
   }
   const size_t checked = detections_.size();
-  const std::vector<ir::Site> promoted =
-      runs_.faults.empty() ? std::vector<ir::Site>() : callsWithPromotedReals(*facts_);
   for (const ranks::Fault& fault : runs_.faults) {
-    // Runs give a default REAL its usual size.
-    if (fault.rule == "buffer-overflow" && std::ranges::count(promoted, fault.parties.front().site) > 0) continue;
     const auto isItsCause = [&](const Detection& other) {
       return explainsRun(other) &&
              std::ranges::find(fault.parties, other.site, &ranks::Party::site) != fault.parties.end();

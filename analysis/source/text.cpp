@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "analysis/source/change.h"
+
 namespace mpils {
 namespace {
 
@@ -15,12 +17,39 @@ size_t firstCharacterLength(std::string_view text) {
   return std::ranges::all_of(text.substr(1, length - 1), continues) ? length : 1;
 }
 
+/// A few of them in a file with other line ends are no line ends, and may be part of a string.
+bool hasMostlyLoneCrs(std::string_view text) {
+  ptrdiff_t count = 0;
+  for (size_t at = text.find('\r'); at != std::string_view::npos; at = text.find('\r', at + 1))
+    count += text.substr(at + 1, 1) == "\n" ? 0 : 1;
+  return count > 0 && count > std::ranges::count(text, '\n');
+}
+
 }  // namespace
 
 SourceText::SourceText(std::string bytes) : bytes_(std::move(bytes)), lineStarts_{0} {
+  if (hasMostlyLoneCrs(bytes_)) saved_ = bytes_;
+  for (size_t at = 0; at < saved_.size(); ++at) {
+    if (saved_[at] == '\r' && saved_[at + 1] != '\n') bytes_[at] = '\n';
+  }
   for (size_t at = bytes_.find('\n'); at != std::string::npos; at = bytes_.find('\n', at + 1)) {
     lineStarts_.push_back(at + 1);
   }
+}
+
+std::string SourceText::withSavedLineEnds(std::string_view inserted) const {
+  std::string result(inserted);
+  for (size_t at = 0; !saved_.empty() && at < result.size(); ++at) {
+    if (inserted[at] == '\n' && (at == 0 || inserted[at - 1] != '\r')) result[at] = '\r';
+  }
+  return result;
+}
+
+std::string SourceText::savedFormOf(std::string_view edited) const {
+  const Change change = changeBetween(bytes_, edited);
+  return saved().substr(0, change.begin) +
+         withSavedLineEnds(edited.substr(change.begin, change.end + change.growth - change.begin)) +
+         saved().substr(change.end);
 }
 
 std::string_view SourceText::slice(uint32_t begin, uint32_t end) const {

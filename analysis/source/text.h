@@ -1,4 +1,5 @@
-// A file's bytes, exactly as saved or typed, with the line table that turns offsets into positions.
+// A file's bytes as saved or typed, with the line table that turns offsets into positions. In a file whose lines end in
+// a lone CR, each reads as LF: offsets stay as they are, and no other code has to know of that form.
 #pragma once
 
 #include <optional>
@@ -22,6 +23,11 @@ class SourceText {
   explicit SourceText(std::string bytes);
 
   const std::string& bytes() const { return bytes_; }
+  const std::string& saved() const { return saved_.empty() ? bytes_ : saved_; }
+  /// New text for this file, with the line ends that it is saved with.
+  std::string withSavedLineEnds(std::string_view inserted) const;
+  /// What to save for `edited`, a later version of bytes().
+  std::string savedFormOf(std::string_view edited) const;
   std::string_view slice(uint32_t begin, uint32_t end) const;
 
   uint32_t lineCount() const { return lineStarts_.size(); }
@@ -37,6 +43,7 @@ class SourceText {
 
  private:
   std::string bytes_;
+  std::string saved_;  ///< Empty unless it differs.
   std::vector<uint32_t> lineStarts_;
 };
 

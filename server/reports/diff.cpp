@@ -15,11 +15,11 @@ struct Change {
 };
 
 /// With their terminators.
-Lines linesOf(const SourceText& text) {
+Lines linesOf(std::string_view text) {
   Lines lines;
-  for (uint32_t number = 1; number <= text.lineCount(); ++number) {
-    const std::string_view line = text.slice(text.lineStart(number), text.lineStart(number + 1));
-    if (!line.empty()) lines.push_back(line);
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size()) + 1));
+    text.remove_prefix(lines.back().size());
   }
   return lines;
 }
@@ -103,7 +103,7 @@ void appendHunk(std::string& patch, std::span<const Change> changes, const Lines
 
 std::vector<Edit> lineEdits(Name path, const SourceText& before, const SourceText& after) {
   std::vector<Edit> edits;
-  for (const Change& change : Myers(linesOf(before), linesOf(after)).changes()) {
+  for (const Change& change : Myers(linesOf(before.bytes()), linesOf(after.bytes())).changes()) {
     edits.push_back(
         {{path, before.lineStart(change.oldBegin + 1), before.lineStart(change.oldEnd + 1)},
          std::string(after.slice(after.lineStart(change.newBegin + 1), after.lineStart(change.newEnd + 1)))});
@@ -112,8 +112,9 @@ std::vector<Edit> lineEdits(Name path, const SourceText& before, const SourceTex
 }
 
 std::string unifiedDiff(const std::string& path, const SourceText& before, const SourceText& after) {
-  const Lines oldLines = linesOf(before);
-  const Lines newLines = linesOf(after);
+  // To `patch`, a lone CR ends no line.
+  const Lines oldLines = linesOf(before.saved());
+  const Lines newLines = linesOf(after.saved());
   const std::vector<Change> changes = Myers(oldLines, newLines).changes();
   if (changes.empty()) return {};
   // A tab tells `patch` where a name with spaces ends.

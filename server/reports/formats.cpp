@@ -1,5 +1,6 @@
 #include "server/reports/formats.h"
 
+#include "analysis/driver/repository.h"
 #include "analysis/project/paths.h"
 #include "protocol/encoding.h"
 
@@ -14,6 +15,14 @@ std::string displayPath(Name path) {
   static const std::string current = project::normalisedPath(".").str();
   return driver::isWithin(path.str(), current) ? std::filesystem::path(path.str()).lexically_relative(current).string()
                                                : path.str();
+}
+
+CheckoutPath checkoutPathOf(Name path) {
+  const std::filesystem::path given = path.str();
+  const std::filesystem::path real = project::withoutLinks(given.parent_path()) / given.filename();
+  const std::filesystem::path root = driver::checkoutAround(real.parent_path());
+  if (root.empty()) return {project::normalisedPath(".").str(), displayPath(path)};
+  return {root, real.lexically_relative(root)};
 }
 
 std::string printable(std::string_view text) {

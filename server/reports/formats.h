@@ -27,6 +27,12 @@ struct Range {
 Range rangeOf(const driver::Files& files, const Location& location);
 /// Relative to the current folder if it lies below it.
 std::string displayPath(Name path);
+/// A path as code hosts want it, whichever folder the command runs in.
+struct CheckoutPath {
+  std::string root;      ///< Of the file's repository, else the current folder.
+  std::string relative;  ///< Absolute if it lies in neither.
+};
+CheckoutPath checkoutPathOf(Name path);
 /// As UTF-8 and without control characters, which a terminal would obey.
 std::string printable(std::string_view text);
 /// "1 fix", "2 fixes". The plural defaults to an added s.

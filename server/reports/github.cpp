@@ -28,7 +28,7 @@ std::string_view levelOf(Severity severity) {
 
 void writeGithub(std::ostream& out, std::span<const CheckedFile> files) {
   for (const auto& [report, sources] : files) {
-    const std::string path = escaped(displayPath(report.path), true);
+    const std::string path = escaped(checkoutPathOf(report.path).relative, true);
     for (const Finding& finding : report.findings) {
       const auto [begin, end] = rangeOf(*sources, finding.location);
       out << "::" << levelOf(finding.severity) << " title=mpils (" << finding.rule << "),file=" << path

@@ -14,10 +14,10 @@ using protocol::Json;
 
 Json messageOf(std::string_view text) { return {{"text", text}}; }
 
-Json artifactOf(Name path) {
-  const std::string shown = displayPath(path);
-  if (shown.starts_with('/')) return {{"uri", protocol::uriOf(shown)}};
-  return {{"uri", protocol::percentEncoded(shown)}, {"uriBaseId", "SRCROOT"}};
+Json artifactOf(Name path, const std::string& root) {
+  const CheckoutPath shown = checkoutPathOf(path);
+  if (shown.root != root || shown.relative.starts_with('/')) return {{"uri", protocol::uriOf(path.str())}};
+  return {{"uri", protocol::percentEncoded(shown.relative)}, {"uriBaseId", "SRCROOT"}};
 }
 
 Json regionOf(const driver::Files& files, const Location& location) {
@@ -25,12 +25,12 @@ Json regionOf(const driver::Files& files, const Location& location) {
   return {{"startLine", begin.line}, {"startColumn", begin.column}, {"endLine", end.line}, {"endColumn", end.column}};
 }
 
-Json locationOf(const driver::Files& files, const Location& location) {
-  return {
-      {"physicalLocation", {{"artifactLocation", artifactOf(location.path)}, {"region", regionOf(files, location)}}}};
+Json locationOf(const driver::Files& files, const Location& location, const std::string& root) {
+  return {{"physicalLocation",
+           {{"artifactLocation", artifactOf(location.path, root)}, {"region", regionOf(files, location)}}}};
 }
 
-Json fixOf(const driver::Files& files, const Fix& fix) {
+Json fixOf(const driver::Files& files, const Fix& fix, const std::string& root) {
   std::map<Name, Json> replacements;
   for (const Edit& edit : fix.edits) {
     replacements[edit.where.path].push_back(
@@ -38,22 +38,22 @@ Json fixOf(const driver::Files& files, const Fix& fix) {
   }
   Json changes = Json::array();
   for (auto& [path, list] : replacements)
-    changes.push_back({{"artifactLocation", artifactOf(path)}, {"replacements", std::move(list)}});
+    changes.push_back({{"artifactLocation", artifactOf(path, root)}, {"replacements", std::move(list)}});
   return {{"description", messageOf(fix.title)}, {"artifactChanges", std::move(changes)}};
 }
 
-Json resultOf(const driver::Files& files, const Finding& finding) {
+Json resultOf(const driver::Files& files, const Finding& finding, const std::string& root) {
   Json result{{"ruleId", finding.rule},
               {"level", driver::isAlarm(finding) ? driver::nameOf(finding.severity) : "note"},
               {"message", messageOf(finding.message)},
-              {"locations", Json::array({locationOf(files, finding.location)})}};
+              {"locations", Json::array({locationOf(files, finding.location, root)})}};
   for (int id = 0; const Related& related : finding.related) {
-    Json location = locationOf(files, related.location);
+    Json location = locationOf(files, related.location, root);
     location["id"] = id++;
     location["message"] = messageOf(related.message);
     result["relatedLocations"].push_back(std::move(location));
   }
-  for (const Fix& fix : finding.fixes) result["fixes"].push_back(fixOf(files, fix));
+  for (const Fix& fix : finding.fixes) result["fixes"].push_back(fixOf(files, fix, root));
   return result;
 }
 
@@ -72,27 +72,28 @@ Json toolDescription() {
 }  // namespace
 
 void writeSarif(std::ostream& out, std::span<const CheckedFile> files) {
+  const std::string root =
+      files.empty() ? project::normalisedPath(".").str() : checkoutPathOf(files.front().report.path).root;
   Json results = Json::array();
   Json notifications = Json::array();
   bool hasSucceeded = true;
   for (const auto& [report, sources] : files) {
-    for (const Finding& finding : report.findings) results.push_back(resultOf(*sources, finding));
+    for (const Finding& finding : report.findings) results.push_back(resultOf(*sources, finding, root));
     const bool hasFailed = report.status == driver::Status::Failed;
     hasSucceeded &= !hasFailed;
     for (const std::string& note : report.notes) {
-      const Json location{{"physicalLocation", {{"artifactLocation", artifactOf(report.path)}}}};
+      const Json location{{"physicalLocation", {{"artifactLocation", artifactOf(report.path, root)}}}};
       notifications.push_back({{"level", hasFailed ? "error" : "note"},
                                {"message", messageOf(note)},
                                {"locations", Json::array({location})}});
     }
   }
-  std::string root = protocol::uriOf(project::normalisedPath(".").str());
-  if (!root.ends_with('/')) root += '/';
+  const std::string rootUri = protocol::uriOf(root.ends_with('/') ? root : root + '/');
   const Json invocation{{"executionSuccessful", hasSucceeded},
                         {"toolExecutionNotifications", std::move(notifications)}};
   const Json run{{"tool", toolDescription()},
                  {"columnKind", "unicodeCodePoints"},
-                 {"originalUriBaseIds", {{"SRCROOT", {{"uri", root}}}}},
+                 {"originalUriBaseIds", {{"SRCROOT", {{"uri", rootUri}}}}},
                  {"invocations", Json::array({invocation})},
                  {"results", std::move(results)}};
   out << protocol::serialise({{"$schema", "https://json.schemastore.org/sarif-2.1.0.json"},

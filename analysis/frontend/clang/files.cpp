@@ -8,6 +8,7 @@
 #include "analysis/frontend/clang/source_map.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/project/paths.h"
+#include "analysis/source/text.h"
 
 namespace mpils::frontend {
 namespace {
@@ -55,8 +56,8 @@ bool definesMpi(StringRef text) {
 
 class RequestFileSystem : public vfs::ProxyFileSystem {
  public:
-  explicit RequestFileSystem(const ParseRequest& request)
-      : ProxyFileSystem(vfs::getRealFileSystem()), request_(request) {}
+  RequestFileSystem(const ParseRequest& request, project::LookupLog& lookups)
+      : ProxyFileSystem(vfs::getRealFileSystem()), request_(request), lookups_(lookups) {}
 
   llvm::ErrorOr<vfs::Status> status(const llvm::Twine& path) override {
     const std::string asked = path.str();
@@ -121,6 +122,8 @@ class RequestFileSystem : public vfs::ProxyFileSystem {
     if (isSearch && isEarly && (isStandardHeader(spelling) || spelling == "mpi.h")) return std::nullopt;
     const Name path = isSearch ? project::findHeader(request_.headers, spelling, request_.path)
                                : project::normalisedPath(asked.str());
+    if (isSearch ? !path.empty() : !asked.starts_with(suppliedFolder))
+      lookups_.record(isSearch ? path : Name(asked), request_);
     const bool isUnsaved =
         path == request_.path ||
         llvm::is_contained(llvm::map_range(request_.unsaved, [](auto& buffer) { return buffer.path; }), path);
@@ -148,6 +151,7 @@ class RequestFileSystem : public vfs::ProxyFileSystem {
   }
 
   const ParseRequest& request_;
+  project::LookupLog& lookups_;
 };
 
 std::vector<std::string> foldersToSearch(const ParseRequest& request) {
@@ -161,8 +165,8 @@ std::vector<std::string> foldersToSearch(const ParseRequest& request) {
 
 }  // namespace
 
-llvm::IntrusiveRefCntPtr<vfs::FileSystem> fileSystemFor(const ParseRequest& request) {
-  return llvm::makeIntrusiveRefCnt<RequestFileSystem>(request);
+llvm::IntrusiveRefCntPtr<vfs::FileSystem> fileSystemFor(const ParseRequest& request, project::LookupLog& lookups) {
+  return llvm::makeIntrusiveRefCnt<RequestFileSystem>(request, lookups);
 }
 
 std::map<Name, project::Outline> outlinesOf(const ParseRequest& request, vfs::FileSystem& files) {
@@ -180,7 +184,7 @@ std::map<Name, project::Outline> outlinesOf(const ParseRequest& request, vfs::Fi
         const Name path = project::normalisedPath((*file)->status()->getName().str());
         if (path.str().starts_with(suppliedFolder) || outlines.contains(path)) break;
         if (const auto buffer = (*file)->getBuffer(path.str())) {
-          outlines[path] = project::outlineOf((*buffer)->getBuffer(), false);
+          outlines[path] = project::outlineOf(SourceText((*buffer)->getBuffer().str()).bytes(), false);
           pending.push_back(path);
         }
         break;

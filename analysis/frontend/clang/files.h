@@ -8,6 +8,7 @@
 
 #include "analysis/frontend/request.h"
 #include "analysis/project/guards.h"
+#include "analysis/project/lookup_log.h"
 
 namespace mpils::frontend {
 
@@ -16,8 +17,8 @@ namespace mpils::frontend {
 constexpr std::string_view earlyWorkspaceFolder = "/mpils-workspace-early";
 constexpr std::string_view lateWorkspaceFolder = "/mpils-workspace-late";
 
-/// `request` must outlive the result.
-llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const ParseRequest& request);
+/// Each path that the disk is asked about goes into `lookups`. Both must outlive the result.
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const ParseRequest& request, project::LookupLog& lookups);
 
 /// The outlines of a file and of all the project's headers that any branch of it may include.
 std::map<Name, project::Outline> outlinesOf(const ParseRequest& request, llvm::vfs::FileSystem& files);

@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "analysis/frontend/clang/checked_calls.h"
+#include "analysis/project/lookup_log.h"
+#include "analysis/project/paths.h"
 #include "analysis/project/symbols.h"
 
 namespace mpils::frontend {
@@ -55,9 +57,18 @@ std::string listed(const std::set<std::string>& names) {
 
 void addNotes(Lowered& lowered) {
   std::vector<std::string>& notes = lowered.unit.notes;
+  // A missing header that causes no error has cost nothing, unless it would have switched code on.
+  if (lowered.errors.empty() && lowered.inactiveRanges.empty()) return;
+  for (const Name include : lowered.unit.includes) {
+    const std::string name = std::filesystem::path(include.str()).filename();
+    if (project::isHeaderTemplate(name) && !lowered.errors.empty())
+      lowered.missingHeaders.insert(name.substr(0, name.rfind('.')) + " (only its template is there)");
+  }
+  if (!lowered.missingHeaders.empty()) {
+    notes.push_back("headers not found: " + listed(lowered.missingHeaders) + "; for each, " +
+                    std::string(project::missingIncludeRemedy));
+  }
   if (lowered.errors.empty()) return;
-  // A missing header that causes no error has cost nothing.
-  if (!lowered.missingHeaders.empty()) notes.push_back("headers not found: " + listed(lowered.missingHeaders));
   if (!lowered.undeclaredNames.empty())
     notes.push_back("taken as unknown, since nothing declares them: " + listed(lowered.undeclaredNames));
   const auto isUnexplained = [&](const ParseError& error) {

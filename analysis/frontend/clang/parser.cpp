@@ -203,12 +203,14 @@ struct Parser::OpenFile {
   std::optional<PrecompiledPreamble> preamble;
   Lowered lowered;  ///< What the preamble holds.
   std::optional<PreviousParse> previous;
+  project::LookupLog
+      lookups;  ///< Of both. Clang's own test misses most files that appear, and changes within a second.
 
   /// Leaves `preamble` empty if there can't be one.
   void refresh(const ParseRequest& request, const std::vector<std::string>& wanted,
                const CompilerInvocation& invocation, const llvm::MemoryBuffer& text, const FileSystem& files) {
     const PreambleBounds bounds = ComputePreambleBounds(invocation.getLangOpts(), text, 0);
-    if (preamble && arguments == wanted && headers == request.headers &&
+    if (preamble && arguments == wanted && headers == request.headers && lookups.holds(request) &&
         preamble->CanReuse(invocation, text, bounds, *files))
       return;
     *this = {.path = path, .arguments = wanted, .headers = request.headers, .lowered = startUnit(request)};
@@ -250,22 +252,26 @@ Parser::Parser() = default;
 Parser::~Parser() = default;
 
 ir::Unit Parser::parse(const ParseRequest& request) {
-  const auto outlines = outlinesOf(request, *fileSystemFor(request));
+  project::LookupLog lookups;
+  const auto outlines = outlinesOf(request, *fileSystemFor(request, lookups));
   const std::vector<std::string> arguments = compilerArguments(request, outlines);
-  Lowered result = lower(request, arguments);
+  Lowered result = lower(request, arguments, lookups);
   const std::vector<uint32_t> gaps = missingStatements(request, result.errors);
   if (!gaps.empty()) {
     ParseRequest repaired = request;
     for (const uint32_t gap : gaps) repaired.text[gap] = ';';
-    result = lower(repaired, arguments);
+    result = lower(repaired, arguments, lookups);
     for (const uint32_t gap : gaps)
       result.errors.push_back({.location = {request.path, gap, gap}, .message = "expected statement"});
   }
-  return finishUnit(std::move(result), outlines);
+  ir::Unit unit = finishUnit(std::move(result), outlines);
+  unit.lookups = lookups.besides(unit.includes);
+  return unit;
 }
 
-Lowered Parser::lower(const ParseRequest& request, const std::vector<std::string>& arguments) {
-  FileSystem files = fileSystemFor(request);
+Lowered Parser::lower(const ParseRequest& request, const std::vector<std::string>& arguments,
+                      project::LookupLog& lookups) {
+  FileSystem files = fileSystemFor(request, lookups);
   std::shared_ptr<CompilerInvocation> invocation = invocationFor(arguments);
   if (request.isOpen) {
     const auto known = std::ranges::find(openFiles_, request.path, &OpenFile::path);
@@ -275,7 +281,12 @@ Lowered Parser::lower(const ParseRequest& request, const std::vector<std::string
     OpenFile& open = openFiles_.front();
     open.refresh(request, arguments, *invocation, *llvm::MemoryBuffer::getMemBuffer(request.text, request.path.str()),
                  files);
-    if (open.preamble) return open.reparse(request, *invocation, files);
+    if (open.preamble) {
+      lookups.add(open.lookups);
+      Lowered result = open.reparse(request, *invocation, files);
+      open.lookups = lookups;
+      return result;
+    }
   }
   Lowered result = startUnit(request);
   compile(request, std::move(invocation), std::move(files), result);

@@ -5,6 +5,7 @@
 
 #include "analysis/frontend/clang/lowered.h"
 #include "analysis/frontend/request.h"
+#include "analysis/project/lookup_log.h"
 
 namespace mpils::frontend {
 
@@ -20,7 +21,7 @@ class Parser {
  private:
   struct OpenFile;
 
-  Lowered lower(const ParseRequest& request, const std::vector<std::string>& arguments);
+  Lowered lower(const ParseRequest& request, const std::vector<std::string>& arguments, project::LookupLog& lookups);
 
   std::list<OpenFile> openFiles_;  ///< The most recently parsed first.
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/frontend/flang/lost.h"
+#include "analysis/project/lookup_log.h"
 
 namespace mpils::flang {
 namespace {
@@ -71,7 +72,9 @@ std::vector<Attempt::Error> Attempt::takeErrors() {
     const auto include =
         std::ranges::find(source.unread, source.text().lineOf(error.trail.offsets.back()), &UnreadInclude::line);
     if (include != source.unread.end() && error.text.find("/dev/null/") != std::string::npos) {
-      if (!include->isMpi) note("the include file '" + include->spelling + "' was not found");
+      if (!include->isMpi)
+        note("the include file '" + include->spelling +
+             "' was not found: " + std::string(project::missingIncludeRemedy));
       outcome_.cache.context += '\n' + include->spelling;
       gaps_.push_back({std::move(error.trail), include->isMpi});
     } else if (!error.text.starts_with("#error")) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/frontend/flang/attempt.h"
+#include "analysis/project/fortran/kinds.h"
 #include "analysis/project/guards.h"
 
 namespace mpils::flang {
@@ -62,10 +63,8 @@ fortran::ParsedFile Parser::parse(const ParseRequest& request) {
   for (const Source& source : sources.files()) {
     if (&source != &sources.main()) file.includes.push_back(source.path());
   }
-  for (const std::string& flag : request.flags) {
-    if (flag == "-fdefault-real-8") file.defaultRealSize = 8;
-    if (flag == "-fdefault-integer-8") file.defaultIntegerSize = 8;
-  }
+  file.lookups = sources.lookups().besides(file.includes);
+  file.kinds = fortran::kindsFor(request);
   return std::move(file);
 }
 

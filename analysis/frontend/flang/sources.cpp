@@ -115,6 +115,27 @@ Sources::Sources(const frontend::ParseRequest& request) : request_(request) {
     }
   }
   prepare(files_.emplace_back(request.path, request.text));
+  watchIncludesNamedByMacros();
+}
+
+/// Flang follows `#include NAME` by itself. Any string that a macro stands for may be the file.
+void Sources::watchIncludesNamedByMacros() {
+  std::vector<std::string_view> definitions(request_.flags.begin(), request_.flags.end());
+  bool hasSuchInclude = false;
+  for (const Source& source : files_) {
+    for (uint32_t number = 1; number <= source.text().lineCount(); ++number) {
+      const std::string_view line = afterBlanks(source.text().line(number));
+      if (!line.starts_with('#')) continue;
+      hasSuchInclude |= afterBlanks(line.substr(1)).starts_with("include") && !asIncludeLine(line);
+      if (afterBlanks(line.substr(1)).starts_with("define")) definitions.push_back(line);
+    }
+  }
+  for (std::string_view definition : definitions) {
+    const size_t open = definition.find_first_of("\"'<");
+    if (!hasSuchInclude || open == std::string_view::npos) continue;
+    definition.remove_prefix(open + 1);
+    locate(definition.substr(0, definition.find_first_of("\"'>")), request_.path);
+  }
 }
 
 void Sources::prepare(Source& source) {
@@ -149,12 +170,13 @@ std::string Sources::redirect(Source& source, uint32_t line, std::string_view sp
   return (isDirective ? "#include \"" : "      include \"") + target + '"';
 }
 
-Name Sources::locate(std::string_view spelling, Name includer) const {
+Name Sources::locate(std::string_view spelling, Name includer) {
   namespace fs = std::filesystem;
   std::vector<fs::path> folders = {fs::path(includer.str()).parent_path(), fs::path(request_.path.str()).parent_path()};
   folders.insert(folders.end(), searchFolders_.begin(), searchFolders_.end());
   for (const fs::path& folder : folders) {
     const Name path = project::normalisedPath(folder / spelling);
+    lookups_.record(path, request_);
     std::error_code ignored;
     if (fs::is_regular_file(path.str(), ignored)) return path;
     if (std::ranges::find(request_.unsaved, path, &frontend::Buffer::path) != request_.unsaved.end()) return path;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/frontend/request.h"
+#include "analysis/project/lookup_log.h"
 #include "analysis/source/text.h"
 
 namespace mpils::flang {
@@ -52,17 +53,20 @@ class Sources {
   const Source& main() const { return files_.front(); }
   const std::deque<Source>& files() const { return files_; }
   const std::vector<std::string>& searchFolders() const { return searchFolders_; }
+  const project::LookupLog& lookups() const { return lookups_; }
 
  private:
   void prepare(Source& source);
   std::string redirect(Source& source, uint32_t line, std::string_view spelling, bool isDirective);
-  Name locate(std::string_view spelling, Name includer) const;
+  Name locate(std::string_view spelling, Name includer);
+  void watchIncludesNamedByMacros();
   std::optional<std::string> read(Name path) const;
 
   const frontend::ParseRequest& request_;
   std::vector<std::string> searchFolders_;
   std::deque<Source> files_;
   std::vector<Name> inProgress_;
+  project::LookupLog lookups_;
 };
 
 }  // namespace mpils::flang

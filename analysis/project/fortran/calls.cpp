@@ -7,6 +7,7 @@
 #include "analysis/project/fortran/expressions.h"
 #include "analysis/project/fortran/fold.h"
 #include "analysis/project/fortran/intrinsics.h"
+#include "analysis/project/fortran/kinds.h"
 #include "analysis/project/fortran/project.h"
 #include "analysis/project/fortran/storage.h"
 #include "analysis/project/fortran/supplied.h"
@@ -285,6 +286,7 @@ Expr callMpi(Environment& environment, const mpi::Routine& routine, Arguments ar
     call.operands.push_back(std::move(argument));
   }
   for (; next != arguments.end(); ++next) call.operands.push_back(byReference(std::move(*next)));
+  widenDatatypes(call, environment.file().kinds);
   if (!routine.returnsErrorCode) {
     const mpi::ValueType result = routine.result.type;
     call.type = result == mpi::ValueType::Double ? typeOfKind(TypeKind::Real, 8)

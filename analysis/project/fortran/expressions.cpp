@@ -24,7 +24,7 @@ Expr lowerLiteral(Environment& environment, const Expr& expr, TypeKind base) {
   Expr result{.kind = expr.kind, .integer = expr.integer, .real = expr.real};
   if (expr.type->kind == TypeKind::Bool) base = TypeKind::Bool;
   if (!expr.operands.empty()) {
-    result.type = typeOfKind(base, integerValue(lower(environment, expr.operands[0])).value_or(0));
+    result.type = writtenType(environment, base, integerValue(lower(environment, expr.operands[0])).value_or(0));
   } else {
     result.type = expr.integer == static_cast<int32_t>(expr.integer) ? defaultType(environment, base) : integerType(8);
   }

@@ -74,7 +74,8 @@ class Reference {
 
   Type withKind(TypeKind base) const {
     const Expr& kind = argument("kind");
-    return isAbsent(kind) ? defaultType(environment_, base) : typeOfKind(base, integerValue(kind).value_or(0));
+    return isAbsent(kind) ? defaultType(environment_, base)
+                          : writtenType(environment_, base, integerValue(kind).value_or(0));
   }
 
   Type elementType(Type first) const {
@@ -87,9 +88,9 @@ class Reference {
       case Yield::Integer: return withKind(TypeKind::Signed);
       case Yield::Integer8: return integerType(8);
       case Yield::Real: return realPart != first && isAbsent(argument("kind")) ? realPart : withKind(TypeKind::Real);
-      case Yield::Double: return typeOfKind(TypeKind::Real, 8);
+      case Yield::Double: return doubleType(environment_, TypeKind::Real);
       case Yield::Complex: return withKind(TypeKind::Complex);
-      case Yield::DoubleComplex: return typeOfKind(TypeKind::Complex, 8);
+      case Yield::DoubleComplex: return doubleType(environment_, TypeKind::Complex);
       case Yield::Logical: return withKind(TypeKind::Bool);
       case Yield::Letter: return characterType(1);
       default: return first;

@@ -154,17 +154,30 @@ inline bool isProcedure(const Scope& scope) {
   return scope.kind == ScopeKind::Program || scope.kind == ScopeKind::Subroutine || scope.kind == ScopeKind::Function;
 }
 
+/// The kinds that compiler flags can change.
+struct Kinds {
+  uint8_t integer = 4;  ///< And LOGICAL.
+  uint8_t real = 4;
+  uint8_t doublePrecision = 8;
+  // What a kind that is written out becomes.
+  uint8_t integer4 = 4;
+  uint8_t real4 = 4;
+  uint8_t real8 = 8;
+  bool isRealGiven = false;           ///< A flag says what `real` is, so nothing is guessed.
+  bool buildMayPromoteReals = false;  ///< See ParseRequest.
+};
+
 struct ParsedFile {
   Name path;
   Language language = Language::FortranFree;
   int columns = 0;  ///< Of a fixed-form line.
-  uint8_t defaultIntegerSize = 4;
-  uint8_t defaultRealSize = 4;
+  Kinds kinds;
   std::vector<Scope> scopes;
   std::vector<ir::LostCall> lostCalls;
   std::vector<Name> includes;
   std::vector<std::string> notes;
   uint32_t errorCount = 0;
+  std::vector<Lookup> lookups;
 };
 
 /// Moves the scope and those inside it, as far as they lie in `path`.

@@ -43,8 +43,7 @@ class InterfaceHash {
 size_t interfaceHashOf(const ParsedFile& file) {
   InterfaceHash hash;
   hash.add(file.path);
-  hash.add(file.defaultIntegerSize);
-  hash.add(file.defaultRealSize);
+  hash.add(file.kinds);
   for (const Scope& scope : file.scopes) {
     if (isModule(scope)) hash.add(scope);
   }

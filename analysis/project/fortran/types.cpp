@@ -133,7 +133,18 @@ Type typeOfKind(TypeKind base, int64_t kind) {
 
 Type defaultType(const Environment& environment, TypeKind base) {
   const bool isFloating = base == TypeKind::Real || base == TypeKind::Complex;
-  return typeOfKind(base, isFloating ? environment.file().defaultRealSize : environment.file().defaultIntegerSize);
+  return typeOfKind(base, isFloating ? environment.file().kinds.real : environment.file().kinds.integer);
+}
+
+Type writtenType(const Environment& environment, TypeKind base, int64_t kind) {
+  const Kinds& kinds = environment.file().kinds;
+  if (base == TypeKind::Real || base == TypeKind::Complex)
+    return typeOfKind(base, kind == 4 ? kinds.real4 : kind == 8 ? kinds.real8 : kind);
+  return typeOfKind(base, base == TypeKind::Signed && kind == 4 ? kinds.integer4 : kind);
+}
+
+Type doubleType(const Environment& environment, TypeKind base) {
+  return typeOfKind(base, environment.file().kinds.doublePrecision);
 }
 
 std::optional<int64_t> kindOf(Type type) {
@@ -186,15 +197,15 @@ Type promoted(Type left, Type right) {
 Type resolveType(Environment& environment, const TypeSpec& spec) {
   const auto withKind = [&](TypeKind base) {
     if (isAbsent(spec.kind)) return defaultType(environment, base);
-    return typeOfKind(base, constantIn(environment, spec.kind).value_or(0));
+    return writtenType(environment, base, constantIn(environment, spec.kind).value_or(0));
   };
   switch (spec.base) {
     case BaseType::Integer: return withKind(TypeKind::Signed);
     case BaseType::Real: return withKind(TypeKind::Real);
     case BaseType::Complex: return withKind(TypeKind::Complex);
     case BaseType::Logical: return withKind(TypeKind::Bool);
-    case BaseType::Double: return typeOfKind(TypeKind::Real, 8);
-    case BaseType::DoubleComplex: return typeOfKind(TypeKind::Complex, 8);
+    case BaseType::Double: return doubleType(environment, TypeKind::Real);
+    case BaseType::DoubleComplex: return doubleType(environment, TypeKind::Complex);
     case BaseType::Character: {
       const int64_t length = isAbsent(spec.length) ? 1 : constantIn(environment, spec.length).value_or(0);
       return characterType(length < 0 || length > maxBytes ? 0 : length);

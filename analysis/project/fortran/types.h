@@ -27,6 +27,10 @@ ir::Type characterType(int64_t length);
 /// `base` is Signed, Real, Complex or Bool.
 ir::Type typeOfKind(ir::TypeKind base, int64_t kind);
 ir::Type defaultType(const Environment& environment, ir::TypeKind base);
+/// For a kind that the source writes out, which a flag may still change.
+ir::Type writtenType(const Environment& environment, ir::TypeKind base, int64_t kind);
+/// DOUBLE PRECISION or DOUBLE COMPLEX.
+ir::Type doubleType(const Environment& environment, ir::TypeKind base);
 std::optional<int64_t> kindOf(ir::Type type);
 ir::Type untypedPointer();
 ir::Type procedurePointer();

@@ -255,7 +255,8 @@ class UnitBuilder {
   void noteMissingModules(const Scope& scope) {
     for (const Use& use : scope.uses) {
       if (isSuppliedModule(use.module) || project_.definition(use.module, file_)) continue;
-      addNote("the module '" + use.module.str() + "' was not found");
+      addNote("the module '" + use.module.str() +
+              "' was not found: put its source in the project, or build once if the build generates it");
     }
   }
 

@@ -188,7 +188,7 @@ TEST_CASE("faulty code keeps its calls") {
     INFO(file);
     const ir::Unit unit = checkCases(file, "#include \"gone.h\"\n", "int n", cases);
     CHECK(unit.lostCalls.empty());
-    CHECK(unit.notes.at(0) == "headers not found: gone.h");
+    CHECK(unit.notes.at(0).starts_with("headers not found: gone.h; for each, build once"));
     CHECK_FALSE(functionOf(unit, "f0").hasErrors);
     CHECK(functionOf(unit, "f6").hasErrors);
   }

@@ -223,7 +223,7 @@ TEST_CASE("what a missing module or include could declare stays unknown") {
       {"use missing, only: n\nk = n", "k = @?::n"},
       {"include 'missing.h'\na(1) = 2\ndo i = 1, 2\nend do", "@?::a[1] = 2; do i, 1, 2, _"},
   });
-  CHECK(subroutine("use missing").notes == std::vector<std::string>{"the module 'missing' was not found"});
+  CHECK(subroutine("use missing").notes.at(0).starts_with("the module 'missing' was not found: put its source"));
   CHECK(subroutine("implicit none\ninteger d\nd = k").errorCount == 1);
 }
 
