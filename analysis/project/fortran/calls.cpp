@@ -286,7 +286,7 @@ Expr callMpi(Environment& environment, const mpi::Routine& routine, Arguments ar
     call.operands.push_back(std::move(argument));
   }
   for (; next != arguments.end(); ++next) call.operands.push_back(byReference(std::move(*next)));
-  widenDatatypes(call, environment.file().kinds);
+  settleDatatypes(call);
   if (!routine.returnsErrorCode) {
     const mpi::ValueType result = routine.result.type;
     call.type = result == mpi::ValueType::Double ? typeOfKind(TypeKind::Real, 8)

@@ -7,6 +7,7 @@
 #include "analysis/project/fortran/calls.h"
 #include "analysis/project/fortran/fold.h"
 #include "analysis/project/fortran/intrinsics.h"
+#include "analysis/project/fortran/kinds.h"
 #include "analysis/project/fortran/project.h"
 #include "analysis/project/fortran/storage.h"
 
@@ -40,7 +41,7 @@ Expr lowerName(Environment& environment, const Expr& expr) {
   if (symbol.has(Parameter) && typeOf(symbol)->rank == 0 && isLiteral(valueOf(symbol))) {
     Expr constant = valueOf(symbol);
     if (constant.kind != ExprKind::String && symbol.owner) constant.name = expr.name;
-    return constant;
+    return withOpenSize(std::move(constant), environment.file().kinds);
   }
   if (symbol.isProcedure()) return procedureValue(environment, symbol, expr.span);
   return symbol.isData() ? placeOf(environment, symbol, expr.span) : Expr{};

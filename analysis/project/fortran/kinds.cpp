@@ -12,7 +12,7 @@ struct Widening {
   std::string_view datatype;
   ir::TypeKind element;
   int64_t bytes;
-  std::string_view wider;  ///< Empty if MPI has none, which makes it unknown.
+  std::string_view wider;  ///< Empty if MPI has none, which leaves it unknown.
 };
 
 constexpr Widening widenings[] = {{"MPI_INTEGER", ir::TypeKind::Signed, 8, "MPI_INTEGER8"},
@@ -43,8 +43,16 @@ Kinds kindsFor(const frontend::ParseRequest& request) {
   return kinds;
 }
 
-void widenDatatypes(ir::Expr& mpiCall, const Kinds& kinds) {
-  if (kinds.integer != 8) return;
+ir::Expr withOpenSize(ir::Expr constant, const Kinds& kinds) {
+  if (kinds.integer != 8 || constant.kind != ir::ExprKind::MpiConstant) return constant;
+  const auto* row = std::ranges::find(widenings, ir::constantOf(constant)->name, &Widening::datatype);
+  if (row == std::end(widenings)) return constant;
+  const bool isFloating = row->element == ir::TypeKind::Real || row->element == ir::TypeKind::Complex;
+  if (isFloating && kinds.real != 8) return constant;
+  return {.span = constant.span, .type = constant.type, .name = Name(row->datatype)};
+}
+
+void settleDatatypes(ir::Expr& mpiCall) {
   const mpi::Routine& routine = *ir::routineOf(mpiCall);
   std::vector<ir::Type> elements;
   for (const mpi::Role role : {mpi::Role::Buffer, mpi::Role::SendBuffer, mpi::Role::RecvBuffer}) {
@@ -53,15 +61,14 @@ void widenDatatypes(ir::Expr& mpiCall, const Kinds& kinds) {
       elements.push_back(ir::innermostElement(buffer->operands.front().type));
   }
   for (ir::Expr& operand : std::span(mpiCall.operands).first(routine.parameters.size())) {
-    if (operand.kind != ir::ExprKind::MpiConstant) continue;
-    const auto* row = std::ranges::find(widenings, ir::constantOf(operand)->name, &Widening::datatype);
-    if (row == std::end(widenings)) continue;
-    const bool isFloating = row->element == ir::TypeKind::Real || row->element == ir::TypeKind::Complex;
+    const auto* row = std::ranges::find(widenings, operand.name.str(), &Widening::datatype);
+    if (operand.kind != ir::ExprKind::Unknown || row == std::end(widenings)) continue;
     const auto isNarrow = [&](ir::Type element) { return element->kind == row->element && element->size < row->bytes; };
-    if ((isFloating && kinds.real != 8) || std::ranges::any_of(elements, isNarrow)) continue;
-    const mpi::Constant* wider = mpi::findConstant(row->wider);
-    operand.kind = wider ? ir::ExprKind::MpiConstant : ir::ExprKind::Unknown;
-    operand.integer = wider ? wider->id : 0;
+    const mpi::Constant* datatype =
+        mpi::findConstant(std::ranges::any_of(elements, isNarrow) ? row->datatype : row->wider);
+    if (datatype)
+      operand = {
+          .kind = ir::ExprKind::MpiConstant, .span = operand.span, .type = operand.type, .integer = datatype->id};
   }
 }
 

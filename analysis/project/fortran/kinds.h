@@ -8,8 +8,10 @@ namespace mpils::fortran {
 
 Kinds kindsFor(const frontend::ParseRequest& request);
 
-/// A program whose default INTEGER has 8 bytes needs an MPI that was built likewise, where MPI_INTEGER has 8 too. This
-/// gives the call's datatypes the size of such buffers.
-void widenDatatypes(ir::Expr& mpiCall, const Kinds& kinds);
+/// Where the default INTEGER has 8 bytes, MPI may have been built likewise or not, so the size of MPI_INTEGER and its
+/// like is open. This makes such a constant unknown, and returns any other as it is.
+ir::Expr withOpenSize(ir::Expr constant, const Kinds& kinds);
+/// Gives those that are written in the call the size of its buffers.
+void settleDatatypes(ir::Expr& mpiCall);
 
 }  // namespace mpils::fortran

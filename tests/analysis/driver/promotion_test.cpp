@@ -59,5 +59,12 @@ TEST_CASE("Flags change the sizes of types") {
   CHECK(Checked({{"main.f90", main}, {"mpils.toml", "flags = [" + flags + "]"}}).mismatches() == "");
 }
 
+TEST_CASE("With 8-byte integers, a variable that holds MPI_INTEGER suits either size") {
+  const std::string main =
+      fortranProgram("integer :: a = 1, datatype\ninteger(4) :: b = 1",
+                     "datatype = MPI_INTEGER\n" + broadcast("a, 1, datatype") + broadcast("b, 1, datatype"));
+  CHECK(Checked({{"main.f90", main}, {"mpils.toml", "flags = ['-i8']"}}).mismatches() == "");
+}
+
 }  // namespace
 }  // namespace mpils::test
