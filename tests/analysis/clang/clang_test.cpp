@@ -299,8 +299,11 @@ TEST_CASE("an edited buffer gives what a fresh parse gives") {
       frontend::ParseRequest request = workspace.requestFor(Name(scratch.path(name)), text);
       const ir::Unit fresh = parse(request);
       request.isOpen = true;
-      const ir::Unit edited = parse(request);
+      ir::Unit edited = parse(request);
       INFO(text);
+      // An open file also remembers what its earlier texts looked for.
+      REQUIRE(std::ranges::includes(edited.lookups, fresh.lookups, {}, &Lookup::path, &Lookup::path));
+      edited.lookups = fresh.lookups;
       REQUIRE(ir::dump(edited) == ir::dump(fresh));
       REQUIRE(ir::encode(edited) == ir::encode(fresh));
     }
