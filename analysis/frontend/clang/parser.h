@@ -6,6 +6,7 @@
 #include "analysis/frontend/clang/lowered.h"
 #include "analysis/frontend/clang/mpi_header.h"
 #include "analysis/frontend/request.h"
+#include "analysis/project/lookup_log.h"
 
 namespace mpils::frontend {
 
@@ -21,7 +22,7 @@ class Parser {
  private:
   struct OpenFile;
 
-  Lowered lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style);
+  Lowered lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style, project::LookupLog& lookups);
 
   std::list<OpenFile> openFiles_;  ///< The most recently parsed first.
 };

@@ -188,7 +188,7 @@ TEST_CASE("faulty code keeps its calls") {
     INFO(file);
     const ir::Unit unit = checkCases(file, "#include \"gone.h\"\n", "int n", cases);
     CHECK(unit.lostCalls.empty());
-    CHECK(unit.notes.at(0) == "headers not found: gone.h");
+    CHECK(unit.notes.at(0).starts_with("headers not found: gone.h; for each, build once"));
     CHECK_FALSE(functionOf(unit, "f0").hasErrors);
     CHECK(functionOf(unit, "f6").hasErrors);
   }
@@ -299,8 +299,11 @@ TEST_CASE("an edited buffer gives what a fresh parse gives") {
       frontend::ParseRequest request = workspace.requestFor(Name(scratch.path(name)), text);
       const ir::Unit fresh = parse(request);
       request.isOpen = true;
-      const ir::Unit edited = parse(request);
+      ir::Unit edited = parse(request);
       INFO(text);
+      // An open file also remembers what its earlier texts looked for.
+      REQUIRE(std::ranges::includes(edited.lookups, fresh.lookups, {}, &Lookup::path, &Lookup::path));
+      edited.lookups = fresh.lookups;
       REQUIRE(ir::dump(edited) == ir::dump(fresh));
       REQUIRE(ir::encode(edited) == ir::encode(fresh));
     }
