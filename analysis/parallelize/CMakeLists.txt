@@ -6,6 +6,7 @@ set_source_files_properties(polynomial.cpp symbols.cpp memory.cpp words.cpp upda
                             syntax.cpp PROPERTIES UNITY_GROUP basics)
 set_source_files_properties(control.cpp loops.cpp kernels.cpp places.cpp planes.cpp values.cpp calls.cpp library.cpp
                             PROPERTIES UNITY_GROUP interpreter)
+set_source_files_properties(build.cpp macros.cpp threads.cpp unseen.cpp PROPERTIES UNITY_GROUP text)
 set_source_files_properties(layout.cpp names.cpp needs.cpp plan.cpp placement.cpp PROPERTIES UNITY_GROUP plan)
 set_source_files_properties(helper_texts.cpp helpers.cpp writer.cpp bounds.cpp root.cpp verdicts.cpp parallelize.cpp
                             PROPERTIES UNITY_GROUP writer)

@@ -169,11 +169,7 @@ void Writer::writeSlices(Editor& editor, const Kernel& kernel, const KernelText&
   Code before{statement(low + " = " + bound("block_first", text, text.first)),
               statement(high + " = " + bound("block_last", text, text.last))};
   const auto insert = [&](int32_t at, const std::string& addition) { editor.replaceSpan({at, at}, addition); };
-  for (const Expr* fold : kernel.folds) {
-    const bool isNorm = fold->name == "norm2";
-    insert(fold->span.begin, (isNorm ? helpers_.word("sqrt(") : "") + helpers_.use("over_ranks", fold->type) + "(" +
-                                 constantFor(wholeFoldOf(*fold)) + ", ");
-  }
+  for (const Expr* fold : kernel.folds) insert(fold->span.begin, combination(editor, kernel, *fold).first);
   for (size_t position = 0; position < kernel.slices.size(); ++position) {
     const Slice& slice = kernel.slices[position];
     const auto moved = [&](const std::string& end) {
@@ -195,13 +191,30 @@ void Writer::writeSlices(Editor& editor, const Kernel& kernel, const KernelText&
     insert(slice.array->span.begin + int32_t(name.starts_with('(') ? end : name.size()),
            "(" + joined(subscripts, ",") + ")");
   }
-  for (const Expr* fold : kernel.folds) insert(fold->span.end, fold->name == "norm2" ? "**2))" : ")");
+  for (const Expr* fold : kernel.folds) insert(fold->span.end, combination(editor, kernel, *fold).second);
   if (!kernel.folds.empty()) {
     const Expr& fold = *kernel.folds.front();
     before.insert(before.begin(),
                   comment(fold.name.str() + ": each rank has only its own rows, so the results are combined"));
   }
   editor.insertBefore(*kernel.stmt, before);
+}
+
+/// What goes before and after a fold. The ranks combine it in the widest kind, since flags may change its own.
+std::pair<std::string, std::string> Writer::combination(Editor& editor, const Kernel& kernel, const Expr& fold) {
+  const auto alike = std::ranges::find_if(kernel.slices, [&](const Slice& slice) {
+    return ir::innermostElement(slice.array->type) == fold.type && slice.array->span.begin >= fold.span.begin &&
+           slice.array->span.end <= fold.span.end;
+  });
+  const std::string model = editor.text(alike == kernel.slices.end() ? fold
+                                        : alike->section             ? alike->array->operands[0]
+                                                                     : *alike->array);
+  const bool isReal = fold.type->kind == ir::TypeKind::Real, isNorm = fold.name == "norm2";
+  const std::string wideKind = !isReal ? ", 8" : fold.type->size > 8 ? ", 16" : "";
+  const std::string convert = helpers_.word(isReal ? "real(" : "int(");
+  return {convert + (isNorm ? helpers_.word("sqrt(") : "") + helpers_.use("over_ranks", fold.type) + "(" +
+              constantFor(wholeFoldOf(fold)) + ", " + (wideKind.empty() ? helpers_.word("dble(") : convert),
+          wideKind + (isNorm ? ")**2)), " : ")), ") + apply(helpers_.word("kind"), {model}) + ")"};
 }
 
 void Writer::writeMemoryCall(Editor& editor, const Kernel& kernel, const KernelText& text) {
@@ -243,10 +256,12 @@ void Writer::writeReductions(Editor& editor, const Kernel& kernel, const KernelT
                            (isInHeading(kernel.counted.first) || isInHeading(kernel.counted.limit));
     if (setsRange || std::ranges::any_of(plan_.trace.kernels, differs)) editor.fail();
     byOperator[reduction.op].push_back(name);
+    std::string datatype = editor.datatypeFor(reduction.type);
+    if (isFortran_) datatype = helpers_.datatypeOf(name, reduction.type);
     combinations.push_back(
         mpi(mpi::Operation::Allreduce,
-            {"MPI_IN_PLACE", reduction.isArray ? name : editor.addressOf(name, reduction.type), helpers_.word(count),
-             editor.datatypeFor(reduction.type), constantFor(reduction.op), "MPI_COMM_WORLD"}));
+            {"MPI_IN_PLACE", reduction.isArray ? name : editor.addressOf(name, reduction.type),
+             helpers_.mpiInteger(helpers_.word(count)), datatype, constantFor(reduction.op), "MPI_COMM_WORLD"}));
   }
   const Stmt& loop = writtenStatement(plan_.facts, *kernel.function, *kernel.stmt);
   if (!resets.empty())

@@ -62,11 +62,13 @@ bool pointApart(const State& left, const State& right) {
   });
 }
 
-Interpreter::Interpreter(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded)
+Interpreter::Interpreter(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded,
+                         const OpenMacros& open)
     : facts_(facts),
       program_(facts.program()),
       entry_(entry),
       excluded_(excluded),
+      open_(open),
       words_{program_, entry.location.path} {
   for (const ir::Function* function : program_.functions) {
     findUpdates(*function, updates_);
@@ -97,8 +99,9 @@ Trace Interpreter::run() && {
   return std::move(trace_);
 }
 
-Trace traceProgram(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded) {
-  return Interpreter(facts, entry, excluded).run();
+Trace traceProgram(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded,
+                   const OpenMacros& open) {
+  return Interpreter(facts, entry, excluded, open).run();
 }
 
 void Interpreter::refuse(const std::string& reason) {

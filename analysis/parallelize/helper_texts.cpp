@@ -225,14 +225,14 @@ constexpr HelperText inFortran[] = {
 ! A range of rows, cut into one block for each of the first ranks.
 type $self
   @index :: start, count
-  integer :: parts
+  integer($ik) :: parts
   @index :: first, last
 end type $self
 )"},
     {"block_start", R"(
 pure function $self(b, part) result(row)
   type($blocks), intent(in) :: b
-  integer, intent(in) :: part
+  integer($ik), intent(in) :: part
   @index :: row, before, parts
   before = min(part, b%parts)
   parts = b%parts
@@ -251,9 +251,9 @@ function $self(first, last, fewest) result(b)
   if (b%count < 1) b%count = 1
   b%parts = $nranks
   if (b%count / fewest < $nranks) &
-    b%parts = max(1, int(b%count / fewest))
+    b%parts = int(max(1, int(b%count / fewest)), $ik)
   b%first = $block_start(b, $rank)
-  b%last = $block_start(b, $rank + 1) - 1
+  b%last = $block_start(b, $rank + 1_$ik) - 1
 end function $self
 )"},
     {"block_first", R"(
@@ -291,38 +291,43 @@ end function $self
 ! Which of the rows from first to last belong to a rank.
 subroutine $self(b, part, first, last, row, count)
   type($blocks), intent(in) :: b
-  integer, intent(in) :: part
+  integer($ik), intent(in) :: part
   @index, intent(in) :: first, last
   @index, intent(out) :: row
-  integer, intent(out) :: count
+  integer($ik), intent(out) :: count
   @index :: top
   row = first
   top = last
   if (part > 0) row = max(row, $block_start(b, part))
   if (part /= b%parts - 1) &
-    top = min(top, $block_start(b, part + 1) - 1)
-  count = max(0, int(top - row + 1))
+    top = min(top, $block_start(b, part + 1_$ik) - 1)
+  count = max(0_$ik, int(top - row + 1, $ik))
   if (count == 0) row = first
 end subroutine $self
 )"},
     {"pass_rows", R"(
-! Sends n rows and receives as many, but none outside the array.
+! Sends n rows and receives as many, but none outside the array,
+! whose rows have `width` bytes and go from first to last.
 subroutine $self(a, width, first, last, n, &
     out, to, in, from)
+  use iso_c_binding, only: c_f_pointer, c_loc
+  type(*), target :: a(*)
   @index, intent(in) :: width, first, last, out, in
-  @element, intent(inout) :: a(width, first:last)
-  integer, intent(in) :: n, to, from
+  integer, intent(in) :: n
+  integer($ik), intent(in) :: to, from
+  integer(1), pointer, contiguous :: bytes(:, :)
   @index :: sent, got
-  integer :: nsent, ngot
-  if (n == 0 .or. last < first) return
-  sent = min(max(out, first), last)
-  got = min(max(in, first), last)
-  nsent = int(min(out + n - 1, last) - max(out, first) + 1)
-  ngot = int(min(in + n - 1, last) - max(in, first) + 1)
-  call MPI_Sendrecv(a(1, sent), max(0, nsent) * int(width), &
-    @datatype, to, 0, &
-    a(1, got), max(0, ngot) * int(width), &
-    @datatype, from, 0, &
+  integer($ik) :: nsent, ngot
+  if (n == 0 .or. last < first .or. width < 1) return
+  call c_f_pointer(c_loc(a), bytes, [width, last - first + 1])
+  sent = min(max(out, first), last) - first + 1
+  got = min(max(in, first), last) - first + 1
+  nsent = int(min(out + n - 1, last) - max(out, first) + 1, $ik)
+  ngot = int(min(in + n - 1, last) - max(in, first) + 1, $ik)
+  call MPI_Sendrecv(bytes(1, sent), &
+    max(0_$ik, nsent) * int(width, $ik), MPI_BYTE, to, 0_$ik, &
+    bytes(1, got), &
+    max(0_$ik, ngot) * int(width, $ik), MPI_BYTE, from, 0_$ik, &
     MPI_COMM_WORLD, MPI_STATUS_IGNORE, $ierr)
 end subroutine $self
 )"},
@@ -330,14 +335,14 @@ end subroutine $self
 ! Fetches so many rows below and above this rank's block.
 subroutine $self(a, width, first, last, &
     b, below, above)
+  type(*) :: a(*)
   @index, intent(in) :: width, first, last
-  @element, intent(inout) :: a(width, first:last)
   type($blocks), intent(in) :: b
   integer, intent(in) :: below, above
-  integer :: down, up
+  integer($ik) :: down, up
   if ($rank >= b%parts) return
-  down = merge($rank - 1, MPI_PROC_NULL, $rank > 0)
-  up = merge($rank + 1, MPI_PROC_NULL, $rank < b%parts - 1)
+  down = merge($rank - 1_$ik, MPI_PROC_NULL, $rank > 0)
+  up = merge($rank + 1_$ik, MPI_PROC_NULL, $rank < b%parts - 1)
   call $pass_rows(a, width, first, last, below, &
     b%last + 1 - below, up, b%first - below, down)
   call $pass_rows(a, width, first, last, above, &
@@ -349,14 +354,14 @@ end subroutine $self
 ! the first row follows the last.
 subroutine $self(a, width, &
     first, last, b, below, above)
+  type(*) :: a(*)
   @index, intent(in) :: width, first, last
-  @element, intent(inout) :: a(width, first:last)
   type($blocks), intent(in) :: b
   integer, intent(in) :: below, above
-  integer :: down, up
+  integer($ik) :: down, up
   if ($rank >= b%parts .or. b%parts == 1) return
-  down = modulo($rank - 1, b%parts)
-  up = modulo($rank + 1, b%parts)
+  down = modulo($rank - 1_$ik, b%parts)
+  up = modulo($rank + 1_$ik, b%parts)
   call $pass_rows(a, width, first, last, below, &
     b%last + 1 - below, up, &
     merge(last + 1, b%first, $rank == 0) - below, down)
@@ -368,66 +373,101 @@ end subroutine $self
 pure function $self(b, row) result(part)
   type($blocks), intent(in) :: b
   @index, intent(in) :: row
-  integer :: part
-  do part = 0, b%parts - 2
-    if ($block_start(b, part + 1) > row) return
+  integer($ik) :: part
+  do part = 0, b%parts - 2_$ik
+    if ($block_start(b, part + 1_$ik) > row) return
   end do
-  part = b%parts - 1
+  part = b%parts - 1_$ik
 end function $self
 )"},
     {"broadcast_rows", R"(
-! Gives every rank some of the rows.
+! Gives every rank some of the rows, which have `width` bytes.
 subroutine $self(a, width, first, last, &
     b, from, to)
+  use iso_c_binding, only: c_f_pointer, c_loc
+  type(*), target :: a(*)
   @index, intent(in) :: width, first, last, from, to
-  @element, intent(inout) :: a(width, first:last)
   type($blocks), intent(in) :: b
+  integer(1), pointer, contiguous :: bytes(:, :)
   @index :: row
+  if (last < first .or. width < 1) return
+  call c_f_pointer(c_loc(a), bytes, [width, last - first + 1])
   do row = max(from, first), min(to, last)
-    call MPI_Bcast(a(1, row), int(width), @datatype, &
-      $owner_of(b, row), MPI_COMM_WORLD, $ierr)
+    call MPI_Bcast(bytes(1, row - first + 1), int(width, $ik), &
+      MPI_BYTE, $owner_of(b, row), MPI_COMM_WORLD, $ierr)
   end do
 end subroutine $self
 )"},
     {"gather_rows", R"(
-! Gives every rank all the rows of an array.
+! Gives every rank all the rows, which have `width` bytes.
 subroutine $self(a, width, first, last, b)
-  @index, intent(in) :: width, first, last
-  @element, intent(inout) :: a(width, first:last)
-  type($blocks), intent(in) :: b
-  @index :: row
-  integer :: counts($nranks), starts($nranks), part, row_type
-  do part = 1, $nranks
-    call $rows_of(b, part - 1, first, last, &
-      row, counts(part))
-    starts(part) = int(row - first)
-  end do
-  call MPI_Type_contiguous(int(width), &
-    @datatype, row_type, $ierr)
-  call MPI_Type_commit(row_type, $ierr)
-  call MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_DATATYPE_NULL, &
-    a, counts, starts, row_type, MPI_COMM_WORLD, $ierr)
-  call MPI_Type_free(row_type, $ierr)
-end subroutine $self
-)"},
-    {"as_bytes", R"(
-! The storage of an array of records, for the routines above.
-function $self(a, width, first, last) result(bytes)
   use iso_c_binding, only: c_f_pointer, c_loc
   type(*), target :: a(*)
   @index, intent(in) :: width, first, last
+  type($blocks), intent(in) :: b
   integer(1), pointer, contiguous :: bytes(:, :)
+  @index :: row
+  integer($ik) :: counts($nranks), starts($nranks), part, row_type
+  if (last < first .or. width < 1) return
   call c_f_pointer(c_loc(a), bytes, [width, last - first + 1])
+  do part = 1, $nranks
+    call $rows_of(b, part - 1_$ik, first, last, &
+      row, counts(part))
+    starts(part) = int(row - first, $ik)
+  end do
+  call MPI_Type_contiguous(int(width, $ik), &
+    MPI_BYTE, row_type, $ierr)
+  call MPI_Type_commit(row_type, $ierr)
+  call MPI_Allgatherv(MPI_IN_PLACE, 0_$ik, MPI_DATATYPE_NULL, &
+    bytes, counts, starts, row_type, MPI_COMM_WORLD, $ierr)
+  call MPI_Type_free(row_type, $ierr)
+end subroutine $self
+)"},
+    {"real_type", R"(
+pure function $self(bits) result(datatype)
+  integer, intent(in) :: bits
+  integer($ik) :: datatype
+  datatype = MPI_REAL8
+  if (bits == 32) datatype = MPI_REAL4
+  if (bits == 128) datatype = MPI_REAL16
+end function $self
+)"},
+    {"complex_type", R"(
+pure function $self(bits) result(datatype)
+  integer, intent(in) :: bits
+  integer($ik) :: datatype
+  datatype = MPI_COMPLEX16
+  if (bits == 64) datatype = MPI_COMPLEX8
+  if (bits == 256) datatype = MPI_COMPLEX32
+end function $self
+)"},
+    {"integer_type", R"(
+pure function $self(bits) result(datatype)
+  integer, intent(in) :: bits
+  integer($ik) :: datatype
+  datatype = MPI_INTEGER4
+  if (bits == 8) datatype = MPI_INTEGER1
+  if (bits == 16) datatype = MPI_INTEGER2
+  if (bits == 64) datatype = MPI_INTEGER8
+end function $self
+)"},
+    {"logical_type", R"(
+pure function $self(bits) result(datatype)
+  integer, intent(in) :: bits
+  integer($ik) :: datatype
+  datatype = MPI_INT64_T
+  if (bits == storage_size($ierr)) datatype = MPI_LOGICAL
 end function $self
 )"},
     {"over_ranks", R"(
 ! Combines the values of all ranks.
 function $self(op, mine) result(total)
-  integer, intent(in) :: op
+  integer($ik), intent(in) :: op
   @element, intent(in) :: mine
   @element :: total
-  call MPI_Allreduce(mine, total, 1, &
-    @datatype, op, MPI_COMM_WORLD, $ierr)
+  call MPI_Allreduce(mine, total, 1_$ik, &
+    @datatype, &
+    op, MPI_COMM_WORLD, $ierr)
 end function $self
 )"},
 };

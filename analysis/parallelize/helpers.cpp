@@ -3,24 +3,18 @@
 #include <algorithm>
 
 #include "analysis/parallelize/words.h"
-#include "analysis/rewrite/datatype.h"
+#include "analysis/rewrite/prologue.h"
 #include "analysis/rewrite/wrap.h"
 
 namespace mpils::parallelize {
 namespace {
 
 using ir::TypeKind;
-using rewrite::ByteClass;
 using rewrite::lowerCase;
 
-std::string fortranType(ir::Type type) {
-  const std::string kind = std::to_string(type->kind == TypeKind::Complex ? type->size / 2 : type->size);
-  if (type->kind == TypeKind::Real && kind == "8") return "double precision";
-  const std::string base = type->kind == TypeKind::Real      ? "real"
-                           : type->kind == TypeKind::Complex ? "complex"
-                           : type->kind == TypeKind::Bool    ? "logical"
-                                                             : "integer";
-  return kind == "4" ? base : base + "(" + kind + ")";
+/// Holds every value of the type, also if a flag promotes that.
+std::string widestType(ir::Type type) {
+  return type->kind != TypeKind::Real ? "integer(8)" : type->size > 8 ? "real(16)" : "double precision";
 }
 
 const HelperText* textOf(std::span<const HelperText> texts, std::string_view part, bool isTable) {
@@ -32,23 +26,32 @@ const HelperText* textOf(std::span<const HelperText> texts, std::string_view par
 }
 
 bool isVariable(std::string_view part) {
-  return part == "rank" || part == "nranks" || part == "ierr" || part == "lo" || part == "hi";
+  return part == "rank" || part == "nranks" || part == "ierr" || part == "provided" || part == "lo" || part == "hi";
 }
 
 }  // namespace
 
-Helpers::Helpers(const ir::Program& program, const ir::Function& entry, bool isWide)
+Helpers::Helpers(const ir::Program& program, const Build& build, const ir::Function& entry, bool isWide)
     : path_(entry.location.path),
       isFortran_(isFortran(entry.language)),
       isWide_(isWide),
       scan_(program.source(path_)->bytes(), entry.language,
             entry.language == Language::FortranFixed && rewrite::usesWideFixedForm(program.source(path_)->bytes())),
       style_(rewrite::withIndentationOf(entry, scan_, rewrite::detectFileStyle(scan_, entry.language, false))) {
-  std::string_view previous;
-  for (const size_t start : scan_.words(0, scan_.text().size())) {
-    taken_.insert(lowerCase(scan_.wordAt(start)));
-    if (previous == "define") macros_.emplace(scan_.wordAt(start));
-    previous = scan_.wordAt(start);
+  for (const auto& [name, value] : build.givenMacros()) {
+    taken_.insert(lowerCase(name));
+    macros_.insert(name);
+  }
+  for (const BuildFile& file : build.files) {
+    for (const size_t start : file.scan.words(0, file.scan.text().size()))
+      taken_.insert(lowerCase(file.scan.wordAt(start)));
+    for (const Directive& directive : file.directives) {
+      const std::vector<std::string> words = identifiersIn(directive.rest);
+      if (directive.name != "define" || words.empty()) continue;
+      macros_.insert(words.front());
+      const bool isAbove = file.path != path_ || directive.begin < rewrite::afterIncludes(scan_);
+      spoilsMpiHeader_ |= !isFortran_ && isAbove && std::islower(uint8_t(words.front()[0]));
+    }
   }
   for (const ir::Function* function : program.functions) {
     taken_.insert(lowerCase(function->displayName.str()));
@@ -74,18 +77,32 @@ std::string Helpers::word(std::string_view text) const {
 std::string Helpers::use(const std::string& part, ir::Type element, bool isTable) {
   const HelperText* text = textOf(isFortran_ ? helpersInFortran() : helpersInC(), part, isTable);
   const std::string_view body = text ? text->text : "";
-  if (body.find("@element") == body.npos) element = {};
   isTable &= body.find("void *array") != body.npos;
   const auto isSame = [&](const Used& used) {
-    return used.part == part && used.element == element && used.isTable == isTable;
+    return used.part == part && widestType(used.element) == widestType(element) && used.isTable == isTable;
   };
   if (const auto known = std::ranges::find_if(used_, isSame); known != used_.end()) return known->name;
   std::string wish = part + (isTable ? "_of_table" : "");
   if (element != ir::Type() && std::ranges::find(used_, part, &Used::part) != used_.end())
-    wish += "_" + fortranType(element).substr(0, 1) + std::to_string(element->size);
+    wish += "_" + widestType(element).substr(0, 1);
   const Used used = used_.emplace_back(part, element, isTable, fresh(wish));
   expand(body, used);
   return used.name;
+}
+
+std::string Helpers::datatypeOf(const std::string& variable, ir::Type element) {
+  if (element->kind == TypeKind::Character) return "MPI_CHARACTER";
+  const std::string part = element->kind == TypeKind::Real      ? "real_type"
+                           : element->kind == TypeKind::Complex ? "complex_type"
+                           : element->kind == TypeKind::Bool    ? "logical_type"
+                                                                : "integer_type";
+  return use(part) + "(" + word("storage_size(") + variable + "))";
+}
+
+std::string Helpers::mpiInteger(const std::string& value) {
+  if (!isFortran_) return value;
+  const bool isLiteral = value.find_first_not_of("0123456789") == value.npos;
+  return isLiteral ? value + "_" + use("ik") : word("int(") + value + ", " + use("ik") + ")";
 }
 
 std::string Helpers::blocks(uint32_t id) {
@@ -103,14 +120,14 @@ std::string Helpers::expand(std::string_view text, const Used& used) {
     while (end < text.size() && rewrite::isWordCharacter(text[end])) ++end;
     const std::string name(text.substr(at + isMarked, end - at - isMarked));
     if (text[at] == '$')
-      result += name == "self" ? used.name : use(name, used.element, used.isTable);
+      result += name == "self" ? used.name : use(name, {}, used.isTable);
     else if (text[at] == '@' && name == "datatype")
-      result += rewrite::predefinedDatatypeFor(used.element, style_.language)->name;
+      result += datatypeOf("mine", used.element);
     else if (text[at] == '@' && name == "row")
       result +=
           expand(used.isTable ? "((void **)array)[row - first]" : "(char *)array + (row - first) * row_bytes", used);
     else if (text[at] == '@')
-      result += name == "element" ? fortranType(used.element) : isWide_ ? "integer(8)" : "integer";
+      result += name == "element" ? widestType(used.element) : isWide_ ? "integer(8)" : "integer";
     else if (name.empty())
       result += text[end++];
     else
@@ -146,30 +163,9 @@ std::string Helpers::laidOut(const std::string& text) const {
   return result;
 }
 
-/// After the directives that bring in headers, and outside their conditions.
-size_t Helpers::placeInC() const {
-  size_t place = scan_.text().starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  // After a byte order mark, the scan takes a directive for code.
-  const size_t firstCode =
-      scan_.codeFrom(scan_.text().substr(place).starts_with('#') ? scan_.nextLineStart(place) : place);
-  int depth = 0;
-  bool isPending = false;
-  for (size_t line = 0; line < firstCode; line = scan_.nextLineStart(line)) {
-    const std::vector<size_t> words = scan_.words(line, scan_.lineEnd(line));
-    if (!words.empty() && scan_.at(words[0]) == ByteClass::Directive) {
-      const std::string_view word = scan_.wordAt(words[0]);
-      depth += word.starts_with("if") ? 1 : word == "endif" ? -1 : 0;
-      isPending |= word == "include";
-    }
-    if (!isPending || depth != 0 || scan_.at(scan_.nextLineStart(line) - 1) != ByteClass::Newline) continue;
-    place = scan_.nextLineStart(line);
-    isPending = false;
-  }
-  return place;
-}
-
-Edit Helpers::definitions() {
+std::vector<Edit> Helpers::definitions() {
   const std::string module = isFortran_ ? use("distribution") : "";
+  const std::string mpiKind = isFortran_ ? use("ik") : "";
   std::string type, routines;
   for (const HelperText& text : isFortran_ ? helpersInFortran() : helpersInC()) {
     for (const Used& used : std::vector(used_)) {
@@ -186,7 +182,10 @@ Edit Helpers::definitions() {
                                          "Distributed loops run over one block of rows for each rank."};
   std::string text;
   if (isFortran_) {
-    std::string inner = "use mpi\nimplicit none\ninteger :: " + joined(integers) + "\n";
+    std::string inner =
+        "use mpi\nimplicit none\n! MPI's integers keep their kind if a flag promotes the others.\n"
+        "integer, parameter :: " +
+        mpiKind + " = kind(MPI_COMM_WORLD)\ninteger(" + mpiKind + ") :: " + joined(integers) + "\n";
     if (!indices.empty()) inner += expand("@index :: ", {}) + joined(indices) + "\n";
     inner += type;
     for (const std::string& name : splits) inner += "type(" + use("blocks") + ") :: " + name + "\n";
@@ -199,8 +198,8 @@ Edit Helpers::definitions() {
     text = "! " + joined(purpose, "\n! ") + "\nmodule " + module + "\n" + indented(inner) +
            (routines.empty() ? "" : "\ncontains\n" + indented(routines)) + "end module " + module + "\n\n";
   } else {
-    text = "#include <mpi.h>\n";
-    const std::string_view above = scan_.text().substr(0, placeInC());
+    if (!spoilsMpiHeader_) text = "#include <mpi.h>\n";
+    const std::string_view above = scan_.text().substr(0, rewrite::afterIncludes(scan_));
     const auto calls = [&](std::string_view name) {
       return routines.find(name) != routines.npos || std::ranges::count(used_, name, &Used::part) > 0;
     };
@@ -215,13 +214,16 @@ Edit Helpers::definitions() {
     if (!splits.empty()) text += "static struct " + use("blocks") + " " + joined(splits) + ";\n";
     text += routines;
   }
-  const auto place = uint32_t(isFortran_ ? (scan_.text().starts_with("\xEF\xBB\xBF") ? 3 : 0) : placeInC());
+  const auto top = uint32_t(rewrite::topOfFile(scan_));
+  const auto place = isFortran_ ? top : uint32_t(rewrite::afterIncludes(scan_));
   const Edit edit{{path_, place, place}, laidOut(text)};
   // Longer names may have made a line too long for Fortran.
   rewrite::Style roomy = style_;
   if (style_.language != Language::FortranFixed) roomy.columnLimit = std::max<size_t>(style_.columnLimit, 100);
   const auto fitted = rewrite::fitToColumnLimit(scan_, roomy, {edit});
-  return fitted && fitted->size() == 1 ? fitted->front() : edit;
+  std::vector<Edit> edits{fitted && fitted->size() == 1 ? fitted->front() : edit};
+  if (spoilsMpiHeader_) edits.insert(edits.begin(), {{path_, top, top}, laidOut("#include <mpi.h>\n")});
+  return edits;
 }
 
 }  // namespace mpils::parallelize

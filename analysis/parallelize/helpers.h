@@ -7,17 +7,22 @@
 #include <vector>
 
 #include "analysis/ir/program.h"
+#include "analysis/parallelize/build.h"
 #include "analysis/rewrite/style.h"
 
 namespace mpils::parallelize {
 
 class Helpers {
  public:
-  Helpers(const ir::Program& program, const ir::Function& entry, bool isWide);
+  Helpers(const ir::Program& program, const Build& build, const ir::Function& entry, bool isWide);
 
   /// The name in the new program of one of the routines or variables, which is then included. In Fortran, a routine
-  /// that takes an array comes once for each type of element; in C, once more for a table of rows.
+  /// that takes a number comes once for each type; in C, once more for a table of rows.
   std::string use(const std::string& part, ir::Type element = {}, bool isTable = false);
+  /// Fortran's datatype for a variable. The compiler chooses it, since flags such as -fdefault-real-8 change kinds.
+  std::string datatypeOf(const std::string& variable, ir::Type element);
+  /// A count or a rank as MPI takes it.
+  std::string mpiInteger(const std::string& value);
   /// A variable that holds a division into blocks.
   std::string blocks(uint32_t id);
   /// In the letter case of the file.
@@ -26,7 +31,7 @@ class Helpers {
   const rewrite::Scan& scan() const { return scan_; }
 
   /// Puts all that is used at the top of the file.
-  Edit definitions();
+  std::vector<Edit> definitions();
 
  private:
   struct Used {
@@ -39,11 +44,11 @@ class Helpers {
   std::string fresh(const std::string& wish);
   std::string expand(std::string_view text, const Used& used);
   std::string laidOut(const std::string& text) const;
-  size_t placeInC() const;
 
   Name path_;
   bool isFortran_;
   bool isWide_;
+  bool spoilsMpiHeader_ = false;  ///< A macro such as `size` would rename a parameter in mpi.h.
   rewrite::Scan scan_;
   rewrite::Style style_;
   std::set<std::string> taken_;

@@ -30,7 +30,7 @@ bool pointApart(const State& left, const State& right);
 
 class Interpreter {
  public:
-  Interpreter(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded);
+  Interpreter(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded, const OpenMacros& open);
   Trace run() &&;
 
  private:
@@ -198,6 +198,7 @@ class Interpreter {
   const ir::Program& program_;
   const ir::Function& entry_;
   const Obstacles& excluded_;
+  const OpenMacros& open_;
   Words words_;
   Updates updates_;
   std::set<const ir::Expr*> selectors_;  ///< Mentions of integers that may choose a plane.

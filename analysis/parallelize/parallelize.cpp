@@ -4,6 +4,8 @@
 
 #include "analysis/hover/markdown.h"
 #include "analysis/ir/walk.h"
+#include "analysis/parallelize/macros.h"
+#include "analysis/parallelize/unseen.h"
 #include "analysis/parallelize/verdicts.h"
 #include "analysis/parallelize/writer.h"
 
@@ -20,9 +22,11 @@ struct Loop {
 /// Makes plans until one holds. Each that fails names kernels to leave sequential, so this ends.
 class Planner {
  public:
-  Planner(const flow::Facts& facts, const ir::Function& entry, const Stmt* chosen = nullptr) : chosen_(chosen) {
+  Planner(const flow::Facts& facts, const Build& build, const ir::Function& entry, const Stmt* chosen = nullptr,
+          const OpenMacros& open = {})
+      : chosen_(chosen) {
     do {
-      plan = std::make_unique<Plan>(facts, entry, obstacles);
+      plan = std::make_unique<Plan>(facts, build, entry, obstacles, open);
     } while (excludesMore());
     obstacles.insert(plan->trace.obstacles.begin(), plan->trace.obstacles.end());
   }
@@ -105,6 +109,24 @@ std::optional<Loop> loopAt(const ir::Program& program, Name path, uint32_t offse
   return found;
 }
 
+Outcome convert(const flow::Facts& facts, const Build& build, const std::optional<Loop>& loop, const OpenMacros& open) {
+  const Planner planner(facts, build, *facts.program().entry, loop ? loop->stmt : nullptr, open);
+  const Plan& plan = *planner.plan;
+  Outcome outcome{.refusals = plan.trace.refusals, .loops = remarksOn(plan, planner.obstacles)};
+  if (loop && plan.trace.kernels.empty())
+    outcome.refusals.push_back(verdictOn(plan, planner.obstacles, *loop->function, *loop->stmt).obstacle.reason);
+  if (const auto bottleneck =
+          loop || !outcome.refusals.empty() ? std::nullopt : findBottleneck(plan, planner.obstacles))
+    outcome.refusals.push_back(*bottleneck);
+  if (outcome.refusals.empty()) outcome.refusals = findUnseenEffects(plan);
+  if (!outcome.refusals.empty()) return outcome;
+  Writer writer(plan);
+  outcome.edits = writer.write();
+  outcome.refusals = writer.refusals();
+  outcome.notes = notesOn(plan);
+  return outcome;
+}
+
 /// Backticks become code spans, and the rest is escaped.
 std::string markdownOf(std::string_view text) {
   std::string markdown;
@@ -143,23 +165,34 @@ bool isSerial(const flow::Facts& facts) {
                               [](const ir::Function* function) { return function->language == Language::Cxx; });
 }
 
-Outcome distribute(const flow::Facts& facts, Name path, std::optional<uint32_t> offset) {
+Outcome distribute(const flow::Facts& facts, const Build& build, std::optional<uint32_t> offset) {
+  const Name path = build.files.front().path;
   if (const auto objection = objectionTo(facts, path)) return {.refusals = {*objection}};
   std::optional<Loop> loop = offset ? loopAt(facts.program(), path, *offset) : std::nullopt;
   if (offset && !loop) return {.refusals = {"no loop starts there"}};
-  const Planner planner(facts, *facts.program().entry, loop ? loop->stmt : nullptr);
-  const Plan& plan = *planner.plan;
-  Outcome outcome{.refusals = plan.trace.refusals, .loops = remarksOn(plan, planner.obstacles)};
-  if (loop && plan.trace.kernels.empty())
-    outcome.refusals.push_back(verdictOn(plan, planner.obstacles, *loop->function, *loop->stmt).obstacle.reason);
-  if (const auto bottleneck =
-          loop || !outcome.refusals.empty() ? std::nullopt : findBottleneck(plan, planner.obstacles))
-    outcome.refusals.push_back(*bottleneck);
+  OpenMacros open;
+  Outcome outcome = convert(facts, build, loop, open);
   if (!outcome.refusals.empty()) return outcome;
-  Writer writer(plan);
-  outcome.edits = writer.write();
-  outcome.refusals = writer.refusals();
-  outcome.notes = notesOn(plan);
+  MacroSurvey survey = surveyMacros(build, facts.program());
+  if (!survey.refusals.empty()) return {.refusals = std::move(survey.refusals)};
+  std::vector<MacroGuard> guards;
+  std::vector<std::string> guarded;
+  for (MacroGuard& guard : survey.guards) {
+    if (guard.mayStayOpen) {
+      open.insert(guard.macro);
+      Outcome general = convert(facts, build, loop, open);
+      if (general.refusals.empty() && general.loops == outcome.loops) {
+        outcome = std::move(general);
+        continue;
+      }
+      open.erase(guard.macro);
+    }
+    guarded.push_back(quoted(guard.macro));
+    guards.push_back(std::move(guard));
+  }
+  if (guards.empty()) return outcome;
+  outcome.edits.insert(outcome.edits.begin(), guardsAtTop(build, guards));
+  outcome.notes.push_back("The result holds for " + listed(guarded) + " as set now, and won't compile otherwise.");
   return outcome;
 }
 
@@ -185,7 +218,8 @@ std::optional<hover::Hover> hoverAt(const flow::Facts& facts, Name path, uint32_
   keyword.end = keyword.begin + (std::ranges::find_if_not(text, rewrite::isWordCharacter) - text.begin());
   if (!keyword.contains(offset)) return std::nullopt;
 
-  const Planner planner(facts, objectionTo(facts, path) ? *loop->function : *program.entry);
+  const Build build{{{path, program.sources.at(path), loop->function->language}}};
+  const Planner planner(facts, build, objectionTo(facts, path) ? *loop->function : *program.entry);
   const Plan& plan = *planner.plan;
   const Verdict verdict = verdictOn(plan, planner.obstacles, *loop->function, *loop->stmt);
   std::string markdown = markdownOf(verdict);

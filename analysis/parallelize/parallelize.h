@@ -8,6 +8,7 @@
 
 #include "analysis/flow/facts.h"
 #include "analysis/hover/hover.h"
+#include "analysis/parallelize/build.h"
 
 namespace mpils::parallelize {
 
@@ -15,6 +16,8 @@ namespace mpils::parallelize {
 struct Remark {
   Location where;
   std::string text;
+
+  friend bool operator==(const Remark&, const Remark&) = default;
 };
 
 struct Outcome {
@@ -24,9 +27,9 @@ struct Outcome {
   std::vector<std::string> notes;     ///< What the author must know about the result.
 };
 
-/// Converts the program whose `main` is in `path`. With `loop`, the offset of a loop's heading, only the loops that
-/// share its arrays are distributed, and also where that is likely to gain nothing.
-Outcome distribute(const flow::Facts& facts, Name path, std::optional<uint32_t> loop = std::nullopt);
+/// Converts the program whose `main` is in the build's first file. With `loop`, the offset of a loop's heading, only
+/// the loops that share its arrays are distributed, and also where that is likely to gain nothing.
+Outcome distribute(const flow::Facts& facts, const Build& build, std::optional<uint32_t> loop = std::nullopt);
 
 /// Whether the program is in C or Fortran and calls no MPI routine.
 bool isSerial(const flow::Facts& facts);

@@ -35,16 +35,29 @@ bool startsItsText(const flow::Facts& facts, const ir::Function& function, const
   return end > 0 && before[end - 1] != '(' && before[end - 1] != ',';
 }
 
+/// Such integers stay as they are under -fdefault-integer-8, and the helpers' don't.
+bool choosesIntegerKinds(const BuildFile& file) {
+  const rewrite::Scan& scan = file.scan;
+  return std::ranges::any_of(scan.words(0, scan.text().size()), [&](size_t start) {
+    const std::string word = rewrite::lowerCase(scan.wordAt(start));
+    return word == "integer" && scan.text().substr(scan.codeFrom(start + word.size()), 1).find_first_of("(*") == 0;
+  });
+}
+
 }  // namespace
 
-Plan::Plan(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded)
+Plan::Plan(const flow::Facts& facts, const Build& build, const ir::Function& entry, const Obstacles& excluded,
+           const OpenMacros& open)
     : facts(facts),
+      build(build),
       entry(entry),
       words{facts.program(), entry.location.path},
-      trace(traceProgram(facts, entry, excluded)) {
-  isWide = isFortran(entry.language) && std::ranges::any_of(trace.kernels, [](const Kernel& kernel) {
-             return kernel.counted.variable && kernel.counted.variable->type->size > 4;
-           });
+      trace(traceProgram(facts, entry, excluded, open)) {
+  const auto countsFar = [](const Kernel& kernel) {
+    return kernel.counted.variable && kernel.counted.variable->type->size > 4;
+  };
+  isWide = isFortran(entry.language) &&
+           (std::ranges::any_of(trace.kernels, countsFar) || std::ranges::any_of(build.files, choosesIntegerKinds));
 }
 
 const Names& Plan::namesAt(NodeId node) const {

@@ -2,6 +2,7 @@
 // go before which statements.
 #pragma once
 
+#include "analysis/parallelize/build.h"
 #include "analysis/parallelize/names.h"
 #include "analysis/parallelize/needs.h"
 
@@ -29,7 +30,8 @@ struct SplitCall {
 };
 
 struct Plan {
-  Plan(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded);
+  Plan(const flow::Facts& facts, const Build& build, const ir::Function& entry, const Obstacles& excluded,
+       const OpenMacros& open);
 
   const Names& namesAt(NodeId entry) const;
   /// The nodes at which the statement starts, in all calls.
@@ -43,10 +45,11 @@ struct Plan {
   int greatestWeight() const;
 
   const flow::Facts& facts;
+  const Build& build;
   const ir::Function& entry;
   Words words;
   Trace trace;
-  bool isWide = false;  ///< Fortran's indices need 64 bits.
+  bool isWide = false;  ///< Fortran's indices need 64 bits, or may not be default integers.
   Decomposition parts;
   std::vector<Need> needs;
   std::vector<Exchange> exchanges;

@@ -57,6 +57,27 @@ bool onlyPrints(const Stmt& stmt) {
          std::ranges::all_of(stmt.body, onlyPrints) && std::ranges::all_of(stmt.otherwise, onlyPrints);
 }
 
+/// A member has the span of its group's name.
+bool isInNamelist(const ir::Function& function, const Expr& place) {
+  return isFortran(function.language) && place.fromMacro;
+}
+
+/// The name of a whole variable that has no text of its own at `place`, if the function surely sees it by that name.
+std::string variableOf(const ir::Program& program, const ir::Function& function, const Expr& place) {
+  const Expr& whole = isInNamelist(function, place) && place.kind == ExprKind::Deref ? place.operands[0] : place;
+  if (whole.kind == ExprKind::Local) return function.locals[whole.integer].name.str();
+  if (!isInNamelist(function, place)) return {};
+  const ir::Global* global = whole.kind == ExprKind::Global ? program.global(whole.name) : nullptr;
+  if (global && global->location.path == function.location.path && function.location.contains(global->location.begin))
+    return global->displayName.str();
+  std::string name;
+  ir::forEachExpr(function.body, [&](const Expr& other) {
+    if (!other.fromMacro && ir::isPlace(other) && flow::isSameExpr(other, place))
+      name = ir::textOf(program, function, other.span);
+  });
+  return std::ranges::all_of(name, rewrite::isWordCharacter) ? name : "";
+}
+
 /// How many statements from the first on come from one text.
 size_t sameTextLength(std::span<const Stmt> rest) {
   size_t length = 1;
@@ -326,11 +347,11 @@ void Writer::endProgram(const ir::Function& function, const Stmt& stmt) {
 std::optional<Writer::Stored> Writer::storedAt(const ir::Function& function, const Expr& place) {
   Editor& editor = editorOf(function);
   const ir::Type element = ir::innermostElement(place.type);
-  const bool isLocal = place.kind == ExprKind::Local;
-  if ((isLocal && function.locals[place.integer].isImplicit) || hasEffects(place) ||
-      (!editor.canQuote(place) && !isLocal))
-    return std::nullopt;
-  const std::string text = editor.canQuote(place) ? editor.text(place) : function.locals[place.integer].name.str();
+  const std::string text = editor.canQuote(place) && !isInNamelist(function, place)
+                               ? editor.text(place)
+                               : variableOf(program_, function, place);
+  const bool isMadeUp = place.kind == ExprKind::Local && function.locals[place.integer].isImplicit;
+  if (isMadeUp || hasEffects(place) || text.empty()) return std::nullopt;
   const mpi::Constant* datatype =
       element->kind == TypeKind::Pointer ? nullptr : rewrite::predefinedDatatypeFor(element, function.language);
   if (!isFortran_) {
@@ -343,12 +364,10 @@ std::optional<Writer::Stored> Writer::storedAt(const ir::Function& function, con
     const std::vector<Expr>& dimensions = function.locals[place.operands[0].integer].dimensions;
     if (!dimensions.empty() && dimensions.back().operands[1].kind == ExprKind::Unknown) return std::nullopt;
   }
-  std::vector<std::string> factors;
-  if (element->kind == TypeKind::Character) factors.push_back(apply(helpers_.word("len"), {text}));
-  if (place.type->rank > 0) factors.push_back(apply(helpers_.word("size"), {text}));
-  return datatype
-             ? std::optional(Stored{text, factors.empty() ? "1" : joined(factors, " * "), std::string(datatype->name)})
-             : std::nullopt;
+  if (!datatype) return std::nullopt;
+  const std::string count = place.type->rank > 0 ? apply(helpers_.word("size"), {text}) : "1";
+  return Stored{text, helpers_.mpiInteger(element->kind == TypeKind::Character ? bytesOf(text, count) : count),
+                helpers_.datatypeOf(text, element)};
 }
 
 std::vector<Writer::Stored> Writer::storedBy(const ir::Function& function, const Expr& call) {
@@ -391,7 +410,8 @@ void Writer::broadcast(const ir::Function& function, const Stmt& stmt, const std
   Code code;
   for (const Stored& each : stored) {
     names.push_back(each.address.substr(each.address.starts_with('&')));
-    code.push_back(mpi(mpi::Operation::Bcast, {each.address, each.count, each.datatype, "0", "MPI_COMM_WORLD"}));
+    code.push_back(mpi(mpi::Operation::Bcast,
+                       {each.address, each.count, each.datatype, helpers_.mpiInteger("0"), "MPI_COMM_WORLD"}));
   }
   code.insert(code.begin(), comment(joined(names) + ": " + why));
   editorOf(function).insertAfter(stmt, code);

@@ -15,12 +15,12 @@ Poly Symbols::between(const Poly& lower, const Poly& upper, int depth) {
   return add({.depth = depth, .lower = {lower}, .upper = {upper}});
 }
 
-Poly Symbols::named(Name name, int64_t value) {
+Poly Symbols::named(Name name, int64_t value, bool isOpen) {
   for (const Atom atom : reusable_) {
     if (symbols_[atom].constantName == name && symbols_[atom].constantValue == value) return Poly::of(atom);
   }
   reusable_.push_back(symbols_.size());
-  return add({.constantName = name, .constantValue = value});
+  return add({.constantName = name, .constantValue = value, .isOpen = isOpen});
 }
 
 std::optional<Poly> Symbols::constantCalled(Name name, std::optional<int64_t> value) const {
@@ -45,7 +45,7 @@ Poly Symbols::settled(const Poly& poly) const {
   Poly result = poly;
   for (const Atom atom : poly.atoms()) {
     const Symbol& symbol = symbols_[atom];
-    if (!symbol.constantName.empty()) result = result.with(atom, symbol.constantValue);
+    if (!symbol.constantName.empty() && !symbol.isOpen) result = result.with(atom, symbol.constantValue);
     if (symbol.divisor == 0) continue;
     if (const auto dividend = number(symbol.dividend)) result = result.with(atom, *dividend / symbol.divisor);
   }

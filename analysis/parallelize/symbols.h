@@ -25,7 +25,8 @@ struct Symbol {
   /// A macro or PARAMETER. Proofs use its value, and new code its name, so that the author can still change it.
   Name constantName;
   int64_t constantValue = 0;
-  Poly dividend;  ///< With a divisor, it is their truncated quotient.
+  bool isOpen = false;  ///< A build may change the constant, so proofs do without its value.
+  Poly dividend;        ///< With a divisor, it is their truncated quotient.
   int64_t divisor = 0;
 };
 
@@ -35,7 +36,7 @@ class Symbols {
   Poly add(Symbol symbol);
   Poly unknown(int depth);
   Poly between(const Poly& lower, const Poly& upper, int depth);
-  Poly named(Name name, int64_t value);
+  Poly named(Name name, int64_t value, bool isOpen = false);
   /// Without a value, only if the name has just one.
   std::optional<Poly> constantCalled(Name name, std::optional<int64_t> value) const;
   Poly quotient(const Poly& dividend, int64_t divisor);

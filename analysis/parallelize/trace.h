@@ -117,9 +117,12 @@ struct Trace {
 };
 
 using Obstacles = std::map<const ir::Stmt*, Obstacle>;
+/// The macros whose values no proof may use.
+using OpenMacros = std::set<std::string, std::less<>>;
 
 /// Runs `entry` abstractly. Only statements of its file become kernels, and none of `excluded` does. If a kernel is
 /// also among the trace's obstacles, it failed elsewhere and must be excluded in another run.
-Trace traceProgram(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded);
+Trace traceProgram(const flow::Facts& facts, const ir::Function& entry, const Obstacles& excluded,
+                   const OpenMacros& open);
 
 }  // namespace mpils::parallelize

@@ -46,7 +46,8 @@ Value Interpreter::value(const Expr& expr) {
     const std::string_view text = ir::textOf(program_, function(), expr.span);
     const auto number = symbols().number(*result.number);
     if (number && isIdentifier(text))
-      result.number = symbols().named(Name(inFortran() ? rewrite::lowerCase(text) : std::string(text)), *number);
+      result.number = symbols().named(Name(inFortran() ? rewrite::lowerCase(text) : std::string(text)), *number,
+                                      open_.contains(text));
   }
   if (!result.number->isTame()) result.number = symbols().unknown(depth_);
   return result;

@@ -5,6 +5,7 @@
 
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/syntax.h"
+#include "analysis/parallelize/threads.h"
 #include "analysis/rewrite/imports.h"
 #include "analysis/rules/support/shapes.h"
 
@@ -33,6 +34,17 @@ bool leaves(const Stmt& stmt) {
          builtin == ir::Builtin::Abort;
 }
 
+/// Whether the function, its host or a module has a variable of that name.
+bool mayHide(const Plan& plan, const ir::Function& function, const std::string& name) {
+  const ir::Program& program = plan.facts.program();
+  const auto declares = [&](const ir::Function* scope) {
+    return scope->location.path == function.location.path && scope->location.contains(function.location.begin) &&
+           std::ranges::count(scope->locals, Name(name), &ir::Variable::name) > 0;
+  };
+  return std::ranges::any_of(program.functions, declares) ||
+         std::ranges::any_of(program.globals, [&](const auto& entry) { return entry.second->displayName == name; });
+}
+
 bool isJumpedTo(const ir::Function& function, const Stmt& label) {
   bool found = false;
   ir::forEachStmt(function.body,
@@ -46,7 +58,7 @@ Writer::Writer(const Plan& plan)
     : plan_(plan),
       program_(plan.facts.program()),
       isFortran_(isFortran(plan.entry.language)),
-      helpers_(program_, plan.entry, plan.isWide) {}
+      helpers_(program_, plan.build, plan.entry, plan.isWide) {}
 
 rewrite::Editor& Writer::editorOf(const ir::Function& function) {
   return editors_.try_emplace(&function, program_, function).first->second;
@@ -104,6 +116,11 @@ std::string Writer::index(const std::string& text) const {
   return plan_.isWide ? apply(helpers_.word("int"), {text, "8"}) : text;
 }
 
+std::string Writer::bytesOf(const std::string& variable, const std::string& count) const {
+  const std::string one = apply(helpers_.word("storage_size"), {variable}) + " / 8";
+  return count == "1" ? one : one + " * " + (count.find_first_of("+-/") == count.npos ? count : "(" + count + ")");
+}
+
 /// Loops that cut their own range just before they run can share one variable.
 std::string Writer::blocksOf(SplitId split) {
   const auto isOwn = [&](const SplitCall& call) {
@@ -150,12 +167,35 @@ std::vector<Edit> Writer::write() {
     const auto changes = editor->second.finish();
     if (!changes && refusals_.empty())
       refuse(*function, function->nameSpan, "starts a function whose layout leaves no room for the new code");
+    if (changes && isFortran_) checkIntrinsics(*function, *changes);
     if (changes) edits.insert(edits.end(), changes->begin(), changes->end());
   }
   for (Edit& edit : edits) fillComments(edit);
-  edits.insert(edits.begin(), helpers_.definitions());
+  std::ranges::move(objectionsOfThreads(plan_, edits), std::back_inserter(refusals_));
+  const std::vector<Edit> definitions = helpers_.definitions();
+  edits.insert(edits.begin(), definitions.begin(), definitions.end());
   std::ranges::stable_sort(edits, {}, [](const Edit& edit) { return edit.where.begin; });
   return refusals_.empty() ? edits : std::vector<Edit>();
+}
+
+/// Fortran reserves no names.
+void Writer::checkIntrinsics(const ir::Function& function, const std::vector<Edit>& changes) {
+  for (const std::string intrinsic : {"dble", "int", "kind", "size", "sqrt", "ubound"}) {
+    const auto callsIn = [&](std::string_view text) {
+      const std::string lower = rewrite::lowerCase(text);
+      int count = 0;
+      for (size_t at = 0; (at = lower.find(intrinsic + "(", at)) != lower.npos; ++at)
+        count += at == 0 || !rewrite::isWordCharacter(lower[at - 1]);
+      return count;
+    };
+    const auto addsCall = [&](const Edit& edit) {
+      return callsIn(edit.text) >
+             callsIn(helpers_.scan().text().substr(edit.where.begin, edit.where.end - edit.where.begin));
+    };
+    if (mayHide(plan_, function, intrinsic) && std::ranges::any_of(changes, addsCall))
+      refuse(function, function.nameSpan,
+             "starts code that needs the intrinsic " + quoted(intrinsic) + ", but a variable has that name: rename it");
+  }
 }
 
 void Writer::start() {
@@ -169,12 +209,17 @@ void Writer::start() {
       ir::textOf(program_, main, {0, main.bodySpan.begin}).find("const") == std::string::npos)
     arguments = {"&" + main.locals[0].name.str(), "&" + main.locals[1].name.str()};
   const std::string address = isFortran_ ? "" : "&";
+  rewrite::Snippet init = mpi(mpi::Operation::Init, arguments);
+  if (hasThreads(plan_.build)) {
+    arguments.insert(arguments.end(), {"MPI_THREAD_FUNNELED", address + helpers_.use("provided")});
+    if (isFortran_) arguments.push_back(helpers_.use("ierr"));
+    init = call(helpers_.word("MPI_Init_thread"), arguments);
+  }
   // `int n = 5, *u = make(n);` is one text and several statements.
   auto anchor = first;
   while (anchor != main.body.begin() && std::prev(anchor)->span.end > anchor->span.begin) --anchor;
   editorOf(main).insertBefore(*anchor,
-                              {mpi(mpi::Operation::Init, arguments),
-                               mpi(mpi::Operation::CommRank, {"MPI_COMM_WORLD", address + helpers_.use("rank")}),
+                              {init, mpi(mpi::Operation::CommRank, {"MPI_COMM_WORLD", address + helpers_.use("rank")}),
                                mpi(mpi::Operation::CommSize, {"MPI_COMM_WORLD", address + helpers_.use("nranks")})});
 }
 
@@ -183,10 +228,9 @@ void Writer::writeExchange(const Exchange& exchange) {
   constexpr std::array routines{"gather_rows", "broadcast_rows", "exchange_halo", "exchange_periodic_halo"};
   const NamedArray& array = exchange.array;
   std::vector<std::string> sizes = exchange.sizes;
-  // Records are sent as bytes.
-  if (isFortran_ && ir::innermostElement(array.type)->kind == ir::TypeKind::Record)
-    sizes[0] = "storage_size(" + array.text + ") / 8" + (sizes[0] == "1" ? "" : " * (" + sizes[0] + ")");
   for (std::string& size : sizes) size = helpers_.word(size);
+  // Rows are sent as bytes, whatever kinds the compiler's flags give them.
+  if (isFortran_) sizes[0] = bytesOf(array.text, sizes[0]);
   std::vector<std::string> arguments{(array.isReadOnly ? "(void *)" : "") + array.text, index(sizes[0]),
                                      index(sizes[1]), index(sizes[2]), blocksOf(exchange.split)};
   if (transfer.kind == Transfer::Kind::Rows) arguments.insert(arguments.end(), {index(sizes[3]), index(sizes[4])});
@@ -194,12 +238,7 @@ void Writer::writeExchange(const Exchange& exchange) {
     arguments.insert(arguments.end(), {std::to_string(transfer.below), std::to_string(transfer.above)});
   std::string why = describe(plan_, exchange.need, array.text, exchange.anchor.function);
   std::erase(why, '`');
-  ir::Type element = ir::innermostElement(array.type);
-  if (isFortran_ && element->kind == ir::TypeKind::Record) {
-    arguments[0] = apply(helpers_.use("as_bytes"), {arguments.begin(), arguments.begin() + 4});
-    element = ir::scalarType(ir::TypeKind::Signed, 1);
-  }
-  const std::string routine = helpers_.use(routines[size_t(transfer.kind)], element, array.isTable);
+  const std::string routine = helpers_.use(routines[size_t(transfer.kind)], {}, array.isTable);
   editorOf(*exchange.anchor.function).insertBefore(*exchange.anchor.stmt, {comment(why), call(routine, arguments)});
   anchors_.insert(exchange.anchor.stmt);
 }

@@ -44,8 +44,10 @@ class Writer {
   void fillComments(Edit& edit) const;
   std::string apply(const std::string& function, const std::vector<std::string>& arguments) const;
   std::string index(const std::string& text) const;
+  std::string bytesOf(const std::string& variable, const std::string& count) const;
   std::string blocksOf(SplitId split);
   std::string isRoot(Editor& editor, bool holds = true);
+  void checkIntrinsics(const ir::Function& function, const std::vector<Edit>& changes);
   void start();
   void writeExchange(const Exchange& exchange);
   void finish();
@@ -58,6 +60,7 @@ class Writer {
   void writeLoop(Editor& editor, const Kernel& kernel, const KernelText& text);
   void writeTurns(Editor& editor, const Kernel& kernel);
   void writeSlices(Editor& editor, const Kernel& kernel, const KernelText& text);
+  std::pair<std::string, std::string> combination(Editor& editor, const Kernel& kernel, const ir::Expr& fold);
   void writeMemoryCall(Editor& editor, const Kernel& kernel, const KernelText& text);
   void writeReductions(Editor& editor, const Kernel& kernel, const KernelText& text);
 

@@ -2,12 +2,58 @@
 
 #include <algorithm>
 
+#include "analysis/driver/skim.h"
+#include "analysis/project/guards.h"
+
 namespace mpils::features {
 namespace {
 
 uint32_t errorsIn(const driver::Snapshot& snapshot, Name path) {
   const driver::Source* source = snapshot.sources.find(path);
   return source && source->unit ? source->unit->errorCount : UINT32_MAX;
+}
+
+std::set<driver::Word> modulesUsedBy(const parallelize::BuildFile& file) {
+  std::set<driver::Word> modules;
+  std::string previous;
+  for (const size_t start : file.scan.words(0, isFortran(file.language) ? file.scan.text().size() : 0)) {
+    const std::string word = rewrite::lowerCase(file.scan.wordAt(start));
+    if (previous == "use" || previous == "non_intrinsic") modules.insert(driver::wordOf(word));
+    previous = word;
+  }
+  return modules;
+}
+
+parallelize::Build buildOf(const driver::Snapshot& snapshot, const ir::Program& program, Name path) {
+  const frontend::ParseRequest request = snapshot.project->workspace().requestFor(path, {});
+  parallelize::Build build{.flags = request.flags};
+  const auto add = [&](Name file, Language language) {
+    const driver::Text text = snapshot.files->read(file).text;
+    if (!text || std::ranges::count(build.files, file, &parallelize::BuildFile::path) > 0) return;
+    build.files.emplace_back(file, text, language);
+    if (request.flagsAreComplete) return;
+    for (const std::string& macro : project::outlineOf(text->bytes(), isFortran(language)).guards) {
+      if (std::ranges::count(build.flags, "-U" + macro) == 0) build.guessedMacros.insert(macro);
+    }
+  };
+  add(path, request.language);
+  const auto addUnit = [&](const ir::Unit& unit) {
+    add(unit.path, unit.language);
+    for (const Name include : unit.includes) add(include, unit.language);
+  };
+  for (const auto& unit : program.units) addUnit(*unit);
+  // A module that only gives kinds and sizes is not linked.
+  for (size_t next = 0; next < build.files.size(); ++next) {
+    const std::set<driver::Word> used = modulesUsedBy(build.files[next]);
+    for (const auto& [file, source] : used.empty() ? std::map<Name, driver::Source>() : snapshot.sources.all()) {
+      if (!source.unit || !isFortran(source.unit->language)) continue;
+      const driver::Skim skim = driver::skimOf(snapshot.files->read(file).text->bytes(), source.unit->language);
+      if (!source.symbols->hasMain &&
+          std::ranges::any_of(skim.defines, [&](driver::Word word) { return used.contains(word); }))
+        addUnit(*source.unit);
+    }
+  }
+  return build;
 }
 
 }  // namespace
@@ -30,7 +76,7 @@ Distribution distribute(driver::Driver& driver, driver::Request request, Name pa
   const driver::Snapshot& snapshot = *result.serial;
   const flow::Facts* facts = factsFor(snapshot, path);
   parallelize::Outcome& outcome = result.outcome;
-  outcome = facts ? parallelize::distribute(*facts, path, loop)
+  outcome = facts ? parallelize::distribute(*facts, buildOf(snapshot, facts->program(), path), loop)
                   : parallelize::Outcome{.refusals = {"the file has no main program"}};
   if (!outcome.refusals.empty()) return result;
 

@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "analysis/parallelize/words.h"
+#include "analysis/project/paths.h"
 #include "tests/support/checked.h"
 #include "tests/support/run.h"
 
@@ -21,7 +22,10 @@ struct Converted {
   Converted(const std::string& name, const std::string& source) : name(name), source(source) {
     const test::Checked checked(name, source);
     const auto loop = checked.cursors().empty() ? std::nullopt : std::optional(checked.cursors()[0].begin);
-    const Outcome outcome = distribute(checked.analysis().context().facts, checked.path(name), loop);
+    const Outcome outcome = distribute(
+        checked.analysis().context().facts,
+        {{{checked.path(name), std::make_shared<SourceText>(checked.files()[0].text), *project::languageOf(name)}}},
+        loop);
     refusal = joined(outcome.refusals, "\n");
     notes = joined(outcome.notes, "\n");
     for (const Remark& remark : outcome.loops) loops += remark.text + "\n";
