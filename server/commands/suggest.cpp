@@ -40,14 +40,15 @@ void printText(const std::vector<model::Suggestion>& suggestions, const std::str
   }
 }
 
-void apply(const std::vector<Edit>& edits, const driver::Files& files) {
-  const auto changes = driver::applyEdits(files, edits);
-  if (!changes) throw driver::InputError("the suggestions overlap, so nothing was changed");
-  if (changes->empty()) std::cerr << "No suggestion is likely enough to apply.\n";
-  for (const auto& [path, text] : *changes) {
-    driver::replaceFile(path, *files.read(path).text, text->bytes());
-    std::cerr << "Changed " << reports::printable(reports::displayPath(path)) << ".\n";
+void apply(const model::Mending& mending, const driver::Files& files, Name path, const std::string& shown) {
+  if (!mending.text) {
+    std::cerr << shown << " is unchanged: " << reports::printable(mending.reason) << ".\n";
+    return;
   }
+  driver::replaceFile(path, *files.read(path).text, mending.text->bytes());
+  std::cerr << "Changed " << shown << ": inserted " << mending.callCount
+            << (mending.callCount == 1 ? " call" : " calls")
+            << " that the checker shows to be needed, and no others. Check the arguments.\n";
 }
 
 }  // namespace
@@ -61,13 +62,21 @@ ExitStatus suggest(const SuggestArguments& arguments) {
   if (report.status == driver::Status::Failed) throw driver::InputError(shown + ": " + report.notes.back());
 
   model::Assistant assistant(driver, complain);
-  const model::Restoration restoration = assistant.suggest(*snapshot, path);
+  const std::vector<model::Suggestion> suggestions = assistant.suggest(*snapshot, path);
   if (arguments.format == "json") {
-    printJson(restoration.suggestions, *snapshot->files);
+    printJson(suggestions, *snapshot->files);
   } else {
-    printText(restoration.suggestions, shown);
+    printText(suggestions, shown);
   }
-  if (arguments.apply) apply(restoration.edits, *snapshot->files);
+  // Only this analysis also follows code without MPI.
+  const auto whole = driver.analyse(
+      {.targets = driver::groupByProject({&path, 1}).front(), .earlier = snapshot, .needsAllDefinitions = true});
+  if (model::isSerial(*whole, path, suggestions)) {
+    std::cerr << shown << (arguments.apply ? " is unchanged: it" : "")
+              << " seems to be serial, and added calls would not divide its work. `mpils parallelize` does that.\n";
+  } else if (arguments.apply) {
+    apply(assistant.mend(whole, path), *whole->files, path, shown);
+  }
   return Clean;
 }
 

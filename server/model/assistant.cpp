@@ -116,14 +116,23 @@ bool Assistant::admit(const driver::Snapshot& snapshot, Finding& suspicion, std:
   });
 }
 
-Restoration Assistant::suggest(const driver::Snapshot& snapshot, Name path) {
+std::vector<Suggestion> Assistant::suggest(const driver::Snapshot& snapshot, Name path) {
   const ir::Unit* unit = unitOf(snapshot, path);
   if (!unit) return {};
-  Restoration restoration = ask(snapshot, path, [&](const ir::Program& program) {
-    return vet(driver_, snapshot, advisor_.suggest(program, path, cluesIn(snapshot)));
+  std::vector<Suggestion> suggestions = ask(snapshot, path, [&](const ir::Program& program) {
+    return vet(driver_, snapshot, advisor_.suggest(program, path, cluesIn(snapshot))).suggestions;
   });
-  addCheckerCalls(restoration, driver_, snapshot, *unit);
-  return restoration;
+  addCheckerCalls(suggestions, driver_, snapshot, *unit);
+  return suggestions;
+}
+
+Mending Assistant::mend(std::shared_ptr<const driver::Snapshot> snapshot, Name path) {
+  return model::mend(driver_, std::move(snapshot), path, [&](const driver::Snapshot& version, const UseProposals& use) {
+    ask(version, path, [&](const ir::Program& program) {
+      use(advisor_.suggest(program, path, cluesIn(version)));
+      return true;
+    });
+  });
 }
 
 std::vector<inference::Completion> Assistant::complete(const driver::Snapshot& snapshot, Name path, uint32_t offset) {

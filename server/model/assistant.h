@@ -5,7 +5,7 @@
 #include <functional>
 
 #include "analysis/driver/driver.h"
-#include "server/model/vetting.h"
+#include "server/model/mending.h"
 
 namespace mpils::model {
 
@@ -19,7 +19,9 @@ class Assistant {
   /// Returns whether the report changed.
   bool review(const driver::Snapshot& snapshot, driver::FileReport& report, const std::stop_token& stop = {});
   /// The model's suggestions that the checker doesn't refute, with the calls that the checker's own fixes would insert.
-  Restoration suggest(const driver::Snapshot& snapshot, Name path);
+  std::vector<Suggestion> suggest(const driver::Snapshot& snapshot, Name path);
+  /// The file with those of them that the checker shows to be needed.
+  Mending mend(std::shared_ptr<const driver::Snapshot> snapshot, Name path);
   std::vector<inference::Completion> complete(const driver::Snapshot& snapshot, Name path, uint32_t offset);
 
   /// Ends a question that the worker is busy with, and refuses later ones.

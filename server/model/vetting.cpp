@@ -90,7 +90,7 @@ class Vetting {
       if (standsWithPlan || suggestion.edits.empty() || survivesAlone(suggestion, number, isPlanned && isSound))
         result_.suggestions.push_back(std::move(suggestion));
     }
-    result_.edits = proposed_.together(plan_);
+    result_.plan = plan_;
     return std::move(result_);
   }
 
@@ -168,29 +168,31 @@ Restoration vet(driver::Driver& driver, const driver::Snapshot& snapshot, const 
   return Vetting(driver, snapshot, proposed).run();
 }
 
-void addCheckerCalls(Restoration& restoration, driver::Driver& driver, const driver::Snapshot& snapshot,
+void addCheckerCalls(std::vector<Suggestion>& suggestions, driver::Driver& driver, const driver::Snapshot& snapshot,
                      const ir::Unit& unit) {
   const driver::Text text = snapshot.files->read(unit.path).text;
-  std::optional<driver::Verdict> planned;
   forEachAlarm(snapshot, [&](const Finding& finding) {
     bool isFirst = true;
     for (const Fix& fix : driver.verifiedFixes(snapshot, finding)) {
       const std::vector<Suggestion> insertions = insertionsOf(fix, unit.path, *text, isFortran(unit.language),
                                                               isFirst ? verifiedConfidence : alternativeConfidence);
-      for (const Suggestion& insertion : insertions) merge(restoration.suggestions, insertion);
-      if (insertions.empty() || !std::exchange(isFirst, false)) continue;
-      if (!planned) planned = driver.tryEdits(snapshot, restoration.edits);
-      const auto isThis = [&](const Finding& other) { return other.location == finding.location; };
-      if (std::ranges::any_of(planned->mended, isThis)) continue;
-      std::vector<Edit> edits = restoration.edits;
-      edits.insert(edits.end(), fix.edits.begin(), fix.edits.end());
-      driver::Verdict verdict = driver.tryEdits(snapshot, edits);
-      if (!verdict.objection.empty()) continue;
-      restoration.edits = std::move(edits);
-      planned = std::move(verdict);
+      for (const Suggestion& insertion : insertions) merge(suggestions, insertion);
+      isFirst &= insertions.empty();
     }
   });
-  std::ranges::stable_sort(restoration.suggestions, std::greater(), &Suggestion::confidence);
+  std::ranges::stable_sort(suggestions, std::greater(), &Suggestion::confidence);
+}
+
+std::optional<Fix> firstInsertion(driver::Driver& driver, const driver::Snapshot& snapshot, const ir::Unit& unit) {
+  const driver::Text text = snapshot.files->read(unit.path).text;
+  std::optional<Fix> first;
+  forEachAlarm(snapshot, [&](const Finding& finding) {
+    for (const Fix& fix : first ? std::vector<Fix>() : driver.verifiedFixes(snapshot, finding)) {
+      if (!first && !insertionsOf(fix, unit.path, *text, isFortran(unit.language), verifiedConfidence).empty())
+        first = fix;
+    }
+  });
+  return first;
 }
 
 }  // namespace mpils::model

@@ -1,4 +1,4 @@
-// What `suggest` lists and inserts: the model's calls after their trial by the checker, and the checker's own.
+// What `suggest` lists: the model's calls after their trial by the checker, and the checker's own.
 #pragma once
 
 #include "analysis/driver/driver.h"
@@ -12,7 +12,7 @@ struct Suggestion : inference::Suggestion {
 
 struct Restoration {
   std::vector<Suggestion> suggestions;  ///< Most confident first.
-  std::vector<Edit> edits;              ///< Insert the likely and the verified ones together.
+  std::vector<size_t> plan;             ///< The numbers, among those proposed, of the likely and the verified ones.
 };
 
 /// The kinds of call that the checker's errors and warnings say are missing.
@@ -22,7 +22,10 @@ std::vector<inference::Clue> cluesIn(const driver::Snapshot& snapshot);
 Restoration vet(driver::Driver& driver, const driver::Snapshot& snapshot, const inference::Restoration& proposed);
 
 /// Adds the calls that the checker's fixes would insert into the unit's file, and sorts the list.
-void addCheckerCalls(Restoration& restoration, driver::Driver& driver, const driver::Snapshot& snapshot,
+void addCheckerCalls(std::vector<Suggestion>& suggestions, driver::Driver& driver, const driver::Snapshot& snapshot,
                      const ir::Unit& unit);
+
+/// The first verified fix of an error or warning that only adds calls to the unit's file.
+std::optional<Fix> firstInsertion(driver::Driver& driver, const driver::Snapshot& snapshot, const ir::Unit& unit);
 
 }  // namespace mpils::model

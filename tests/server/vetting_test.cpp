@@ -35,7 +35,7 @@ struct Opened {
     return model::vet(driver, *snapshot, proposed);
   }
 
-  model::Restoration suggest() {
+  std::vector<model::Suggestion> suggest() {
     return model::Assistant(driver, [](const std::string& problem) { FAIL(problem); }).suggest(*snapshot, path);
   }
 
@@ -51,24 +51,17 @@ const std::string loneReceive = "MPI_Recv(&terms, 1, MPI_INT, 0, 0, MPI_COMM_WOR
 
 TEST_CASE("a suggestion that the checker refutes is dropped, and one that it confirms says so") {
   const model::Restoration needless = Opened(seriesInC).vet({loneReceive}, "for (");
-  CHECK((needless.suggestions.empty() && needless.edits.empty()));
+  CHECK((needless.suggestions.empty() && needless.plan.empty()));
 
   Opened lacking(withoutCalls(seriesInC, [](int call) { return call == 3; }));
   const model::Restoration mixed = lacking.vet({broadcast, loneReceive}, "for (");
   REQUIRE(mixed.suggestions.size() == 1);
   CHECK((mixed.suggestions[0].function == "MPI_Bcast" && mixed.suggestions[0].isVerified));
-  CHECK(mixed.edits == mixed.suggestions[0].edits);
+  CHECK(mixed.plan == std::vector<size_t>{0});
   CHECK(model::cluesIn(*lacking.snapshot).at(0).names(*mpi::findRoutine("MPI_Bcast")));
 }
 
-TEST_CASE("suggest inserts a lost call once, though the checker and the model both name it") {
-  Opened opened(withoutCalls(seriesInFortran, [](int call) { return call == 3; }));
-  const std::string restored = applyEdits(opened.text, opened.suggest().edits).value();
-  CHECK(restored.find("MPI_Bcast") == restored.rfind("MPI_Bcast"));
-  CHECK(MpiProgram({{"restored.f90", restored}}).run(3).output == "total 249750.0\n");
-}
-
-TEST_CASE("suggest restores a fragment without includes, with an undeclared helper and a broken statement") {
+TEST_CASE("suggest lists the calls of a fragment without includes, with an undeclared helper and a broken statement") {
   Opened opened({"fragment.c", R"(int main(int argc, char **argv) {
   int rank, size;
   double part, total;
@@ -80,12 +73,15 @@ TEST_CASE("suggest restores a fragment without includes, with an undeclared help
   return 0;
 }
 )"});
-  const std::string restored = applyEdits(opened.text, opened.suggest().edits).value();
-  INFO(restored);
-  size_t place = 0;
-  for (const char* part :
-       {"MPI_Init(", "MPI_Comm_rank(", "integrate", "MPI_Reduce(&part, &total", "printf", "MPI_Finalize("})
-    CHECK((place = restored.find(part, place)) != std::string::npos);
+  std::map<std::string, uint32_t> lines;
+  for (const model::Suggestion& suggestion : opened.suggest()) {
+    if (suggestion.isLikely) lines.emplace(suggestion.function, suggestion.line);
+    if (suggestion.isLikely && suggestion.function == "MPI_Reduce") CHECK(suggestion.arguments.at(1) == "&total");
+  }
+  CHECK(lines.at("MPI_Init") <= lines.at("MPI_Comm_rank"));
+  CHECK(lines.at("MPI_Comm_rank") <= 4);
+  CHECK((lines.at("MPI_Reduce") > 4 && lines.at("MPI_Reduce") <= 7));
+  CHECK(lines.at("MPI_Finalize") > 7);
 }
 
 }  // namespace
