@@ -202,19 +202,20 @@ void Writer::writeSlices(Editor& editor, const Kernel& kernel, const KernelText&
 
 /// What goes before and after a fold. The ranks combine it in the widest kind, since flags may change its own.
 std::pair<std::string, std::string> Writer::combination(Editor& editor, const Kernel& kernel, const Expr& fold) {
-  const auto alike = std::ranges::find_if(kernel.slices, [&](const Slice& slice) {
-    return ir::innermostElement(slice.array->type) == fold.type && slice.array->span.begin >= fold.span.begin &&
-           slice.array->span.end <= fold.span.end;
-  });
-  const std::string model = editor.text(alike == kernel.slices.end() ? fold
-                                        : alike->section             ? alike->array->operands[0]
-                                                                     : *alike->array);
+  // An array in it tells its kind briefly, unless it mixes kinds.
+  const Expr* model = &fold;
+  for (const Slice& slice : kernel.slices) {
+    if (slice.array->span.begin < fold.span.begin || slice.array->span.end > fold.span.end) continue;
+    const bool isAlike = ir::innermostElement(slice.array->type) == fold.type;
+    model = !isAlike ? &fold : slice.section ? slice.array->operands.data() : slice.array;
+    if (!isAlike) break;
+  }
   const bool isReal = fold.type->kind == ir::TypeKind::Real, isNorm = fold.name == "norm2";
   const std::string wideKind = !isReal ? ", 8" : fold.type->size > 8 ? ", 16" : "";
   const std::string convert = helpers_.word(isReal ? "real(" : "int(");
   return {convert + (isNorm ? helpers_.word("sqrt(") : "") + helpers_.use("over_ranks", fold.type) + "(" +
               constantFor(wholeFoldOf(fold)) + ", " + (wideKind.empty() ? helpers_.word("dble(") : convert),
-          wideKind + (isNorm ? ")**2)), " : ")), ") + apply(helpers_.word("kind"), {model}) + ")"};
+          wideKind + (isNorm ? ")**2)), " : ")), ") + apply(helpers_.word("kind"), {editor.text(*model)}) + ")"};
 }
 
 void Writer::writeMemoryCall(Editor& editor, const Kernel& kernel, const KernelText& text) {

@@ -126,8 +126,8 @@ std::vector<Suggestion> Assistant::suggest(const driver::Snapshot& snapshot, Nam
   return suggestions;
 }
 
-Mending Assistant::mend(std::shared_ptr<const driver::Snapshot> snapshot, Name path) {
-  return model::mend(driver_, std::move(snapshot), path, [&](const driver::Snapshot& version, const UseProposals& use) {
+Mending Assistant::mend(const std::shared_ptr<const driver::Snapshot>& snapshot, Name path) {
+  return model::mend(driver_, snapshot, path, [&](const driver::Snapshot& version, const UseProposals& use) {
     ask(version, path, [&](const ir::Program& program) {
       use(advisor_.suggest(program, path, cluesIn(version)));
       return true;

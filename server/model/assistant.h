@@ -21,7 +21,7 @@ class Assistant {
   /// The model's suggestions that the checker doesn't refute, with the calls that the checker's own fixes would insert.
   std::vector<Suggestion> suggest(const driver::Snapshot& snapshot, Name path);
   /// The file with those of them that the checker shows to be needed.
-  Mending mend(std::shared_ptr<const driver::Snapshot> snapshot, Name path);
+  Mending mend(const std::shared_ptr<const driver::Snapshot>& snapshot, Name path);
   std::vector<inference::Completion> complete(const driver::Snapshot& snapshot, Name path, uint32_t offset);
 
   /// Ends a question that the worker is busy with, and refuses later ones.

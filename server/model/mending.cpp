@@ -60,8 +60,8 @@ struct Version {
 
 class Mender {
  public:
-  Mender(driver::Driver& driver, Snapshot snapshot, Name path)
-      : driver_(driver), path_(path), isBare_(!callsMpi(*snapshot, path)), original_(examine(std::move(snapshot))) {}
+  Mender(driver::Driver& driver, const Snapshot& snapshot, Name path)
+      : driver_(driver), path_(path), isBare_(!callsMpi(*snapshot, path)), original_(examine(snapshot)) {}
 
   Mending run(const AskModel& ask) const {
     if (unitOf(original_).errorCount > 0)
@@ -99,7 +99,7 @@ class Mender {
                                [](const project::Outline& outline) { return !outline.guards.empty(); });
   }
 
-  Version examine(Snapshot snapshot) const {
+  Version examine(const Snapshot& snapshot) const {
     Version version{snapshot};
     const driver::Source* source = snapshot->sources.find(path_);
     const flow::Facts* facts = features::factsFor(*snapshot, path_);
@@ -233,8 +233,9 @@ bool isSerial(const driver::Snapshot& snapshot, Name path, std::span<const Sugge
   });
 }
 
-Mending mend(driver::Driver& driver, std::shared_ptr<const driver::Snapshot> snapshot, Name path, const AskModel& ask) {
-  return Mender(driver, std::move(snapshot), path).run(ask);
+Mending mend(driver::Driver& driver, const std::shared_ptr<const driver::Snapshot>& snapshot, Name path,
+             const AskModel& ask) {
+  return Mender(driver, snapshot, path).run(ask);
 }
 
 }  // namespace mpils::model

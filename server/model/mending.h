@@ -21,6 +21,7 @@ using AskModel = std::function<void(const driver::Snapshot&, const UseProposals&
 /// Whether the program of this file has no MPI in it, nor the gaps that lost calls would leave.
 bool isSerial(const driver::Snapshot& snapshot, Name path, std::span<const Suggestion> suggestions);
 
-Mending mend(driver::Driver& driver, std::shared_ptr<const driver::Snapshot> snapshot, Name path, const AskModel& ask);
+Mending mend(driver::Driver& driver, const std::shared_ptr<const driver::Snapshot>& snapshot, Name path,
+             const AskModel& ask);
 
 }  // namespace mpils::model

@@ -75,6 +75,8 @@ std::optional<Kind> kindOf(const flow::Facts& facts, const ir::Function& functio
   const bool isOwn = variable.kind == flow::RegionKind::Local && variable.local >= variable.function->parameterCount;
   if ((!isOwn && !initialiser) || (region.isIndirect && !isFresh(facts, function, node, *region.parent)))
     return std::nullopt;
+  // A callee's summary doesn't say whether it reads before it writes.
+  if (facts.calleeOf(*read.expr) && facts.mayWrite(facts.effectsOf(function, node), read)) return std::nullopt;
   const flow::Trace writes = facts.writesBefore(function, node, &region);
   if (!writes.isComplete) return std::nullopt;
   std::vector<const ir::Expr*> values;

@@ -151,6 +151,13 @@ TEST_CASE("A converted Fortran program is right whichever kinds the flags promot
   conversion.checkSameOutput({"-fdefault-real-8", "-fdefault-double-8", "-fdefault-integer-8"});
 }
 
+TEST_CASE("A fold over mixed kinds keeps its precision") {
+  const Conversion conversion(
+      {inFortran("  w = 1\n  u = u + 1d9\n  s = dot_product(w, u)\n  print *, s", "  real :: w(n)")});
+  CHECK_THAT(conversion.outcome.output, ContainsSubstring("over_ranks"));
+  conversion.checkSameOutput();
+}
+
 TEST_CASE("parallelize hands on the variables of a namelist") {
   const std::string declarations =
       GENERATE("  real :: hot = 0\n  namelist /cfg/ hot", "  namelist /cfg/ hot",

@@ -44,6 +44,14 @@ TEST_CASE("--apply restores a program that lost its calls, with the header or mo
   CHECK(MpiProgram({applied.result}).run(3).output == "total 249750.0\n");
 }
 
+TEST_CASE("--apply takes a variable that a callee fills and then reads for set") {
+  const SourceFile filled = replaced(bare(seriesInFortran), "  local_sum = 0\n", "  call clear(local_sum)\n");
+  const Applied applied(
+      {filled.name, filled.text + "subroutine clear(x)\n  real(8) :: x\n  x = 1\n  x = x - 1\nend\n"});
+  CAPTURE(applied.result.text, applied.outcome.errors);
+  CHECK(MpiProgram({applied.result}).run(3).output == "total 249750.0\n");
+}
+
 TEST_CASE("--apply inserts one lost call once, and nothing else") {
   const SourceFile whole = GENERATE(seriesInC, seriesInFortran);
   const int lost = GENERATE(1, 3, 4);
