@@ -285,7 +285,8 @@ ir::Unit Parser::parse(const ParseRequest& request) {
   return unit;
 }
 
-Lowered Parser::lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style, project::LookupLog& lookups) {
+Lowered Parser::lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style,
+                      project::LookupLog& lookups) {
   llvm::append_range(arguments, argumentsFor(style));
   FileSystem files = fileSystemFor(request, lookups);
   std::shared_ptr<CompilerInvocation> invocation = invocationFor(arguments);

@@ -22,7 +22,8 @@ class Parser {
  private:
   struct OpenFile;
 
-  Lowered lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style, project::LookupLog& lookups);
+  Lowered lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style,
+                project::LookupLog& lookups);
 
   std::list<OpenFile> openFiles_;  ///< The most recently parsed first.
 };

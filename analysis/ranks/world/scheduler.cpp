@@ -4,6 +4,7 @@
 #include "analysis/ranks/world/chapters.h"
 #include "analysis/ranks/world/reasons.h"
 #include "analysis/ranks/world/world.h"
+#include "analysis/worker/stack.h"
 
 namespace mpils::ranks {
 namespace {
@@ -45,7 +46,8 @@ Outcome World::run() {
 void World::start(Rank& rank) {
   namespace context = boost::context;
   rank.mayResume = [] { return true; };
-  rank.fiber = context::fiber(std::allocator_arg, context::protected_fixedsize_stack(stackBytes),
+  rank.fiber = context::fiber(std::allocator_arg,
+                              context::protected_fixedsize_stack(worker::stackBytesWithinLimit(stackBytes, size())),
                               [this, &rank](context::fiber&& scheduler) {
                                 rank.scheduler = std::move(scheduler);
                                 try {

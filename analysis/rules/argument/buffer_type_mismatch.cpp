@@ -2,7 +2,6 @@
 
 #include "analysis/rewrite/datatype.h"
 #include "analysis/rules/fixes/offer.h"
-#include "analysis/rules/support/promotion.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
 
@@ -125,10 +124,8 @@ void check(const Context& context, std::vector<Detection>& found) {
       resolve(context, values, {call, {call.function, buffer.type}, buffer.address, buffer.count}, 0, pairings);
     }
   }
-  const std::vector<ir::Site> promoted = callsWithPromotedReals(context.facts);
   for (const Pairing& pairing : pairings) {
     if (fits(pairing) || (!found.empty() && found.back().site == pairing.call)) continue;
-    if (std::ranges::count(promoted, pairing.call) > 0) continue;
     const ir::Function& function = *pairing.call.function;
     const std::string buffer =
         pairing.address ? "`" + nameOf(context.program, function, *pairing.address) + "`" : "the buffer";

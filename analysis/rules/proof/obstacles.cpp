@@ -63,7 +63,8 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
   const flow::Facts& facts = context.facts;
   const ir::Function& function = *call.function;
   if (function.hasErrors) return "some of the function's code was lost to errors";
-  if (const UnreadPassage* passage = view.passageAt(function, call.location())) return describe(context, *passage, call);
+  if (const UnreadPassage* passage = view.passageAt(function, call.location()))
+    return describe(context, *passage, call);
   for (const ir::Expr& argument : call.expr->operands) {
     const flow::Effects effects = facts.effectsOf(function, argument);
     if (!effects.writes.empty() || effects.does != flow::Behaviour())

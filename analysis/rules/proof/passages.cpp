@@ -62,7 +62,8 @@ class Finder {
       if (token.text == "_Pragma" || builds_.instructsCompiler(token.text)) addPragma(token);
       if (builds_.varies(token.text)) addMacro(tokens, index);
       if (token.text == "try" && function_.language == Language::Cxx) addTry(tokens, index);
-      if (token.text.ends_with("setjmp")) add(UnreadPassage::Kind::Handler, token.offset, own_.end).reading.mayJump = true;
+      if (token.text.ends_with("setjmp"))
+        add(UnreadPassage::Kind::Handler, token.offset, own_.end).reading.mayJump = true;
     }
     return std::move(passages_);
   }

@@ -73,7 +73,9 @@ View::View(const Context& context, std::span<const ir::Site> calls)
     // Constructors, operators and generic procedures are called without their names.
     if (passages.empty()) continue;
     ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
-      const auto holds = [&](const UnreadPassage& each) { return each.extent.contains(function->locate(expr.span).begin); };
+      const auto holds = [&](const UnreadPassage& each) {
+        return each.extent.contains(function->locate(expr.span).begin);
+      };
       const ir::Function* callee = context.facts.calleeOf(expr);
       if (callee && std::ranges::any_of(passages, holds)) calledUnseen.insert(callee);
     });
