@@ -2,8 +2,6 @@ channels: [conda-forge, nodefaults]
 dependencies:
   - cxx-compiler
   - fortran-compiler
-  # Clusters run glibc 2.28, so nothing newer may be linked against.
-  - sysroot_linux-64=2.28
   - cmake
   - ninja
   - ccache

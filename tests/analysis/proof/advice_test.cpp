@@ -1,4 +1,5 @@
 // Each program has two forms, `[[where the hint is true|where something unread makes it false]]`.
+#include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
