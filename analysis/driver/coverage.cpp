@@ -14,8 +14,7 @@ namespace {
 constexpr size_t mostReasonsNoted = 3;
 
 std::string whySwitchedOff(const rewrite::Conditions& conditions) {
-  if (conditions.empty())
-    return "only a build with OpenMP has this line, and threads aren't followed; review it yourself";
+  if (conditions.empty()) return "only a build with OpenMP or debug lines has this line; review it yourself";
   return "it is switched off by `" + rewrite::spell(conditions) +
          "`; to check it, give the macros of such a build as `flags` in mpils.toml";
 }
@@ -103,7 +102,9 @@ void Coverage::addUnread(Name path, Language language) {
   };
   if (isFortran(language)) {
     for (const rewrite::ThreadLine& line : file()->threadLines()) {
-      if (line.words.empty()) addIn(line.begin + 2, line.end, [](const Location&) { return whySwitchedOff({}); });
+      if (line.words.empty())
+        addIn(file()->scan().text().find_first_of("$dD", line.begin) + 1, line.end,
+              [](const Location&) { return whySwitchedOff({}); });
     }
     return;
   }

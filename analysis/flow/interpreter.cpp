@@ -147,7 +147,7 @@ void Interpreter::findGuard() {
 }
 
 void Interpreter::noteSteering(NodeId branch) {
-  if (analysis_.calls_.isCautious() && (test_.fromArguments || test_.fromInput))
+  if (analysis_.calls_.isCautious() && (test_.fromArguments || test_.fromInput || test_.fromSetting))
     steering_[cfg_[branch].postDominator][branch] = test_;
 }
 
@@ -174,6 +174,7 @@ void Interpreter::markSteered(NodeId join) {
         continue;
       value.fromArguments |= test.fromArguments;
       value.fromInput |= test.fromInput;
+      value.fromSetting |= test.fromSetting;
       putSlot(slot, value);
     }
   }

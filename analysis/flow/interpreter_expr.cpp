@@ -85,6 +85,9 @@ Spread Interpreter::compute(const Expr& expr) {
     case ExprKind::Sequence: {
       Spread last;
       for (const Expr& operand : operands) last = evaluate(operand);
+      if (expr.name != buildSetting) return last;
+      last = sameEverywhere();
+      last.fromSetting = true;
       return last;
     }
     case ExprKind::List:
@@ -166,6 +169,7 @@ Spread Interpreter::loadAt(const Region* region, const Spread& location) const {
   if (analysis_.calls_.isCautious() && value.kind != Undefined) {
     value.fromArguments |= location.fromArguments;
     value.fromInput |= location.fromInput;
+    value.fromSetting |= location.fromSetting;
   }
   return value;
 }

@@ -77,7 +77,15 @@ Spread Interpreter::resultOf(const Expr& call, size_t index, const std::vector<S
     case Operation::CommRank: return rankOrSize(true, comm.value, siteOf(call));
     case Operation::CommSize: return rankOrSize(false, comm.value, siteOf(call));
     case Operation::CommDup: return ir::routineOf(call)->parameters[index].role == Role::NewComm ? comm : Spread{};
-    case Operation::CartShift:
+    case Operation::CartShift: {
+      const Spread way = combine(arguments[1], arguments[2]);
+      return {.kind = RankFunction,
+              .fromArguments = way.fromArguments,
+              .fromInput = way.fromInput,
+              .fromSetting = way.fromSetting,
+              .fromSize = true,
+              .comm = comm.value};
+    }
     case Operation::CartGet: return {.kind = RankFunction, .fromSize = true, .comm = comm.value};
     case Operation::CartCoords:
     case Operation::CartRank:

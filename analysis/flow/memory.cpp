@@ -130,6 +130,16 @@ void Memory::findExposed(const CallGraph& calls) {
       if (region && std::ranges::find(exposed_, region) == exposed_.end()) exposed_.push_back(region);
     }
   }
+  for (const ir::Function* function : calls.bottomUp()) {
+    if (!isFortran(function->language)) continue;
+    // LOC gives a Cray pointer its target.
+    ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
+      if (expr.kind != ir::ExprKind::Cast || !ir::isInteger(expr.type) ||
+          expr.operands[0].kind != ir::ExprKind::AddressOf)
+        return;
+      if (const Region* region = of(*function).names->targetOf(expr.operands[0])) exposed_.push_back(region);
+    });
+  }
 }
 
 Collector Memory::collector(const ir::Function& function) const {

@@ -18,5 +18,7 @@ struct Outside {
 
 /// The name of an unknown call that stands for code which was not read. It keeps none of its operands' addresses.
 constexpr std::string_view unreadCode = "#unread";
+/// The name of a Sequence around a constant for which other builds have other values.
+constexpr std::string_view buildSetting = "#setting";
 
 }  // namespace mpils::flow

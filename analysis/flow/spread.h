@@ -51,6 +51,7 @@ struct Spread {
   bool isPresumed : 1 = false;      ///< Same, if a call that filled some of an array filled all that matters.
   bool fromArguments : 1 = false;   ///< Depends on the command line or the environment.
   bool fromInput : 1 = false;       ///< Depends on something read.
+  bool fromSetting : 1 = false;     ///< Depends on a value that the build chooses.
   bool fromClock : 1 = false;
   bool fromSize : 1 = false;    ///< Depends on the number of ranks.
   bool fromOffset : 1 = false;  ///< Depends on the rank times a length, as an index into the whole problem does.

@@ -25,6 +25,7 @@ Spread withFlagsOf(const Spread& left, const Spread& right) {
   return {.isPresumed = left.isPresumed || right.isPresumed,
           .fromArguments = left.fromArguments || right.fromArguments,
           .fromInput = left.fromInput || right.fromInput,
+          .fromSetting = left.fromSetting || right.fromSetting,
           .fromClock = left.fromClock || right.fromClock,
           .fromSize = left.fromSize || right.fromSize,
           .fromOffset = left.fromOffset || right.fromOffset,

@@ -7,18 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "analysis/rewrite/scan.h"
+#include "analysis/rewrite/directive_lines.h"
 #include "analysis/source/text.h"
 
 namespace mpils::parallelize {
 
-/// A line of the preprocessor, OpenMP or OpenACC, with its continuations.
-struct Directive {
-  uint32_t begin = 0;  ///< The start of its first line.
-  uint32_t end = 0;
-  std::string name;  ///< "ifdef", "define", "pragma"; "omp" or "acc" in either language; "$" for Fortran's `!$` lines.
-  std::string rest;  ///< Without comments and the blanks around it.
-};
+using rewrite::Directive;
 
 struct BuildFile {
   BuildFile(Name path, std::shared_ptr<const SourceText> text, Language language);

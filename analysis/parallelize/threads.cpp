@@ -61,13 +61,14 @@ class Inspection {
   }
 
   void inspect(const BuildFile& file, const Directive& directive) {
-    if (directive.name != "omp" && directive.name != "acc" && directive.name != "$") return;
+    if (!directive.isForThreads() && !directive.isStatement()) return;
     const ir::Function* function = functionAt(file, directive.end);
     const std::string text = squeezed(directive);
     if (function && !program_.function(function->name)) return;
     if (directive.name == "$") {
       if (!onlyDeclares(text))
-        object(file, directive.begin, "is compiled only with OpenMP (`!$`), and such lines are not converted");
+        object(file, directive.begin,
+               "is compiled only with OpenMP (`!$`) or debug lines (`D`), and such lines are not converted");
       return;
     }
     if (startsWithAny(text, {"end", "declaresimd"})) return;

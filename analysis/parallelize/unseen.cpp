@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/ir/walk.h"
+#include "analysis/rewrite/hooks.h"
 
 namespace mpils::parallelize {
 namespace {
@@ -29,42 +30,36 @@ bool onlyReleases(const ir::Program& program, const std::string& name) {
   return isFound && !doesMore;
 }
 
-void findInFortranText(const Plan& plan, const BuildFile& file, Reasons& reasons) {
+void findHooks(const Plan& plan, const BuildFile& file, Reasons& reasons) {
+  using Kind = rewrite::Hook::Kind;
   const rewrite::Scan& scan = file.scan;
-  std::set<std::string> clashes;
-  for (const size_t start : scan.words(0, scan.text().size())) {
-    if (!scan.isCode(start)) continue;
-    const std::string word = rewrite::lowerCase(scan.wordAt(start));
-    const auto refuse = [&](const std::string& what) { reasons.push_back(plan.build.line(file, start) + " " + what); };
-    const size_t next = scan.codeFrom(start + word.size()), end = scan.lineEnd(start);
-    const std::vector<size_t> later = scan.words(next, end);
-    const auto laterWord = [&](size_t at) { return rewrite::lowerCase(scan.wordAt(at)); };
-    const bool isFinal = word == "final" && !scan.hasCode(scan.lineStart(start), start) && next < end &&
-                         (scan.text()[next] == ':' || rewrite::isWordCharacter(scan.text()[next]));
-    if (isFinal &&
-        !std::ranges::all_of(later, [&](size_t at) { return onlyReleases(plan.facts.program(), laterWord(at)); }))
+  const auto releases = [&](size_t at) {
+    return onlyReleases(plan.facts.program(), rewrite::lowerCase(scan.wordAt(at)));
+  };
+  for (const rewrite::Hook& hook : rewrite::hooksIn(scan, isFortran(file.language))) {
+    const auto refuse = [&](const std::string& what) {
+      reasons.push_back(plan.build.line(file, hook.offset) + " " + what);
+    };
+    if (hook.kind == Kind::Final &&
+        !std::ranges::all_of(scan.words(hook.offset + hook.word.size(), scan.lineEnd(hook.offset)), releases))
       refuse("names a FINAL procedure, whose calls can't be followed");
-    if ((word == "read" || word == "write") && !later.empty() &&
-        (laterWord(later[0]) == "formatted" || laterWord(later[0]) == "unformatted"))
-      refuse("defines input or output for a type, and those calls can't be followed");
-    const bool isMpis = word == "mpi" || (word.starts_with("mpi_") &&
-                                          (mpi::findRoutine(word) || mpi::findConstant(rewrite::upperCase(word))));
-    if (isMpis && &file == plan.build.files.data() && clashes.insert(word).second)
-      refuse("uses the name " + parallelize::quoted(word) + ", which MPI's module has too: rename it");
+    if (hook.kind == Kind::DefinedIo) refuse("defines input or output for a type, and those calls can't be followed");
+    if (hook.kind == Kind::Attribute)
+      refuse("has the attribute " + parallelize::quoted(hook.word) +
+             ", which runs code without a call that could be followed");
+    if (hook.kind == Kind::Weak) refuse("is weak, so the linker may put other code in its place");
   }
 }
 
-void findInCText(const Plan& plan, const BuildFile& file, Reasons& reasons) {
-  const rewrite::Scan& scan = file.scan;
-  for (const size_t start : scan.words(0, scan.text().size())) {
-    if (scan.wordAt(start) != "__attribute__" && scan.wordAt(start) != "gnu") continue;
-    for (const size_t inner :
-         scan.words(start, std::min(scan.text().find_first_of("{;", start), scan.lineEnd(start)))) {
-      std::string word(scan.wordAt(inner));
-      std::erase(word, '_');
-      if (word == "constructor" || word == "destructor" || word == "cleanup")
-        reasons.push_back(plan.build.line(file, start) + " has the attribute " + parallelize::quoted(word) +
-                          ", which runs code without a call that could be followed");
+void findClashes(const Plan& plan, const BuildFile& file, Reasons& reasons) {
+  std::set<std::string> clashes;
+  for (const size_t start : file.scan.words(0, file.scan.text().size())) {
+    const std::string word = rewrite::lowerCase(file.scan.wordAt(start));
+    const bool isMpis = word == "mpi" || (word.starts_with("mpi_") &&
+                                          (mpi::findRoutine(word) || mpi::findConstant(rewrite::upperCase(word))));
+    if (isMpis && file.scan.isCode(start) && clashes.insert(word).second) {
+      reasons.push_back(plan.build.line(file, start) + " uses the name " + parallelize::quoted(word) +
+                        ", which MPI's module has too: rename it");
     }
   }
 }
@@ -146,8 +141,8 @@ void findInStatements(const Plan& plan, const ir::Function& function, Reasons& r
 
 std::vector<std::string> findUnseenEffects(const Plan& plan) {
   Reasons reasons;
-  for (const BuildFile& file : plan.build.files)
-    isFortran(file.language) ? findInFortranText(plan, file, reasons) : findInCText(plan, file, reasons);
+  for (const BuildFile& file : plan.build.files) findHooks(plan, file, reasons);
+  if (isFortran(plan.build.files.front().language)) findClashes(plan, plan.build.files.front(), reasons);
   for (const ir::Function* function : plan.facts.program().functions) findInStatements(plan, *function, reasons);
   return reasons;
 }

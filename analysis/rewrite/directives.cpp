@@ -1,9 +1,14 @@
 #include "analysis/rewrite/directives.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/predicate.hpp>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <span>
+#include <utility>
+
+#include "analysis/rewrite/directive_lines.h"
 
 namespace mpils::rewrite {
 namespace {
@@ -22,7 +27,17 @@ Term termOf(std::string_view keyword, std::span<const Token> tokens) {
   return {negatesAll ? test.substr(1) : test, !negatesAll};
 }
 
-bool isThreadSentinel(std::string_view word) { return word == "omp" || word == "acc" || word == "cuf"; }
+/// In lower case and outside parentheses.
+std::vector<std::string> wordsOf(const Directive& line) {
+  std::vector<std::string> words{line.name};
+  const Scan scan(line.rest, Language::C, false);
+  int depth = 0;
+  for (const Token& token : tokensOf(scan, 0, line.rest.size(), false)) {
+    depth += (token.text == "(") - (token.text == ")");
+    if (depth == 0 && token.isWord()) words.push_back(lowerCase(token.text));
+  }
+  return words;
+}
 
 }  // namespace
 
@@ -60,18 +75,21 @@ class Directives::Reader {
  public:
   explicit Reader(Directives& file) : file_(file), scan_(file.scan_) {}
 
-  void run() {
-    for (size_t at = 0; at < scan_.text().size(); ++at) {
-      if (scan_.at(at) != ByteClass::Directive) continue;
-      const size_t begin = at;
-      at = endOfLine(at);
-      const std::vector<Token> tokens = file_.tokens(begin, at);
-      if (scan_.text()[begin] == '#') {
-        preprocessorLine(tokens, begin, at);
-      } else if (scan_.text().substr(begin + 1).starts_with('$')) {
-        sentinelLine(begin, at);
+  void run(Language language) {
+    std::vector<ThreadLine>& threads = file_.threadLines_;
+    const std::vector<Directive> lines = directiveLinesOf(scan_, language);
+    for (const Directive& line : std::span(lines).subspan(hasIncludeGuard(lines) ? 1 : 0)) {
+      if (line.isForThreads()) {
+        threads.push_back({line.begin, line.end, wordsOf(line)});
+      } else if (!line.isStatement()) {
+        preprocessorLine(file_.tokens(line.begin, line.end), line.begin, line.end);
+      } else if (!threads.empty() && threads.back().words.empty() && !scan_.hasCode(threads.back().end, line.begin)) {
+        threads.back().end = line.end;
+      } else {
+        threads.push_back({line.begin, line.end});
       }
     }
+    findConstants();
   }
 
  private:
@@ -81,13 +99,22 @@ class Directives::Reader {
     Conditions others;  ///< What a later branch needs, before its own test.
   };
 
-  size_t endOfLine(size_t at) const {
-    while (scan_.at(at) != ByteClass::Newline || (at < scan_.text().size() && isEscaped(at))) ++at;
-    return at;
-  }
-
-  bool isEscaped(size_t newline) const {
-    return scan_.text()[newline - 1] == '\\' || scan_.text().substr(0, newline).ends_with("\\\r");
+  /// A default has the same three lines, but they don't enclose the file.
+  bool hasIncludeGuard(const std::vector<Directive>& lines) const {
+    if (lines.size() < 3 || !lines[0].name.starts_with("if") || lines[1].name != "define" ||
+        scan_.hasCode(0, lines[1].begin) || scan_.hasCode(lines.back().end, scan_.text().size()) ||
+        (lines.size() == 3 && !scan_.hasCode(0, scan_.text().size())))
+      return false;
+    const std::vector<Token> test = file_.tokens(lines[0].begin, lines[0].end),
+                             macro = file_.tokens(lines[1].begin, lines[1].end);
+    if (test.size() < 3 || macro.size() < 3 ||
+        termOf(test[1].text, std::span(test).subspan(2)) != termOf("ifndef", std::span(macro).subspan(2)))
+      return false;
+    int depth = 0;
+    return std::all_of(lines.begin(), lines.end() - 1, [&](const Directive& line) {
+      depth += line.name.starts_with("if") - (line.name == "endif");
+      return depth > 1 || (depth == 1 && !line.name.starts_with("el"));
+    });
   }
 
   void preprocessorLine(const std::vector<Token>& tokens, uint32_t begin, uint32_t end) {
@@ -102,10 +129,6 @@ class Directives::Reader {
     if (keyword == "endif" && !open_.empty()) open_.pop_back();
     if ((keyword.starts_with("if") || keyword.starts_with("el")) && !open_.empty()) openBranch(keyword, rest, end);
     if (keyword == "define" && !rest.empty()) define(rest, end);
-    if (keyword == "pragma" && !rest.empty() && isThreadSentinel(rest[0].text)) {
-      file_.threadLines_.push_back({begin, end});
-      addWords(rest);
-    }
   }
 
   void openBranch(std::string_view keyword, std::span<const Token> test, uint32_t lineEnd) {
@@ -128,53 +151,50 @@ class Directives::Reader {
       if (tokens[index].isWord()) macro.parameters.push_back(tokens[index].text);
       macro.begin = tokens[index].end();
     }
-    const bool isGuard = file_.branches_.size() == 1 && open_.size() == 1 && file_.macros_.empty() &&
-                         (tokens.size() == 1 || tokens[1].text == "1") && !scan_.hasCode(0, tokens[0].offset) &&
-                         file_.branches_[0].conditions == Conditions{termOf("ifndef", tokens)};
-    if (isGuard) {
-      file_.branches_.clear();
-      open_.clear();
-    }
     file_.macros_.push_back(std::move(macro));
   }
 
-  void sentinelLine(uint32_t begin, uint32_t end) {
-    const uint32_t start = begin + 2;
-    const std::string sentinel = lowerCase(scan_.text().substr(start, 3));
-    const bool isStatement = start == end || !std::isalpha(static_cast<unsigned char>(scan_.text()[start]));
-    if (!isStatement && !isThreadSentinel(sentinel)) return;
-    std::vector<ThreadLine>& lines = file_.threadLines_;
-    const size_t mark = start + sentinel.size();
-    const bool isMarked = mark < end && std::string_view(" \t0").find(scan_.text()[mark]) == std::string_view::npos;
-    const bool continues = !lines.empty() && lines.back().words.empty() == isStatement &&
-                           !scan_.hasCode(lines.back().end, begin) && (isStatement || isMarked || isContinued_);
-    if (!continues) lines.push_back({begin, end, isStatement ? std::vector<std::string>() : std::vector{sentinel}});
-    lines.back().end = end;
-    const std::vector<Token> tokens = file_.tokens(isStatement ? end : mark, end);
-    addWords(tokens);
-    isContinued_ = !tokens.empty() && tokens.back().text == "&";
+  void findConstants() {
+    const std::vector<Token> tokens = file_.tokens(0, scan_.text().size());
+    bool isConstant = false;
+    std::optional<Macro> open;
+    for (size_t index = 1; index < tokens.size(); ++index) {
+      const Token &token = tokens[index], &before = tokens[index - 1];
+      const bool endsStatement =
+          file_.isFortran_ ? startsStatement(before, token) : token.text == ";" || token.text == "}";
+      const bool defines = isConstant && token.text == "=" && before.isWord();
+      if (open && (endsStatement || defines)) {
+        open->end = defines ? before.offset : token.offset;
+        file_.constants_.push_back(*std::exchange(open, std::nullopt));
+      }
+      if (defines) open = {before.text, token.end()};
+      isConstant = !endsStatement && (isConstant || declaresConstant(before.text));
+    }
   }
 
-  void addWords(std::span<const Token> tokens) {
-    int depth = 0;
-    for (const Token& token : tokens) {
-      if (token.text == "!" && depth == 0) return;
-      depth += (token.text == "(") - (token.text == ")");
-      if (depth == 0 && token.isWord()) file_.threadLines_.back().words.push_back(lowerCase(token.text));
-    }
+  bool declaresConstant(std::string_view word) const {
+    return file_.isFortran_ ? boost::iequals(word, "parameter") || boost::iequals(word, "enumerator")
+                            : word == "const" || word == "constexpr" || word == "enum";
+  }
+
+  bool startsStatement(const Token& before, const Token& token) const {
+    if (!token.startsLine ||
+        scan_.text().substr(before.end(), token.offset - before.end()).find('&') != std::string_view::npos)
+      return false;
+    return scan_.at(scan_.lineStart(token.offset) + fixedFormIndent - 1) != ByteClass::Margin;
   }
 
   Directives& file_;
   const Scan& scan_;
   std::vector<Group> open_;
-  bool isContinued_ = false;
 };
 
 Directives::Directives(std::shared_ptr<const SourceText> source, Language language)
     : source_(std::move(source)),
       isFortran_(mpils::isFortran(language)),
       scan_(source_->bytes(), language, language == Language::FortranFixed && usesWideFixedForm(source_->bytes())) {
-  Reader(*this).run();
+  Reader(*this).run(language);
+  hooks_ = hooksIn(scan_, isFortran_);
 }
 
 const Conditions& Directives::conditionsAt(uint32_t offset) const {

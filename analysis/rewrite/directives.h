@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/rewrite/hooks.h"
 #include "analysis/rewrite/tokens.h"
 #include "analysis/source/text.h"
 
@@ -47,7 +48,8 @@ struct Macro {
 struct ThreadLine {
   uint32_t begin = 0;
   uint32_t end = 0;
-  /// In lower case and outside parentheses, from "omp", "acc" or "cuf" on. None for a Fortran statement after `!$`.
+  /// In lower case and outside parentheses, from "omp", "acc" or "cuf" on. None for a Fortran statement after `!$` or
+  /// `D`.
   std::vector<std::string> words;
 };
 
@@ -61,6 +63,9 @@ class Directives {
   /// Each list is in the order of the text. An include guard makes no branch.
   const std::vector<Branch>& branches() const { return branches_; }
   const std::vector<Macro>& macros() const { return macros_; }
+  /// Named constants, each with the text after its `=`.
+  const std::vector<Macro>& constants() const { return constants_; }
+  const std::vector<Hook>& hooks() const { return hooks_; }
   const std::vector<ThreadLine>& threadLines() const { return threadLines_; }
   /// What text that is inserted at `offset` would need to be compiled.
   const Conditions& conditionsAt(uint32_t offset) const;
@@ -73,6 +78,8 @@ class Directives {
   Scan scan_;
   std::vector<Branch> branches_;
   std::vector<Macro> macros_;
+  std::vector<Macro> constants_;
+  std::vector<Hook> hooks_;
   std::vector<ThreadLine> threadLines_;
 };
 

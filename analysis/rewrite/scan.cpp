@@ -143,7 +143,8 @@ size_t Scan::scanFortranLine(size_t begin, bool isWide, char& quote) {
   const bool isMark = isFixed && first == begin + fixedFormIndent - 1;
   const bool isComment = (text_[first] == '!' && !isMark) || (isFixed && startsFixedComment(text_[begin]));
   if (isComment || (text_[first] == '#' && !isMark)) {
-    const bool instructs = !isComment || instructsCompiler(text_.substr(first + 1, end - first - 1));
+    const bool isDebugLine = isFixed && (text_[begin] == 'd' || text_[begin] == 'D');
+    const bool instructs = !isComment || isDebugLine || instructsCompiler(text_.substr(first + 1, end - first - 1));
     mark(first, end, instructs ? ByteClass::Directive : ByteClass::Comment);
     return next;
   }

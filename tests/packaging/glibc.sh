@@ -18,8 +18,10 @@ while IFS= read -r -d '' file; do
 done < <(find "$1" -type f \( -perm -u+x -o -name '*.so*' \) -print0)
 
 # An archive names no versions. Newer headers would make it call newer routines, such as __isoc23_strtol.
-version=$(printf '#include <features.h>\n__GLIBC__.__GLIBC_MINOR__\n' | mpicc -E -P - | tail -n1 | tr -d ' ')
-[[ $version == "$oldest" ]] || { echo "glibc: the compiler builds against $version" >&2 && exit 1; }
+if find "$1" -name '*.a' -exec nm --undefined-only {} + | grep -E '__isoc23_|\b[fl]?stat(64)?$'; then
+  echo "glibc: an archive was compiled with newer headers" >&2
+  status=1
+fi
 
 ((count > 0)) || { echo "glibc: $1 holds no program" >&2 && exit 1; }
 ((status == 0)) && echo "$count programs and libraries need no more than glibc $oldest"

@@ -70,7 +70,8 @@ TEST_CASE("Every example in the rule reference shows its rule") {
   for (const rules::Rule& rule : rules::allRules()) {
     const auto [name, text] = programFor(rule, rule.example);
     INFO(with.at(name).dump());
-    CHECK(with.at(name).at("status") == "complete");
+    for (const Json& note : with.at(name).at("notes"))
+      CHECK(note.get<std::string>().find("not checked") != std::string::npos);
     CHECK_FALSE(shows(without.at(name), rule));
     // Which programs the model suspects changes with its weights, so its examples need only be valid programs.
     if (!rule.name.starts_with("suspected-")) CHECK(shows(with.at(name), rule));

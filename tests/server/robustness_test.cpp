@@ -77,7 +77,7 @@ TEST_CASE("Files give the same findings however they are saved") {
       {{".c", Language::C}, {".f90", Language::FortranFree}, {".f", Language::FortranFixed}}));
   const std::string text = withWrongTag(language);
   const std::string expected = summaryOf(checked(Scratch({{"main" + extension, text}}), ".").at(0));
-  REQUIRE_THAT(expected, ContainsSubstring("complete tag-mismatch"));
+  REQUIRE_THAT(expected, ContainsSubstring(" tag-mismatch"));
 
   const std::vector<SourceFile> forms = savedForms(extension, text);
   const Scratch scratch(forms);
@@ -217,8 +217,29 @@ TEST_CASE("The status tells of a worker that had to be restarted") {
   const Json status = editor.waitFor([](const Json& message) {
     return message.value("method", "") == "$/mpils/status" && message["params"]["version"] == 2;
   })["params"];
-  CHECK(status["status"] == "complete");
+  CHECK(status["status"] != "failed");
   CHECK_THAT(status["notes"].dump(), ContainsSubstring("mpils-clang crashed") && ContainsSubstring("restarted"));
+}
+
+TEST_CASE("The status counts the checked calls, and gives the place and reason of the others") {
+  Editor editor({.files = {{"main.c", R"(#include <mpi.h>
+int main(int argc, char **argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Barrier(MPI_COMM_WORLD);
+#ifdef TRACE
+  MPI_Barrier(MPI_COMM_SELF);
+#endif
+  return MPI_Finalize();
+}
+)"}}});
+  editor.open("main.c");
+  const Json status =
+      editor.waitFor([](const Json& message) { return message.value("method", "") == "$/mpils/status"; })["params"];
+  CHECK(status["status"] == "partial");
+  CHECK(status["calls"] == Json{{"total", 2}, {"checked", 1}});
+  REQUIRE(status["unchecked"].size() == 1);
+  CHECK(status["unchecked"][0]["range"]["start"]["line"] == 5);
+  CHECK_THAT(status["unchecked"][0]["reason"].get<std::string>(), ContainsSubstring("TRACE"));
 }
 
 }  // namespace

@@ -83,16 +83,19 @@ TEST_CASE("--apply points a serial program to parallelize, also one that has a f
   CHECK_THAT(applied.outcome.errors, ContainsSubstring("seems to be serial") && ContainsSubstring("mpils parallelize"));
 }
 
-TEST_CASE("--apply writes nothing that would not compile, check clean or build without MPI") {
+TEST_CASE("--apply keeps a program that builds without MPI so") {
+  const Applied applied({"optional.c",
+                         "#ifdef USE_MPI\n#include <mpi.h>\n#endif\nint main(void) {\n#ifdef USE_MPI\n"
+                         "  MPI_Init(0, 0);\n#endif\n  return 0;\n}\n"});
+  CHECK_THAT(applied.result.text, ContainsSubstring("#ifdef USE_MPI\n  MPI_Finalize();\n#endif\n"));
+}
+
+TEST_CASE("--apply writes nothing that would not compile or check clean") {
   using Case = std::pair<SourceFile, std::string>;
   const auto [file, reason] = GENERATE(
       Case(replaced(bare(seriesInC), "0.5 * i", "0.5 * undeclared"), "the file has errors"),
       Case(replaced(replaced(bare(seriesInC), "0.5 * i", "0.5 * i * weights[i % 4]"), "total;", "total, weights[4];"),
-           "`weights` would still be read unset"),
-      Case({"optional.c",
-            "#ifdef USE_MPI\n#include <mpi.h>\n#endif\nint main(void) {\n#ifdef USE_MPI\n"
-            "  MPI_Init(0, 0);\n#endif\n  return 0;\n}\n"},
-           "also builds without MPI"));
+           "`weights` would still be read unset"));
   const Applied applied(file);
   CHECK(applied.result.text == file.text);
   CHECK_THAT(applied.outcome.errors, ContainsSubstring(reason));

@@ -105,6 +105,14 @@ std::string Checked::notes() const {
   return result;
 }
 
+std::string Checked::troubles() const {
+  std::string result;
+  std::istringstream lines(notes());
+  for (std::string line; std::getline(lines, line);)
+    result += line.find(" not checked") == line.npos ? line + "\n" : "";
+  return result;
+}
+
 std::vector<Fix> Checked::fixes(const std::string& rule) const {
   return sharedDriver().verifiedFixes(*snapshot_, finding(rule));
 }

@@ -41,6 +41,8 @@ class Checked {
   const Finding& finding(const std::string& rule) const;
   /// Why the analysis was partial, a line each. Empty if it was complete.
   std::string notes() const;
+  /// The notes other than those on unchecked calls.
+  std::string troubles() const;
 
   /// The verified fixes of `finding(rule)`.
   std::vector<Fix> fixes(const std::string& rule) const;

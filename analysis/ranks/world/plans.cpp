@@ -127,7 +127,7 @@ void concludePlanGathering(World& world, const Gathering& gathering) {
 void performPlanCall(World& world, const Call& call) {
   const PlanStep step = mpi::planStepOf(call.routine);
   if (!call.routine.isCollective) return forgetResults(world, call);
-  if (step == PlanStep::Free && planValueOf(world, call).is(0)) return;
+  if (step == PlanStep::Free && planValueOf(world, call).is(0)) return world.traffic().judge(call.site);
   Handle* plan = planOf(world, call);
   if (!plan && !mpi::createsPlan(step)) noteUnknownPlan(world, call);
   if (step == PlanStep::End && plan && world.canJudge(call)) world.traffic().judge(call.site);

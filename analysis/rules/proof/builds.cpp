@@ -30,8 +30,9 @@ Builds::Builds(const ir::Program& program, rewrite::Conditions given) : given_(s
     for (const Name path : unit->includes) addFile(path, unit->language);
   }
   for (const auto& [path, file] : files_) {
+    addHooks(*file);
     for (const rewrite::Macro& macro : file->macros()) {
-      const Presence presence = rewrite::presenceOf(file->conditionsAt(macro.begin), given_);
+      const Presence presence = presenceOf(file->conditionsAt(macro.begin));
       if (presence == Presence::Never) continue;
       definitions_[macro.name].push_back({file.get(), &macro});
       for (const Token& token : file->tokens(macro.begin, macro.end)) {
@@ -45,6 +46,18 @@ Builds::Builds(const ir::Program& program, rewrite::Conditions given) : given_(s
   }
   spread(instructing_);
   spread(varying_);
+}
+
+void Builds::addHooks(const rewrite::Directives& file) {
+  const rewrite::Scan& scan = file.scan();
+  for (const rewrite::Hook& hook : file.hooks()) {
+    hasHiddenCalls_ |= hook.kind != rewrite::Hook::Kind::Weak;
+    if (hook.kind != rewrite::Hook::Kind::Weak) continue;
+    const size_t end =
+        scan.isCode(hook.offset) ? scan.text().find_first_of("{;", hook.offset) : scan.lineEnd(hook.offset);
+    for (const size_t start : scan.words(scan.lineStart(hook.offset), std::min(end, scan.text().size())))
+      weak_.insert(scan.wordAt(start));
+  }
 }
 
 /// Adds the macros that use those in the set.

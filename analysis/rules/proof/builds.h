@@ -25,17 +25,21 @@ class Builds {
 
   /// The program's sources and headers.
   const std::map<Name, std::shared_ptr<const rewrite::Directives>>& files() const { return files_; }
-  rewrite::Presence presenceOf(const rewrite::Branch& branch) const {
-    return rewrite::presenceOf(branch.conditions, given_);
-  }
+  rewrite::Presence presenceOf(const rewrite::Conditions& needed) const { return rewrite::presenceOf(needed, given_); }
+  rewrite::Presence presenceOf(const rewrite::Branch& branch) const { return presenceOf(branch.conditions); }
   /// Those of any of the builds. Empty if the word is no macro.
   const std::vector<Definition>& definitionsOf(std::string_view word) const;
   /// Whether the word is a macro that stands for other code in some builds, and not just for another number or type.
   bool varies(std::string_view word) const { return varying_.contains(word); }
   /// Whether it is a macro that holds a pragma.
   bool instructsCompiler(std::string_view word) const { return instructing_.contains(word); }
+  /// Whether the word stands in a declaration that is weak.
+  bool isWeak(std::string_view word) const { return weak_.contains(word); }
+  /// Whether some code runs where the text has no call of it.
+  bool hasHiddenCalls() const { return hasHiddenCalls_; }
 
  private:
+  void addHooks(const rewrite::Directives& file);
   void spread(std::set<std::string_view>& macros) const;
 
   rewrite::Conditions given_;
@@ -44,6 +48,8 @@ class Builds {
   std::unordered_map<std::string_view, std::vector<std::string_view>> users_;
   std::set<std::string_view> varying_;
   std::set<std::string_view> instructing_;
+  std::set<std::string_view> weak_;
+  bool hasHiddenCalls_ = false;
 };
 
 }  // namespace mpils::rules

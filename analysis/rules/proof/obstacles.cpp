@@ -20,6 +20,7 @@ std::string describe(const Context& context, const UnreadPassage& passage, const
     case UnreadPassage::Kind::Macro: return "the macro on " + line + " is not the same in every build";
     case UnreadPassage::Kind::Threads: return "the directive on " + line + " brings in threads or a device";
     case UnreadPassage::Kind::Handler: return "an exception may lead to a handler of the code on " + line;
+    case UnreadPassage::Kind::Hidden: return "the code from " + line + " on has a jump or call that isn't followed";
   }
   return {};
 }
@@ -50,6 +51,25 @@ bool isWithinOneGroup(const View& view, const ir::Site& call) {
          (!view.servesOtherPrograms(*call.function) && !callsMissingCode(context.program));
 }
 
+/// A tool may wrap a routine by way of the profiling interface.
+bool isRedefined(const ir::Program& program, const mpi::Routine& routine) {
+  const std::string name = "P" + std::string(routine.name);
+  return std::ranges::any_of(program.sources, [&](const auto& source) {
+    const std::string& text = source.second->bytes();
+    return text.find(name) != text.npos || text.find(rewrite::upperCase(name)) != text.npos ||
+           text.find(rewrite::lowerCase(name)) != text.npos;
+  });
+}
+
+/// Whether the call has buffers, and all are whole local variables.
+bool movesOnlyLocals(const flow::Facts& facts, const ir::Site& call) {
+  const auto buffers = ir::routineOf(*call.expr) ? buffersOf(*call.expr) : std::vector<BufferArgument>();
+  return !buffers.empty() && std::ranges::all_of(buffers, [&](const BufferArgument& buffer) {
+    const flow::Region* region = facts.targetOf(*call.function, *buffer.address);
+    return region && region->kind == flow::RegionKind::Local;
+  });
+}
+
 bool isTouched(const Location& place, const Fix& fix) {
   return std::ranges::any_of(fix.edits, [&](const Edit& edit) {
     return edit.where.path == place.path && edit.where.begin < place.end && place.begin < edit.where.end;
@@ -74,6 +94,9 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
   const flow::Effects effects = facts.effectsOf(function, *call.expr);
   const auto isExposed = [&](const flow::Access& access) { return facts.isExposed(access.region); };
   const mpi::Routine* routine = ir::routineOf(*call.expr);
+  if (routine && isRedefined(context.program, *routine)) return "the program has its own " + std::string(routine->name);
+  if (view.hasHiddenCalls() && !movesOnlyLocals(facts, call))
+    return "a FINAL procedure, defined I/O or an attribute runs code that isn't followed";
   for (const BufferArgument& buffer : routine ? buffersOf(*call.expr) : std::vector<BufferArgument>()) {
     if (facts.isExposed(facts.targetOf(function, *buffer.address)))
       return "`" + nameOf(context.program, function, *buffer.address) + "` may be reached under another name";

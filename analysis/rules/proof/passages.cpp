@@ -18,6 +18,14 @@ bool isFollowedBy(const std::vector<Token>& tokens, size_t index, std::string_vi
   return index + 1 < tokens.size() && tokens[index + 1].text == text;
 }
 
+/// ASSIGN 10 TO NEXT, or the label of an alternate return.
+bool jumpsUnseen(const std::vector<Token>& tokens, size_t index) {
+  if (index == 0 || index + 1 == tokens.size() || !std::isdigit(uint8_t(tokens[index + 1].text[0]))) return false;
+  const std::string_view before = tokens[index - 1].text;
+  return (tokens[index].text == "*" && (before == "(" || before == ",")) ||
+         rewrite::lowerCase(tokens[index].text) == "assign";
+}
+
 /// The last token of the handler whose `catch` is at `index`.
 size_t endOfHandler(const std::vector<Token>& tokens, size_t index) {
   const size_t header = isFollowedBy(tokens, index, "(") ? closerOf(tokens, index + 1) : index;
@@ -51,10 +59,15 @@ class Finder {
       if (branch.begin < own_.end && own_.begin < branch.end && builds_.presenceOf(branch) == Presence::Sometimes)
         addBranch(branch);
     }
+    if (builds_.isWeak(function_.displayName.str())) add(UnreadPassage::Kind::Hidden, own_.begin, own_.end);
+    for (const rewrite::Hook& hook : file_.hooks()) {
+      if (hook.word == "cleanup" && own_.contains(hook.offset)) addHidden();
+    }
     for (const ThreadRegion& region : threadRegionsIn(program_, function_)) addThreads(region);
     const std::vector<Token> tokens = file_.tokens(own_.begin, own_.end);
     for (size_t index = 0; index < tokens.size(); ++index) {
       const Token& token = tokens[index];
+      if (file_.isFortran() && jumpsUnseen(tokens, index)) addHidden();
       if (!token.isWord()) continue;
       const bool isCode = file_.scan().at(token.offset) == rewrite::ByteClass::Code;
       if (rewrite::lowerCase(token.text) == "include") addInclude(token);
@@ -75,6 +88,11 @@ class Finder {
                                   read(builds_, tokens, file_.isFortran(), areStatements));
   }
 
+  void addHidden() {
+    Reading& reading = add(UnreadPassage::Kind::Hidden, function_.locate(function_.bodySpan).begin, own_.end).reading;
+    reading.mayJump = reading.takesAddresses = true;
+  }
+
   void addBranch(const rewrite::Branch& branch) {
     const bool isInside = own_.begin < branch.begin && branch.end <= own_.end;
     UnreadPassage& passage = add(UnreadPassage::Kind::Branch, branch.begin, branch.end, true);
@@ -91,12 +109,16 @@ class Finder {
     for (size_t index = 0; index + 2 < tokens.size(); ++index) {
       if (tokens[index + 1].text == "$") tokens[index + 2].startsLine = true;
     }
+    std::erase_if(tokens, [&](const Token& token) {
+      return region.isStatement && token.offset == file_.scan().lineStart(token.offset) && token.isWord();
+    });
     std::erase_if(tokens, [](const Token& token) { return token.text == "#"; });
     Reading reading = read(builds_, tokens, file_.isFortran(), region.isStatement);
     reading.takesAddresses |= region.outlivesItsText;
     // No jump may leave a structured block.
     reading.mayJump &= region.isStatement;
-    passages_.push_back({UnreadPassage::Kind::Threads, region.extent, std::move(reading)});
+    passages_.push_back({region.isStatement ? UnreadPassage::Kind::Branch : UnreadPassage::Kind::Threads, region.extent,
+                         std::move(reading)});
   }
 
   /// Its text is in a string, so what it governs isn't known.

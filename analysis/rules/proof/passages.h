@@ -13,6 +13,7 @@ struct UnreadPassage {
     Macro,    ///< The use of one that builds define differently.
     Threads,  ///< Under OpenMP or OpenACC.
     Handler,  ///< A `try` with its handlers, or a `setjmp`.
+    Hidden,   ///< A jump or call that the IR lacks, or a body that the linker may replace.
   };
 
   Kind kind = Kind::Branch;

@@ -65,6 +65,17 @@ bool restsOnSpread(const Detection& detection) {
          (detection.finding.family == Family::Data || detection.finding.family == Family::Collective);
 }
 
+/// The call whose builds a fix is for. The finding may stand at an access to its buffer.
+ir::Site callOf(const Detection& detection) {
+  std::vector<ir::Site> sites{detection.site};
+  sites.insert(sites.end(), detection.partners.begin(), detection.partners.end());
+  if (detection.fault) std::ranges::transform(detection.fault->parties, std::back_inserter(sites), &ranks::Party::site);
+  const auto call = std::ranges::find_if(sites, [&](const ir::Site& site) {
+    return site && site.function == detection.site.function && ir::routineOf(*site.expr);
+  });
+  return call == sites.end() || detection.finding.family != Family::Request ? detection.site : *call;
+}
+
 bool changesCollective(const View& view, const ir::Site& call) {
   return view.context().facts.effectsOf(*call.function, *call.expr).does.collective;
 }
@@ -117,7 +128,7 @@ std::vector<Fix> provenFixes(const Context& context, const Detection& detection)
   if (!detection.site) return proposed;
   if (std::ranges::any_of(proposed, &Fix::safe)) proveSafety(context, detection, proposed);
   for (Fix& fix : proposed) {
-    const Confinement confinement = confine(context.program, detection.site, fix);
+    const Confinement confinement = confine(context.program, callOf(detection), fix);
     fix.safe &= confinement == Confinement::Exact;
     if (confinement != Confinement::Broken) fixes.push_back(std::move(fix));
   }

@@ -60,6 +60,8 @@ View::View(const Context& context, std::span<const ir::Site> calls)
     : original_(context), markers_(context.program), program_(context.program) {
   const ir::Program& program = context.program;
   const Builds builds(program, conditionsOf(program, calls.front()));
+  const Settings settings(program, builds);
+  hasHiddenCalls_ = builds.hasHiddenCalls();
   std::unordered_set<const ir::Function*> calledUnseen;
   const auto addNamed = [&](const std::string& word) {
     for (const ir::Function* function : markers_.functionsNamed(word)) calledUnseen.insert(function);
@@ -71,15 +73,15 @@ View::View(const Context& context, std::span<const ir::Site> calls)
       for (const Mention& mention : passage.reading.mentions) addNamed(mention.name);
     }
     // Constructors, operators and generic procedures are called without their names.
-    if (passages.empty()) continue;
     ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
+      if (passages.empty()) return;
       const auto holds = [&](const UnreadPassage& each) {
         return each.extent.contains(function->locate(expr.span).begin);
       };
       const ir::Function* callee = context.facts.calleeOf(expr);
       if (callee && std::ranges::any_of(passages, holds)) calledUnseen.insert(callee);
     });
-    mark(*function, std::move(passages));
+    mark(*function, std::move(passages), settings.usesIn(*function));
   }
 
   std::vector<const ir::Function*> advised;
@@ -112,14 +114,16 @@ View::View(const Context& context) : original_(context), markers_(context.progra
   finish(std::nullopt);
 }
 
-void View::mark(const ir::Function& function, std::vector<UnreadPassage> passages) {
-  if (passages.empty()) return;
+void View::mark(const ir::Function& function, std::vector<UnreadPassage> passages,
+                const std::vector<Settings::Use>& settings) {
+  if (passages.empty() && settings.empty()) return;
   ir::Function& copy = functions_.emplace(&function, function).first->second;
   std::vector<const ir::Expr*> originals;
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) { originals.push_back(&expr); });
   auto original = originals.begin();
   ir::forEachExpr(copy.body, [&](const ir::Expr& expr) { exprs_[*original++] = &expr; });
   markers_.mark(copy, passages);
+  hideValues(copy, settings);
   passages_[&copy] = std::move(passages);
 }
 

@@ -6,6 +6,7 @@
 
 #include "analysis/flow/facts.h"
 #include "analysis/rules/proof/markers.h"
+#include "analysis/rules/proof/settings.h"
 #include "analysis/rules/rule.h"
 
 namespace mpils::rules {
@@ -25,9 +26,12 @@ class View {
   const UnreadPassage* passageAt(const ir::Function& function, const Location& place) const;
   /// Whether other programs may come to call one of this view's functions.
   bool servesOtherPrograms(const ir::Function& function) const;
+  /// See Builds.
+  bool hasHiddenCalls() const { return hasHiddenCalls_; }
 
  private:
-  void mark(const ir::Function& function, std::vector<UnreadPassage> passages);
+  void mark(const ir::Function& function, std::vector<UnreadPassage> passages,
+            const std::vector<Settings::Use>& settings = {});
   const ir::Function* copyOf(const ir::Function* function) const;
   void finish(std::optional<flow::Outside> outside);
 
@@ -40,6 +44,7 @@ class View {
   std::unordered_set<const ir::Function*> exported_;
   std::optional<flow::Facts> facts_;
   ranks::Report runs_;
+  bool hasHiddenCalls_ = false;
 };
 
 /// The function and all that lead to it.

@@ -111,6 +111,22 @@ class Repetition {
     return &*std::find_if(body_.rbegin(), body_.rend(), [&](const ir::Stmt& stmt) { return mentions(stmt, variable); });
   }
 
+  /// A program may set up a handle or a buffer only if the loop will have a pass, and the new calls come before that.
+  bool mayBeUnsetWithoutPass(const ir::Expr& argument) const {
+    const ir::Expr* variable = baseOf(argument);
+    if (!variable || (variable->type->kind != ir::TypeKind::Pointer && argument.type->kind == ir::TypeKind::Pointer))
+      return false;
+    const flow::Facts& facts = context_.facts;
+    const flow::Cfg& cfg = facts.cfg(function_);
+    const flow::Trace writes =
+        facts.writesBefore(function_, cfg.nodeOf(argument), facts.regionOf(function_, *variable));
+    return std::ranges::any_of(writes.sites, [&](const ir::Site& write) {
+      const ir::Stmt* stmt = write.function == &function_ ? cfg.stmtOf(*write.expr) : nullptr;
+      const ir::Stmt* outer = stmt ? cfg.parentOf(*stmt) : nullptr;
+      return outer && outer->kind == ir::StmtKind::If && outer->otherwise.empty() && !cfg.encloses(*outer, loop_);
+    });
+  }
+
   std::string obstacleIn(const ir::Site& call) const {
     const mpi::Routine& routine = *ir::routineOf(*call.expr);
     if (routine.form == mpi::Form::Persistent ||
@@ -132,6 +148,9 @@ class Repetition {
         return name() + " is declared inside the loop";
       if (!isInvariant(context_, function_, effects_, argument, true))
         return (parameter.isAddress() ? "the address in " + name() : name()) + " changes in the loop";
+      const bool isResource = parameter.role == Role::Comm || parameter.type == mpi::ValueType::Choice ||
+                              (parameter.handle == mpi::HandleKind::Datatype);
+      if (isResource && mayBeUnsetWithoutPass(argument)) return name() + " may not be set up if the loop has no pass";
       if (parameter.isArray && context_.facts.mayWrite(effects_, {context_.facts.targetOf(function_, argument)}))
         return name() + " is written in the loop";
     }

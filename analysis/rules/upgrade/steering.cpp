@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/rewrite/cursor.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
@@ -10,14 +11,30 @@ namespace {
 /// Runs have too few ranks to tell a larger number from no limit at all.
 constexpr int64_t largestTriedRank = 4;
 
-bool followsFromRanks(const flow::Facts& facts, const ir::Expr& expr, const ir::Expr* root) {
-  const ir::Expr& bare = ir::withoutCasts(expr);
+/// The loop around `use` that counts with it.
+std::optional<CountedLoop> loopCounting(const flow::Cfg& cfg, const ir::Expr& use) {
+  for (const ir::Stmt* outer = cfg.stmtOf(use); outer; outer = cfg.parentOf(*outer)) {
+    const auto loop = countedLoop(*outer);
+    if (loop && rewrite::sameExpr(*loop->variable, use)) return loop;
+  }
+  return std::nullopt;
+}
+
+bool followsFromRanks(const flow::Facts& facts, const ir::Site& value, const ir::Expr* root, int depth = 0) {
+  constexpr int deepestCounter = 4;
+  const ir::Expr& bare = ir::withoutCasts(*value.expr);
   if (root && rewrite::sameExpr(bare, ir::withoutCasts(*root))) return true;
   if (bare.kind == ir::ExprKind::Integer) return bare.integer <= largestTriedRank;
   if (bare.kind == ir::ExprKind::Unary || bare.kind == ir::ExprKind::Binary || bare.kind == ir::ExprKind::Conditional)
-    return std::ranges::all_of(bare.operands, [&](auto& operand) { return followsFromRanks(facts, operand, root); });
+    return std::ranges::all_of(
+        bare.operands, [&](auto& operand) { return followsFromRanks(facts, {value.function, &operand}, root, depth); });
+  // A counter that only one rank uses has no spread.
+  if (const auto loop = depth < deepestCounter ? loopCounting(facts.cfg(*value.function), bare) : std::nullopt)
+    return followsFromRanks(facts, {value.function, loop->first}, root, depth + 1) &&
+           followsFromRanks(facts, {value.function, loop->limit}, root, depth + 1);
   const flow::Spread spread = facts.spreadOf(bare);
-  return spread.kind != flow::SpreadKind::Unknown && !spread.fromArguments && !spread.fromInput && !spread.fromData;
+  return spread.kind != flow::SpreadKind::Unknown && !spread.fromArguments && !spread.fromInput &&
+         !spread.fromSetting && !spread.fromData;
 }
 
 }  // namespace
@@ -25,7 +42,9 @@ bool followsFromRanks(const flow::Facts& facts, const ir::Expr& expr, const ir::
 bool isSteeredByRanksAlone(const flow::Facts& facts, const Replaceable& replaceable) {
   const ir::Function& function = *replaceable.send.function;
   const flow::Cfg& cfg = facts.cfg(function);
-  const auto holds = [&](const ir::Expr& expr) { return followsFromRanks(facts, expr, replaceable.root); };
+  const auto holds = [&](const ir::Expr& expr) {
+    return followsFromRanks(facts, {&function, &expr}, replaceable.root);
+  };
   // What encloses all of the new code decides only whether it runs, as it did for the old.
   const auto staysAround = [&](const ir::Stmt& stmt) {
     const Location place = function.locate(stmt.span);

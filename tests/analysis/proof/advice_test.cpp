@@ -64,6 +64,26 @@ static void adjust(int *n, int rank) { *n += 1; }
                         "  m = rank");
 }
 
+TEST_CASE("Advice doesn't rest on a value that the build chooses") {
+  const std::string stride = "[[|#ifndef STRIDE]]\n#define STRIDE 1\n[[|#endif]]\n";
+  checkTwins("per-element-collective",
+             {{"a.F90", stride + fortranProgram("integer, parameter :: step = STRIDE\ninteger :: i, a(12), b(12)", R"(
+  a = rank
+  do i = 1, 12, step
+    call MPI_Allreduce(a(i), b(i), 1, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, ierr)  ! expect: per-element-collective
+  end do
+  print *, b)")}});
+  checkBroadcast("  n = [[BLOCK|BLOCK > 8 ? rank : 2]];", "#ifndef BLOCK\n#define BLOCK 1\n#endif");
+}
+
+TEST_CASE("Advice allows for code that runs without a call") {
+  checkBroadcast("  n = block(rank);", "[[|__attribute__((weak))]] int block(int rank) { return 16; }");
+  checkBroadcast("",
+                 "[[|int MPI_Bcast(void *at, int n, MPI_Datatype type, int root, MPI_Comm comm) { puts(\"!\"); return "
+                 "PMPI_Bcast(at, n, type, root, comm); }]]");
+  checkFortranBroadcast("integer :: n", "[[|  call pick(rank, *20)]]\n  n = 5\n20 continue");
+}
+
 TEST_CASE("Code under the same #if as the call is in all of its builds") {
   checkTwins("redundant-communication", {{"a.c", cProgram(R"(
   int n = rank;
@@ -85,10 +105,10 @@ TEST_CASE("Advice allows for threads") {
 }
 
 TEST_CASE("Advice allows for addresses that escape, callbacks and handlers") {
-  checkBroadcast("  long at = (long)&[[other|n]];\n  *(int *)at = rank;");
-  checkBroadcast("  keep(&[[other|n]]);\n  n = 4;\n  poll();", "void keep(int *); void poll(void);");
-  checkBroadcast("  std::function<void()> read = [rank, &[[other|n]] ] { [[other|n]] = rank; };\n  read();",
-                 "#include <functional>", "a.cpp");
+  checkBroadcast("  [[|long at = (long)&n; *(int *)at = rank;]]");
+  checkBroadcast("  [[|keep(&n); n = 4; poll();]]", "void keep(int *); void poll(void);");
+  checkBroadcast("  [[|std::function<void()> read = [rank, &n] { n = rank; }; read();]]", "#include <functional>",
+                 "a.cpp");
   checkBroadcast("  try { if (rank == 0) load(); } catch (...) { n = 9; [[MPI_Abort(MPI_COMM_WORLD, 1);|]] }",
                  "static void load() { if (!fopen(\"in\", \"r\")) throw 1; }", "a.cpp");
   checkTwins("redundant-communication", {{"a.c", cProgram(R"(
@@ -136,11 +156,9 @@ TEST_CASE("A collective that orders the use of a file stays") {
 
 TEST_CASE("Advice in an exported routine holds for any caller") {
   const SourceFile main{"main.c", cProgram("  int n = 4;\n  share(&n);\n  printf(\"%d\", n);", "void share(int *);")};
-  checkTwins("redundant-communication", {main, {"share.c", R"(#include <mpi.h>
-void share(int *n) {
-  [[*n = 7;|]]
-  MPI_Bcast(n, 1, MPI_INT, 0, MPI_COMM_WORLD);  // expect: redundant-communication
-})"}});
+  const std::string share = "#include <mpi.h>\nvoid share(int *n) { MPI_Bcast(n, 1, MPI_INT, 0, MPI_COMM_WORLD); }\n";
+  CHECK(Checked({main, {"share.c", share}}).findings().empty());
+  CHECK(Checked("main.c", main.text + share).findings().at(0).rule == "redundant-communication");
 
   const std::string total = R"(
 void total(int *part, MPI_Comm comm, int root) {

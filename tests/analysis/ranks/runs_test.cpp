@@ -139,7 +139,7 @@ TEST_CASE("what is unknown stays silent and says so, and checking resumes once t
     MPI_Allreduce(&n, &m, 1, MPI_INT, MPI_SUM, W);
     if (rank == 0) MPI_Send(&n, 1, MPI_INT, 1, 0, W); // expect: missing-receive)");
   CHECK(checked.mismatches() == "");
-  CHECK_THAT(checked.notes(), ContainsSubstring("depends on a condition that is not known"));
+  CHECK_THAT(checked.notes(), ContainsSubstring("depends on `rand() % 2`, which is not known"));
 }
 
 TEST_CASE("a loop that all ranks leave together on convergence is followed") {

@@ -28,12 +28,17 @@ TEST_CASE("Directives for threads are read with their continuations") {
   const Directives free =
       directivesIn("!$omp parallel private(a, &\n!$omp b) &\n!$omp do\nx = 1\n!$ y = 2\n", Language::FortranFree);
   REQUIRE(free.threadLines().size() == 2);
-  CHECK(free.threadLines()[0].words == std::vector<std::string>{"omp", "parallel", "do"});
+  CHECK(free.threadLines()[0].words == std::vector<std::string>{"omp", "parallel", "private", "do"});
   CHECK(free.threadLines()[1].words.empty());
   const Directives fixed =
       directivesIn("C$OMP SINGLE\nC$OMP& NOWAIT\nC$OMP BARRIER\nC$Id: 1$\n", Language::FortranFixed);
   REQUIRE(fixed.threadLines().size() == 2);
   CHECK(fixed.threadLines()[0].words == std::vector<std::string>{"omp", "single", "nowait"});
+}
+
+TEST_CASE("A default is no include guard") {
+  CHECK(directivesIn("#ifndef N\n#define N 1\n#endif\nint a[N];\n", Language::C).branches().size() == 1);
+  CHECK(directivesIn("#ifndef N\n#define N 1\nint a;\n#endif\n", Language::C).branches().empty());
 }
 
 TEST_CASE("Any text gives branches and lines that lie within it") {
