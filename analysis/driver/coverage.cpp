@@ -5,6 +5,7 @@
 #include "analysis/driver/fragments.h"
 #include "analysis/ir/walk.h"
 #include "analysis/project/guards.h"
+#include "analysis/project/paths.h"
 #include "analysis/rules/proof/passages.h"
 
 namespace mpils::driver {
@@ -109,7 +110,8 @@ void Coverage::addUnread(Name path, Language language) {
     return;
   }
   std::optional<std::vector<Location>> handlers;
-  addIn(0, text->bytes().size(), [&](const Location& place) {
+  addIn(0, text->bytes().size(), [&](const Location& place) -> std::string {
+    if (const auto kind = project::unreadKindOf(path.str())) return "its file " + std::string(kind->reason);
     if (!handlers) handlers = rules::handlersIn(*file(), {path, 0, uint32_t(text->bytes().size())});
     const bool isInHandler = std::ranges::any_of(*handlers, [&](auto& each) { return each.contains(place.begin); });
     return isInHandler ? "it is in a `catch`, and exceptions aren't followed; review it yourself"
@@ -141,7 +143,7 @@ void Coverage::describe(FileReport& report) const {
   }
   if (others > 0)
     report.degrade(Status::Partial,
-                   std::to_string(others) + " more are not checked for other reasons, which `mpils doctor` lists");
+                   std::to_string(others) + " more not checked for other reasons, which `mpils doctor` lists");
 }
 
 }  // namespace mpils::driver

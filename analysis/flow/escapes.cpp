@@ -201,7 +201,9 @@ class Finder {
       const bool isArray = region->type->kind == TypeKind::Array;
       const bool fits = extent.bytes ? *extent.bytes <= region->type->size
                                      : isArray && !(extent.isCollective && names.isStart(address));
-      if (!fits) found_.push_back(region);
+      const bool endsGlobal = region->parent->kind == RegionKind::Global &&
+                              region->offset + region->type->size >= region->parent->type->size;
+      if (!fits && !endsGlobal) found_.push_back(region);
     } else if (region->kind == RegionKind::Target && region->depth == 1 && names.isBehindParameter(region)) {
       sweepInCallers(names, region->root->local, extent);
     }

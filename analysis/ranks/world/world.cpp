@@ -232,6 +232,7 @@ Fault World::phrase(std::string_view rule, Complaint complaint) const {
 void World::record(std::string_view rule, Complaint complaint) {
   if (complaint.isRefused && inspected_ && handlesFailure(*this, *inspected_)) {
     if (!isInDoubt_) running_->failure = phrase(rule, std::move(complaint));
+    if (canJudge(*inspected_)) traffic().judge(inspected_->site);
     inspected_ = nullptr;
     return;
   }

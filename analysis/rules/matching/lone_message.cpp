@@ -71,9 +71,7 @@ bool mayBeExplained(const Context& context, bool sending) {
 /// Complete runs that made the call, or passed it by, know better.
 bool isSettledByRuns(const Context& context, const End& end, bool sending) {
   if (!context.runs.finishedRankCounts.empty() && context.runs.notes.empty()) return true;
-  // It went through without a counterpart, as a call does that fails on purpose.
-  const auto made = context.runs.doubts.find(end.call.expr);
-  if (made != context.runs.doubts.end() && made->second.empty() && context.runs.earlyEnd.empty()) return true;
+  if (context.runs.judged.contains(end.call.expr)) return true;
   return std::ranges::any_of(context.runs.transfers, [&](const ranks::Transfer& transfer) {
     return (sending ? transfer.send : transfer.receive) == end.call;
   });

@@ -1,0 +1,1 @@
+int block_size(int rank) { return rank == 0 ? 48 : 16; }
