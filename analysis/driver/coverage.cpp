@@ -26,7 +26,7 @@ bool isNeverBuilt(const rewrite::Conditions& conditions) {
 
 }  // namespace
 
-Coverage::Coverage(const Snapshot& snapshot, std::set<Name> paths) : snapshot_(snapshot) {
+Coverage::Coverage(const Snapshot& snapshot, const std::set<Name>& paths) : snapshot_(snapshot) {
   for (const Name path : paths) files_[path];
   for (const auto& analysis : snapshot.analyses) {
     for (const rules::CallCoverage& call : analysis->coverage()) add(call);

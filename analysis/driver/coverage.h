@@ -10,7 +10,7 @@ namespace mpils::driver {
 
 class Coverage {
  public:
-  Coverage(const Snapshot& snapshot, std::set<Name> paths);
+  Coverage(const Snapshot& snapshot, const std::set<Name>& paths);
 
   /// Fills in the counts of one of those files. An unchecked call makes it partial.
   void describe(FileReport& report) const;

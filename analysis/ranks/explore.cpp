@@ -178,11 +178,6 @@ class Explorer {
   }
 
   void explainEarlyEnd() {
-    for (const Fault& fault : report_.faults) {
-      for (const Party& party : fault.parties) {
-        if (fault.rankCount > 1 && party.site) report_.judged.insert(party.site.expr);
-      }
-    }
     if (furthest_ == 0) report_.earlyEnd = "only one rank was tried; add a larger count to `ranks`";
     if (!fatal_ || report_.earlyEnd.empty()) return;
     report_.earlyEnd =

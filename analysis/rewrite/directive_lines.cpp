@@ -57,7 +57,7 @@ std::vector<Directive> directiveLinesOf(const Scan& scan, Language language) {
     Directive directive{.begin = uint32_t(scan.lineStart(at))};
     const char mark = scan.text()[at];
     std::string text;
-    while (scan.at(++at) != ByteClass::Newline || (mark == '#' && isEscaped(scan.text(), at))) {
+    for (++at; scan.at(at) != ByteClass::Newline || (mark == '#' && isEscaped(scan.text(), at)); ++at) {
       const char letter = scan.text()[at];
       text += scan.at(at) == ByteClass::Comment || letter == '\\' || letter == '\r' || letter == '\n' ? ' ' : letter;
     }

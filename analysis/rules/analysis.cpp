@@ -74,7 +74,7 @@ Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Opti
   worker::runGuarded([&] {
     discountThreads(*facts_, runs_);
     applyRules(options.stop);
-    coverage_ = coverageOf(context());
+    coverage_ = coverageOf(context(), detections_);
   });
   runs_.notes.insert(runs_.notes.end(), factNotes.begin(), factNotes.end());
   // A hundred programs may share a library, and few are asked for a fix. Those work their facts out again.

@@ -24,13 +24,19 @@ std::string quoted(const ir::Function& function) { return "`" + function.display
 
 class Explainer {
  public:
-  explicit Explainer(const Context& context) : context_(context), runs_(context.runs) {}
+  Explainer(const Context& context, std::span<const Detection> detections) : context_(context), runs_(context.runs) {
+    for (const Detection& detection : detections) {
+      // What is wrong with a request says nothing of its message.
+      if (!detection.fault || detection.fault->rankCount == 1 || detection.finding.family == Family::Request) continue;
+      for (const ranks::Party& party : detection.fault->parties) blamed_.insert(party.site.expr);
+    }
+  }
 
   std::string gapAt(const ir::Site& call) {
     const mpi::Routine& routine = *ir::routineOf(*call.expr);
     if (!isModelled(routine))
       return std::string(routine.name) + " is not matched with the other ranks' calls; review it yourself";
-    if (runs_.judged.contains(call.expr)) return {};
+    if (runs_.judged.contains(call.expr) || blamed_.contains(call.expr)) return {};
     if (!context_.program.entry) {
       return "no main program calls " + quoted(*call.function) +
              ", so only its arguments and requests are checked; check it together with a program or test that does";
@@ -97,6 +103,7 @@ class Explainer {
 
   const Context& context_;
   const ranks::Report& runs_;
+  std::unordered_set<const ir::Expr*> blamed_;
   std::unordered_map<const std::vector<ir::Stmt>*, bool> bodies_;
 };
 
@@ -112,8 +119,8 @@ bool isCounted(const mpi::Routine& routine) {
          (operation >= Operation::WinFence && operation <= Operation::CompareAndSwap);
 }
 
-std::vector<CallCoverage> coverageOf(const Context& context) {
-  Explainer explainer(context);
+std::vector<CallCoverage> coverageOf(const Context& context, std::span<const Detection> detections) {
+  Explainer explainer(context, detections);
   std::vector<CallCoverage> calls;
   for (const ir::Site& call : context.facts.mpiCalls()) {
     const mpi::Routine& routine = *ir::routineOf(*call.expr);

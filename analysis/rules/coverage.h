@@ -1,6 +1,7 @@
 // Which calls of a program were judged against their counterparts, and why the others were not.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -17,7 +18,7 @@ struct CallCoverage {
 
 /// Whether the routine communicates, waits or synchronises.
 bool isCounted(const mpi::Routine& routine);
-std::vector<CallCoverage> coverageOf(const Context& context);
+std::vector<CallCoverage> coverageOf(const Context& context, std::span<const Detection> detections);
 /// Runs make the calls of threads one after another. Takes back what they have concluded from that order.
 void discountThreads(const flow::Facts& facts, ranks::Report& runs);
 

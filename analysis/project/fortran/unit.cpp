@@ -189,6 +189,12 @@ class UnitBuilder {
       prologue.push_back(
           implicitStatement(assign(pointerOf(placeOf(owner, symbol, symbol.declaration.span)), std::move(value))));
     }
+    // The type can't hold a length that varies, but the procedure reads it on entry.
+    const Expr& length = symbol.declaration.type.length;
+    if (storage.kind == ExprKind::Local && !isAbsent(length) && length.kind != ExprKind::Unknown) {
+      if (Expr value = lower(owner, length); !integerValue(value))
+        prologue.push_back(implicitStatement(std::move(value)));
+    }
     if (storage.kind != ExprKind::Global) return;
     addGlobal({.name = storage.name,
                .displayName = symbol.name(),

@@ -1,6 +1,8 @@
 // Which rank runs next, and what happens when none can.
 #include <boost/context/protected_fixedsize_stack.hpp>
+#include <ranges>
 
+#include "analysis/ir/walk.h"
 #include "analysis/ranks/world/chapters.h"
 #include "analysis/ranks/world/reasons.h"
 #include "analysis/ranks/world/world.h"
@@ -24,6 +26,26 @@ bool waitsForMessage(const Rank& rank) {
   return isWaiting(rank) && std::ranges::any_of(rank.awaited, [](const Operation* operation) {
            return !operation->isDone && operation->kind <= Operation::Kind::Probe;
          });
+}
+
+/// Whether the innermost loop around the call counts its passes, and so ends by itself.
+bool isRepeatedByCount(const Call& call) {
+  std::vector<ir::Site> sites = call.callers;
+  sites.push_back(call.site);
+  for (const ir::Site& site : std::views::reverse(sites)) {
+    const ir::Stmt* innermost = nullptr;
+    ir::forEachStmt(site.function->body, [&](const ir::Stmt& stmt) {
+      if (ir::isLoop(stmt))
+        ir::forEachExpr(stmt, [&](const ir::Expr& expr) { innermost = &expr == site.expr ? &stmt : innermost; });
+    });
+    if (!innermost) continue;
+    bool hasLimit = false;
+    ir::forEachExpr(innermost->exprs[0], [&](const ir::Expr& expr) {
+      hasLimit |= expr.op >= ir::Op::Less && expr.op <= ir::Op::GreaterEqual;
+    });
+    return innermost->kind == ir::StmtKind::Do || (hasLimit && innermost->exprs.size() > 1);
+  }
+  return false;
 }
 
 }  // namespace
@@ -153,6 +175,10 @@ bool World::unblock() {
   if (fruitlessPolls_ < pollsBeforeBuffering && releasePollers()) return true;
   if (bufferBlockedSends()) return true;
   if (fruitlessPolls_ < pollsBeforeGivingUp && releasePollers()) return true;
+  for (const Rank& each : ranks_) {
+    if (!isAutopsy_ && isWaiting(each) && each.isPolling && isRepeatedByCount(*each.blockedIn))
+      doubt(each.blockedIn->site, "the loop around {} polls more often than a run follows", true, Lack::Model);
+  }
   if (isInDoubt_ && !isAutopsy_) {
     if (std::ranges::none_of(ranks_, waitsForMessage)) return false;
     loseMessages();

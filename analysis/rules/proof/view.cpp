@@ -95,8 +95,8 @@ View::View(const Context& context, std::span<const ir::Site> calls)
       exported_.insert(copyOf(function));
   }
   outside.exported = exported_;
-  for (const ir::Function* function : calledUnseen) {
-    if (!function->isMain) outside.calledUnseen.insert(copyOf(function));
+  for (const ir::Function* function : program.functions) {
+    if (!function->isMain && calledUnseen.contains(function)) outside.calledUnseen.insert(copyOf(function));
   }
   finish(std::move(outside));
 }

@@ -134,6 +134,29 @@ static void share(int *first, int count) {
 })")}});
 }
 
+TEST_CASE("The length of a string reads its variable") {
+  checkTwins("unused-result", {{"a.f90", R"(
+module layout
+  integer :: width = 2
+contains
+  subroutine heading()
+    character(len=[[8|width]]) :: title
+    title = 'temperature'
+    print *, title
+  end subroutine
+end module
+program main
+  use mpi
+  use layout
+  call MPI_Init(ierr)
+  call MPI_Comm_rank(MPI_COMM_WORLD, mine, ierr)
+  call MPI_Allreduce(mine, width, 1, MPI_INTEGER, MPI_MAX, MPI_COMM_WORLD, ierr)  ! expect: unused-result
+  call heading()
+  call MPI_Finalize(ierr)
+end program
+)"}});
+}
+
 TEST_CASE("A call whose arguments have effects stays") {
   checkTwins("redundant-communication", {{"a.c", cProgram(R"(
   int n = 4, calls = 0;

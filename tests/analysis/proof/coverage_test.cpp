@@ -104,6 +104,17 @@ SECTION
   CHECK(Checked("a.c", with("master", "")).findings().at(0).rule == "deadlock");
 }
 
+TEST_CASE("A fault of a request doesn't make its message checked") {
+  const Checked checked("a.c", cProgram(R"(
+  int in;
+  MPI_Request request;
+  MPI_Isend(&rank, 1, MPI_INT, (rank + 1) % size, 1, MPI_COMM_WORLD, &request);
+  MPI_Irecv(&in, 1, MPI_INT, (rank + size - 1) % size, 2, MPI_COMM_WORLD, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);)"));
+  const bool blamesTag = checked.mismatches().find("tag-mismatch") != std::string::npos;
+  CHECK((blamesTag || checked.snapshot().reports.at(0).unchecked.size() >= 2));
+}
+
 TEST_CASE("The command line shows the counts, and is strict about them") {
   const Scratch scratch({{"main.c", cProgram("total(size);", "#include \"total.h\"")},
                          {"total.h", "static void total(int size) { " + sum + "printf(\"%d\", size); }"},

@@ -212,6 +212,16 @@ TEST_CASE("polling and inter-communicators are followed") {
   CHECK(checkC(twin(body, false)).mismatches() == "");
 }
 
+TEST_CASE("a long loop of polls that counts its passes is no hang") {
+  const Checked checked = checkC(R"(
+    for (int i = 0; rank == 1 && i < 200000; i++) MPI_Iprobe(0, 5, W, &n, NO);
+    MPI_Barrier(W);
+    if (rank == 0 && size > 1) MPI_Send(&n, 1, MPI_INT, 1, 5, W);
+    if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 0, 5, W, NO);)");
+  CHECK(checked.mismatches() == "");
+  CHECK_THAT(checked.notes(), ContainsSubstring("polls more often"));
+}
+
 TEST_CASE("old Fortran runs through COMMON and GOTO") {
   const std::string text = R"(      PROGRAM RING
       INCLUDE 'mpif.h'

@@ -1,0 +1,14 @@
+      PROGRAM BUDGET
+      INCLUDE 'mpif.h'
+      COMMON /CNT/ NIN, NOUT, NLOST
+      CALL MPI_INIT(IERR)
+      CALL MPI_COMM_RANK(MPI_COMM_WORLD, ME, IERR)
+      NIN = 5
+      NOUT = 5
+      NLOST = 5
+      CALL TALLY(3, ME)
+      CALL MPI_ALLREDUCE(NLOST, NWORST, 1, MPI_INTEGER, MPI_MAX,
+     &                   MPI_COMM_WORLD, IERR)
+      PRINT *, ME, NWORST
+      CALL MPI_FINALIZE(IERR)
+      END
