@@ -65,7 +65,7 @@ class Inspection {
     const ir::Function* function = functionAt(file, directive.end);
     const std::string text = squeezed(directive);
     if (function && !program_.function(function->name)) return;
-    if (directive.name == "$") {
+    if (directive.isStatement()) {
       if (!onlyDeclares(text))
         object(file, directive.begin,
                "is compiled only with OpenMP (`!$`) or debug lines (`D`), and such lines are not converted");

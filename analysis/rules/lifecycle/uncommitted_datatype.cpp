@@ -10,7 +10,7 @@ using mpi::Role;
 class UncommittedDatatype : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
-    if ((call.sends.empty() && call.receives.empty())) return;
+    if (call.sends.empty() && call.receives.empty()) return;
     for (const Role role : {Role::SendType, Role::RecvType, Role::Datatype, Role::TargetType}) {
       const ranks::Handle* handle = world().find(call.rank, call.argument(role), mpi::HandleKind::Datatype);
       if (!handle || handle->isCommitted || !call.isSignificant(*call.routine.indexOf(role))) continue;

@@ -4,6 +4,7 @@
 
 #include "analysis/flow/calls.h"
 #include "analysis/flow/spread_algebra.h"
+#include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
 
@@ -53,11 +54,11 @@ bool isWithinOneGroup(const View& view, const ir::Site& call) {
 
 /// A tool may wrap a routine by way of the profiling interface.
 bool isRedefined(const ir::Program& program, const mpi::Routine& routine) {
-  const std::string name = "P" + std::string(routine.name);
+  const std::string name = "P" + std::string(routine.name), upper = rewrite::upperCase(name),
+                    lower = rewrite::lowerCase(name);
   return std::ranges::any_of(program.sources, [&](const auto& source) {
     const std::string& text = source.second->bytes();
-    return text.find(name) != text.npos || text.find(rewrite::upperCase(name)) != text.npos ||
-           text.find(rewrite::lowerCase(name)) != text.npos;
+    return text.find(name) != text.npos || text.find(upper) != text.npos || text.find(lower) != text.npos;
   });
 }
 
@@ -92,7 +93,6 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
              " has effects of its own";
   }
   const flow::Effects effects = facts.effectsOf(function, *call.expr);
-  const auto isExposed = [&](const flow::Access& access) { return facts.isExposed(access.region); };
   const mpi::Routine* routine = ir::routineOf(*call.expr);
   if (routine && isRedefined(context.program, *routine)) return "the program has its own " + std::string(routine->name);
   if (view.hasHiddenCalls() && !movesOnlyLocals(facts, call))
@@ -101,8 +101,7 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
     if (facts.isExposed(facts.targetOf(function, *buffer.address)))
       return "`" + nameOf(context.program, function, *buffer.address) + "` may be reached under another name";
   }
-  if (!routine && (std::ranges::any_of(effects.reads, isExposed) || std::ranges::any_of(effects.writes, isExposed)))
-    return "its data may be reached under another name";
+  if (!routine && touchesExposed(facts, effects)) return "its data may be reached under another name";
   const auto usesWindow = [](const ir::LostCall& lost) {
     return mpi::routine(lost.routine).category == mpi::Category::OneSided;
   };

@@ -6,6 +6,7 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/support/exchange.h"
 
 namespace mpils::rules {
 
@@ -88,10 +89,8 @@ class Walk {
 
     const flow::Effects& effects = facts_.effectsOf(*point.function, point.node);
     const flow::Behaviour& does = effects.does;
-    const auto isExposed = [&](const flow::Access& access) { return facts_.isExposed(access.region); };
     const bool finalizes = routine && routine->operation == Operation::Finalize;
-    side_.isOpaque |= does.unknown || does.mpiFile || std::ranges::any_of(effects.reads, isExposed) ||
-                      std::ranges::any_of(effects.writes, isExposed);
+    side_.isOpaque |= does.unknown || does.mpiFile || touchesExposed(facts_, effects);
     side_.isTimed |= does.readsClock || (does.ends && point.isNear && isForwards_ && !finalizes && does.callsMpi);
     side_.dependsOnArrival |= does.dependsOnArrival || (does.pointToPoint && hidesWildcards_);
     side_.hasMessages |= does.pointToPoint;

@@ -96,9 +96,8 @@ bool isIndependent(const flow::Facts& facts, const ir::Site& call, const ir::Stm
     return false;
   const flow::Effects own = facts.effectsOf(*call.function, *facts.cfg(*call.function).stmtOf(*call.expr));
   // The message may be what says that memory which others can reach is ready.
-  const auto isExposed = [&](const flow::Access& access) { return facts.isExposed(access.region); };
-  return !facts.conflict(own, effects) && std::ranges::none_of(bufferEffects(facts, call).writes, isExposed) &&
-         std::ranges::none_of(effects.reads, isExposed) && std::ranges::none_of(effects.writes, isExposed);
+  return !facts.conflict(own, effects) && !touchesExposed(facts, {.writes = bufferEffects(facts, call).writes}) &&
+         !touchesExposed(facts, effects);
 }
 
 std::string describeDependence(const flow::Facts& facts, const ir::Site& call, const ir::Stmt& stmt) {
@@ -255,6 +254,11 @@ rewrite::Code postExchange(const flow::Facts& facts, rewrite::Editor& editor, co
   std::ranges::transform(exchange.calls, calls.begin(), &Exchange::Call::expr);
   std::ranges::move(protectBuffers(facts, editor, calls), std::back_inserter(waits));
   return waits;
+}
+
+bool touchesExposed(const flow::Facts& facts, const flow::Effects& effects) {
+  const auto isExposed = [&](const flow::Access& access) { return facts.isExposed(access.region); };
+  return std::ranges::any_of(effects.reads, isExposed) || std::ranges::any_of(effects.writes, isExposed);
 }
 
 }  // namespace mpils::rules

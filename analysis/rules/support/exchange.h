@@ -48,4 +48,7 @@ rewrite::Code protectBuffers(const flow::Facts& facts, rewrite::Editor& editor,
 rewrite::Code postExchange(const flow::Facts& facts, rewrite::Editor& editor, const Exchange& exchange,
                            const ir::Stmt* postBefore = nullptr);
 
+/// Whether the code reads or writes memory that may be touched behind its back.
+bool touchesExposed(const flow::Facts& facts, const flow::Effects& effects);
+
 }  // namespace mpils::rules
