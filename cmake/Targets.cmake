@@ -1,4 +1,4 @@
-# Each component is a target of its own, so a wrong dependency fails to link.
+# How components, executables and tests are declared.
 
 function(mpils_add_subdirectories)
   file(GLOB lists CONFIGURE_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/*/CMakeLists.txt)

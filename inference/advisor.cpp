@@ -5,7 +5,8 @@
 #include <cstdlib>
 #include <set>
 
-#include "analysis/worker/supervisor.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/supervisor.h"
 #include "inference/decoding/listing.h"
 #include "inference/encoding/surroundings.h"
 #include "inference/network/weights.h"
@@ -128,7 +129,7 @@ Suggestion suggestionFor(const Candidate& candidate, Writer writer, const Source
                         .edits = writer.finish()};
 
   const auto holdsCall = [&](const Edit& edit) {
-    return rewrite::lowerCase(edit.text).find(rewrite::lowerCase(suggestion.function)) != std::string::npos;
+    return edit::lowerCase(edit.text).find(edit::lowerCase(suggestion.function)) != std::string::npos;
   };
   const auto edit = std::ranges::find_if(suggestion.edits, holdsCall);
   if (edit != suggestion.edits.end() && edit->where.begin == text.lineStart(text.lineOf(edit->where.begin)))
@@ -162,7 +163,7 @@ int openGapAt(AnchoredSketch& function, Sketch& situated, uint32_t offset) {
 
 std::filesystem::path defaultWeights() {
   if (const char* chosen = std::getenv("MPILS_WEIGHTS"); chosen && *chosen) return chosen;
-  return std::filesystem::path(worker::siblingPath("../share/mpils/model.weights")).lexically_normal();
+  return std::filesystem::path(siblingPath("../share/mpils/model.weights")).lexically_normal();
 }
 
 struct Advisor::State {
@@ -175,7 +176,7 @@ struct Advisor::State {
     std::vector<uint64_t> keys, newKeys;
     std::vector<Request> changed;
     for (Request& request : requests) {
-      const std::string bytes = ir::encode(request);
+      const std::string bytes = mpils::encode(request);
       keys.push_back(XXH3_64bits(bytes.data(), bytes.size()));
       if (replies.contains(keys.back())) continue;
       newKeys.push_back(keys.back());

@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/base/finding.h"
 #include "analysis/ir/program.h"
-#include "analysis/rules/finding.h"
 #include "inference/encoding/clue.h"
 
 namespace mpils::inference {

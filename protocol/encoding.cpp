@@ -58,4 +58,14 @@ size_t countBytes(std::string_view bytes, size_t units, Encoding encoding) {
   return offset;
 }
 
+std::string printable(std::string_view text) {
+  std::string result = toUtf8(text);
+  for (size_t at = 0; at < result.size(); ++at) {
+    const auto byte = static_cast<unsigned char>(result[at]);
+    const bool isUpperControl = byte == 0xC2 && static_cast<unsigned char>(result[at + 1]) < 0xA0;
+    if (isUpperControl || byte == 0x7F || (byte < ' ' && byte != '\t')) result.replace(at, isUpperControl ? 2 : 1, " ");
+  }
+  return result;
+}
+
 }  // namespace mpils::protocol

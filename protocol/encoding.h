@@ -16,4 +16,7 @@ size_t countUnits(std::string_view bytes, Encoding encoding);
 /// The bytes of the longest run of whole characters that takes at most `units`.
 size_t countBytes(std::string_view bytes, size_t units, Encoding encoding);
 
+/// As UTF-8 and without control characters, which a terminal would obey.
+std::string printable(std::string_view text);
+
 }  // namespace mpils::protocol

@@ -1,9 +1,10 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-mpils_library(server SOURCES ${sources} USES mpils_driver mpils_hover mpils_inference mpils_parallelize mpils_profile mpils_protocol mpils_scaling)
+list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+mpils_library(server SOURCES ${sources} USES mpils_assistant mpils_protocol mpils_scaling_reports)
 target_link_libraries(mpils_server PRIVATE spdlog::spdlog)
 target_compile_definitions(mpils_server PUBLIC MPILS_VERSION="${PROJECT_VERSION}")
 
-mpils_executable(mpils SOURCES main.cpp USES mpils_server)
+mpils_executable(mpils SOURCES cli/main.cpp USES mpils_server)
 # Parsing the command line takes no time, but optimising CLI11 does.
 target_compile_options(mpils PRIVATE -O0)
 

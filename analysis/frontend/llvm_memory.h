@@ -3,7 +3,7 @@
 
 #include <llvm/Support/ErrorHandling.h>
 
-#include "analysis/worker/memory.h"
+#include "analysis/base/worker/memory.h"
 
 namespace mpils::frontend {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/source/location.h"
+#include "analysis/base/location.h"
 
 namespace mpils::frontend {
 

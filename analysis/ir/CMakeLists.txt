@@ -1,2 +1,2 @@
-mpils_library(ir USES mpils_mpi mpils_source Boost::headers)
+mpils_library(ir USES mpils_mpi mpils_base Boost::headers)
 target_compile_options(mpils_ir PRIVATE -O2)

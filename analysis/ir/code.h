@@ -191,4 +191,9 @@ struct Stmt {
   friend bool operator==(const Stmt&, const Stmt&) = default;
 };
 
+void encodeWith(Encoder& encoder, const Expr& expr);
+void decodeWith(Decoder& decoder, Expr& expr);
+void encodeWith(Encoder& encoder, const Stmt& stmt);
+void decodeWith(Decoder& decoder, Stmt& stmt);
+
 }  // namespace mpils::ir

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "analysis/ir/codec.h"
+#include "analysis/base/codec.h"
 
 namespace mpils::ir {
 namespace {

@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/base/text.h"
 #include "analysis/ir/unit.h"
-#include "analysis/source/text.h"
 
 namespace mpils::ir {
 

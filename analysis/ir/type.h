@@ -5,8 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "analysis/base/name.h"
 #include "analysis/mpi/routine.h"
-#include "analysis/source/name.h"
+
+namespace mpils {
+class Encoder;
+class Decoder;
+}  // namespace mpils
 
 namespace mpils::ir {
 
@@ -46,6 +51,8 @@ class Type {
   const TypeInfo* operator->() const;
   const TypeInfo& operator*() const { return *operator->(); }
   friend bool operator==(Type, Type) = default;
+  friend void encodeWith(Encoder& encoder, const Type& type);
+  friend void decodeWith(Decoder& decoder, Type& type);
 
  private:
   const TypeInfo* info_ = nullptr;

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/base/location.h"
+#include "analysis/base/lookup.h"
 #include "analysis/ir/code.h"
-#include "analysis/source/location.h"
-#include "analysis/source/lookup.h"
 
 namespace mpils::ir {
 
@@ -116,5 +116,10 @@ struct Unit {
   uint32_t errorCount = 0;         ///< Syntax and type errors. A fix must not add any.
   std::vector<Lookup> lookups;     ///< The other paths that its parse depends on.
 };
+
+void encodeWith(Encoder& encoder, const Function& function);
+void decodeWith(Decoder& decoder, Function& function);
+void encodeWith(Encoder& encoder, const Unit& unit);
+void decodeWith(Decoder& decoder, Unit& unit);
 
 }  // namespace mpils::ir

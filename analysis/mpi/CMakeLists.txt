@@ -1,4 +1,4 @@
-mpils_library(mpi USES mpils_source)
+mpils_library(mpi USES mpils_base)
 
 # The checker parses programs with the exchange library's own header.
 set(header ${PROJECT_SOURCE_DIR}/runtime/exchange/include/mpils/exchange.h)

@@ -1,4 +1,4 @@
-mpils_library(parallelize USES mpils_rules mpils_hover)
+mpils_library(parallelize USES mpils_rules)
 
 # The files are short and share their containers, so they compile in groups.
 set_target_properties(mpils_parallelize PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)

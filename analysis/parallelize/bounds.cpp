@@ -9,10 +9,10 @@
 
 namespace mpils::parallelize {
 
+using edit::statement;
 using ir::Expr;
 using ir::Op;
 using ir::Stmt;
-using rewrite::statement;
 
 namespace {
 
@@ -267,7 +267,7 @@ void Writer::writeReductions(Editor& editor, const Kernel& kernel, const KernelT
   const Stmt& loop = writtenStatement(plan_.facts, *kernel.function, *kernel.stmt);
   if (!resets.empty())
     editor.insertBefore(loop, {comment("What was added before this loop must count only once."),
-                               rewrite::guarded(isRoot(editor, false), resets)});
+                               edit::guarded(isRoot(editor, false), resets)});
   std::vector<std::string> names, nouns;
   for (const auto& [op, variables] : byOperator) {
     names.insert(names.end(), variables.begin(), variables.end());

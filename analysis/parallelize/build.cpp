@@ -7,8 +7,8 @@ BuildFile::BuildFile(Name path, std::shared_ptr<const SourceText> text, Language
       text(std::move(text)),
       language(language),
       scan(this->text->bytes(), language,
-           language == Language::FortranFixed && rewrite::usesWideFixedForm(this->text->bytes())),
-      directives(rewrite::directiveLinesOf(scan, language)) {}
+           language == Language::FortranFixed && edit::usesWideFixedForm(this->text->bytes())),
+      directives(edit::directiveLinesOf(scan, language)) {}
 
 bool BuildFile::isConditional(uint32_t offset) const {
   int depth = 0;
@@ -35,7 +35,7 @@ std::map<std::string, std::string> Build::givenMacros() const {
 }
 
 std::vector<std::string> identifiersIn(std::string_view text) {
-  const rewrite::Scan scan(text, Language::C, false);
+  const edit::Scan scan(text, Language::C, false);
   std::vector<std::string> words;
   for (const size_t start : scan.words(0, text.size())) words.emplace_back(scan.wordAt(start));
   return words;

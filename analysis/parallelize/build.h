@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "analysis/rewrite/directive_lines.h"
-#include "analysis/source/text.h"
+#include "analysis/base/text.h"
+#include "analysis/edit/directive_lines.h"
 
 namespace mpils::parallelize {
 
-using rewrite::Directive;
+using edit::Directive;
 
 struct BuildFile {
   BuildFile(Name path, std::shared_ptr<const SourceText> text, Language language);
@@ -23,7 +23,7 @@ struct BuildFile {
   Name path;
   std::shared_ptr<const SourceText> text;
   Language language;
-  rewrite::Scan scan;
+  edit::Scan scan;
   std::vector<Directive> directives;
 };
 

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/edit/scan.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/interpreter.h"
 #include "analysis/parallelize/syntax.h"
-#include "analysis/rewrite/scan.h"
 
 namespace mpils::parallelize {
 

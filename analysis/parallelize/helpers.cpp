@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "analysis/edit/prologue.h"
+#include "analysis/edit/wrap.h"
 #include "analysis/parallelize/words.h"
-#include "analysis/rewrite/prologue.h"
-#include "analysis/rewrite/wrap.h"
 
 namespace mpils::parallelize {
 namespace {
 
+using edit::lowerCase;
 using ir::TypeKind;
-using rewrite::lowerCase;
 
 /// Holds every value of the type, also if a flag promotes that.
 std::string widestType(ir::Type type) {
@@ -36,8 +36,8 @@ Helpers::Helpers(const ir::Program& program, const Build& build, const ir::Funct
       isFortran_(isFortran(entry.language)),
       isWide_(isWide),
       scan_(program.source(path_)->bytes(), entry.language,
-            entry.language == Language::FortranFixed && rewrite::usesWideFixedForm(program.source(path_)->bytes())),
-      style_(rewrite::withIndentationOf(entry, scan_, rewrite::detectFileStyle(scan_, entry.language, false))) {
+            entry.language == Language::FortranFixed && edit::usesWideFixedForm(program.source(path_)->bytes())),
+      style_(edit::withIndentationOf(entry, scan_, edit::detectFileStyle(scan_, entry.language, false))) {
   for (const auto& [name, value] : build.givenMacros()) {
     taken_.insert(lowerCase(name));
     macros_.insert(name);
@@ -49,7 +49,7 @@ Helpers::Helpers(const ir::Program& program, const Build& build, const ir::Funct
       const std::vector<std::string> words = identifiersIn(directive.rest);
       if (directive.name != "define" || words.empty()) continue;
       macros_.insert(words.front());
-      const bool isAbove = file.path != path_ || directive.begin < rewrite::afterIncludes(scan_);
+      const bool isAbove = file.path != path_ || directive.begin < edit::afterIncludes(scan_);
       spoilsMpiHeader_ |= !isFortran_ && isAbove && std::islower(uint8_t(words.front()[0]));
     }
   }
@@ -67,11 +67,11 @@ Helpers::Helpers(const ir::Program& program, const Build& build, const ir::Funct
 std::string Helpers::fresh(const std::string& wish) {
   std::string name = taken_.contains(wish) ? "my_" + wish : wish;
   for (int suffix = 2; !taken_.insert(name).second; ++suffix) name = wish + std::to_string(suffix);
-  return isFortran_ ? rewrite::inCase(name, style_.variables) : name;
+  return isFortran_ ? edit::inCase(name, style_.variables) : name;
 }
 
 std::string Helpers::word(std::string_view text) const {
-  return isFortran_ && style_.keywords == rewrite::LetterCase::Upper ? rewrite::upperCase(text) : std::string(text);
+  return isFortran_ && style_.keywords == edit::LetterCase::Upper ? edit::upperCase(text) : std::string(text);
 }
 
 std::string Helpers::use(const std::string& part, ir::Type element, bool isTable) {
@@ -117,7 +117,7 @@ std::string Helpers::expand(std::string_view text, const Used& used) {
   for (size_t at = 0; at < text.size();) {
     const bool isMarked = text[at] == '$' || text[at] == '@';
     size_t end = at + isMarked;
-    while (end < text.size() && rewrite::isWordCharacter(text[end])) ++end;
+    while (end < text.size() && edit::isWordCharacter(text[end])) ++end;
     const std::string name(text.substr(at + isMarked, end - at - isMarked));
     if (text[at] == '$')
       result += name == "self" ? used.name : use(name, {}, used.isTable);
@@ -199,7 +199,7 @@ std::vector<Edit> Helpers::definitions() {
            (routines.empty() ? "" : "\ncontains\n" + indented(routines)) + "end module " + module + "\n\n";
   } else {
     if (!spoilsMpiHeader_) text = "#include <mpi.h>\n";
-    const std::string_view above = scan_.text().substr(0, rewrite::afterIncludes(scan_));
+    const std::string_view above = scan_.text().substr(0, edit::afterIncludes(scan_));
     const auto calls = [&](std::string_view name) {
       return routines.find(name) != routines.npos || std::ranges::count(used_, name, &Used::part) > 0;
     };
@@ -214,13 +214,13 @@ std::vector<Edit> Helpers::definitions() {
     if (!splits.empty()) text += "static struct " + use("blocks") + " " + joined(splits) + ";\n";
     text += routines;
   }
-  const auto top = uint32_t(rewrite::topOfFile(scan_));
-  const auto place = isFortran_ ? top : uint32_t(rewrite::afterIncludes(scan_));
+  const auto top = uint32_t(edit::topOfFile(scan_));
+  const auto place = isFortran_ ? top : uint32_t(edit::afterIncludes(scan_));
   const Edit edit{{path_, place, place}, laidOut(text)};
   // Longer names may have made a line too long for Fortran.
-  rewrite::Style roomy = style_;
+  edit::Style roomy = style_;
   if (style_.language != Language::FortranFixed) roomy.columnLimit = std::max<size_t>(style_.columnLimit, 100);
-  const auto fitted = rewrite::fitToColumnLimit(scan_, roomy, {edit});
+  const auto fitted = edit::fitToColumnLimit(scan_, roomy, {edit});
   std::vector<Edit> edits{fitted && fitted->size() == 1 ? fitted->front() : edit};
   if (spoilsMpiHeader_) edits.insert(edits.begin(), {{path_, top, top}, laidOut("#include <mpi.h>\n")});
   return edits;

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/edit/style.h"
 #include "analysis/ir/program.h"
 #include "analysis/parallelize/build.h"
-#include "analysis/rewrite/style.h"
 
 namespace mpils::parallelize {
 
@@ -27,8 +27,8 @@ class Helpers {
   std::string blocks(uint32_t id);
   /// In the letter case of the file.
   std::string word(std::string_view text) const;
-  const rewrite::Style& style() const { return style_; }
-  const rewrite::Scan& scan() const { return scan_; }
+  const edit::Style& style() const { return style_; }
+  const edit::Scan& scan() const { return scan_; }
 
   /// Puts all that is used at the top of the file.
   std::vector<Edit> definitions();
@@ -49,8 +49,8 @@ class Helpers {
   bool isFortran_;
   bool isWide_;
   bool spoilsMpiHeader_ = false;  ///< A macro such as `size` would rename a parameter in mpi.h.
-  rewrite::Scan scan_;
-  rewrite::Style style_;
+  edit::Scan scan_;
+  edit::Style style_;
   std::set<std::string> taken_;
   std::set<std::string> macros_;
   std::vector<Used> used_;

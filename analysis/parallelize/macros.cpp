@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
+#include "analysis/edit/prologue.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/words.h"
-#include "analysis/rewrite/prologue.h"
 
 namespace mpils::parallelize {
 namespace {
@@ -44,7 +44,7 @@ bool opens(const Directive& directive) { return directive.name.starts_with("if")
 bool tests(const Directive& directive) { return opens(directive) || directive.name.starts_with("elif"); }
 
 std::string subjectOf(const Directive& directive) {
-  return {directive.rest.begin(), std::ranges::find_if_not(directive.rest, rewrite::isWordCharacter)};
+  return {directive.rest.begin(), std::ranges::find_if_not(directive.rest, edit::isWordCharacter)};
 }
 
 std::string valueOf(const Directive& definition) {
@@ -103,7 +103,7 @@ class Surveyor {
     }
     for (const Directive& directive : file.directives) {
       if (directive.name != "define" && directive.name != "include") continue;
-      if (directive.name == "include" && !rewrite::isWordCharacter(directive.rest[0])) continue;
+      if (directive.name == "include" && !edit::isWordCharacter(directive.rest[0])) continue;
       for (const std::string& word : identifiersIn(directive.name == "define" ? valueOf(directive) : directive.rest))
         macros_[word].isInOtherMacro = true;
     }
@@ -208,7 +208,7 @@ class Surveyor {
     if (literal == Literal::Integer && (isGiven || !macro.choosesCode)) {
       const bool mayBeMissing = macro.fallback == value && !macro.choosesCode;
       guard.lines = stopIf((mayBeMissing ? defined + " && " : "!" + defined + " || ") + "(" + name + " + 0) != " +
-                               (std::ranges::all_of(value, rewrite::isWordCharacter) ? value : "(" + value + ")"),
+                               (std::ranges::all_of(value, edit::isWordCharacter) ? value : "(" + value + ")"),
                            asGiven);
       guard.mayStayOpen = isOnlyInStatements(macro);
     } else if (!isGiven) {
@@ -249,9 +249,9 @@ class Surveyor {
 MacroSurvey surveyMacros(const Build& build, const ir::Program& program) { return Surveyor(build, program).run(); }
 
 Edit guardsAtTop(const Build& build, std::span<const MacroGuard> guards) {
-  const rewrite::Scan& scan = build.files.front().scan;
-  const std::string lineEnding(rewrite::lineEndingOf(scan));
-  const auto top = uint32_t(rewrite::topOfFile(scan));
+  const edit::Scan& scan = build.files.front().scan;
+  const std::string lineEnding(edit::lineEndingOf(scan));
+  const auto top = uint32_t(edit::topOfFile(scan));
   Edit edit{{build.files.front().path, top, top}};
   for (const MacroGuard& guard : guards) edit.text += joined(guard.lines, lineEnding) + lineEnding;
   return edit;

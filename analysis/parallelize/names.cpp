@@ -2,21 +2,21 @@
 
 #include <algorithm>
 
+#include "analysis/edit/scan.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/words.h"
-#include "analysis/rewrite/scan.h"
 
 namespace mpils::parallelize {
 namespace {
 
+using edit::lowerCase;
 using ir::Expr;
 using ir::ExprKind;
 using ir::TypeKind;
-using rewrite::lowerCase;
 
 constexpr int maxDepth = 3;
 
-bool isWord(std::string_view text) { return !text.empty() && std::ranges::all_of(text, rewrite::isWordCharacter); }
+bool isWord(std::string_view text) { return !text.empty() && std::ranges::all_of(text, edit::isWordCharacter); }
 
 bool isSum(const std::string& text) { return text.find(" + ") != text.npos || text.find('-') != text.npos; }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/hover/markdown.h"
+#include "analysis/base/markdown.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/macros.h"
 #include "analysis/parallelize/unseen.h"
@@ -132,7 +132,7 @@ std::string markdownOf(std::string_view text) {
   std::string markdown;
   for (bool isCode = false; !text.empty(); isCode = !isCode) {
     const std::string_view part = text.substr(0, text.find('`'));
-    markdown += isCode ? hover::code(part) : hover::escape(part);
+    markdown += isCode ? markdown::code(part) : markdown::escape(part);
     text.remove_prefix(std::min(part.size() + 1, text.size()));
   }
   return markdown;
@@ -208,14 +208,14 @@ std::optional<Target> targetAt(const flow::Facts& facts, Name path, uint32_t off
   return isOnHeading ? std::optional(Target{.isProgram = true}) : std::nullopt;
 }
 
-std::optional<hover::Hover> hoverAt(const flow::Facts& facts, Name path, uint32_t offset) {
+std::optional<Hover> hoverAt(const flow::Facts& facts, Name path, uint32_t offset) {
   const ir::Program& program = facts.program();
   const auto loop = isSerial(facts) ? loopAt(program, path, offset) : std::nullopt;
   if (!loop) return std::nullopt;
   // The heading's variables are left to the editor's other servers.
   Location keyword = loop->function->locate(loop->stmt->span);
   const std::string_view text = program.source(path)->slice(keyword.begin, keyword.end);
-  keyword.end = keyword.begin + (std::ranges::find_if_not(text, rewrite::isWordCharacter) - text.begin());
+  keyword.end = keyword.begin + (std::ranges::find_if_not(text, edit::isWordCharacter) - text.begin());
   if (!keyword.contains(offset)) return std::nullopt;
 
   const Build build{{{path, program.sources.at(path), loop->function->language}}};
@@ -227,7 +227,7 @@ std::optional<hover::Hover> hoverAt(const flow::Facts& facts, Name path, uint32_
     markdown += "\n\nThis holds if the arrays that the function is given don't overlap.";
   if (!plan.trace.refusals.empty() && plan.trace.refusals.front() != verdict.obstacle.reason)
     markdown += "\n\nThe program as a whole can't be converted: " + markdownOf(plan.trace.refusals.front()) + ".";
-  return hover::Hover{std::move(markdown), keyword};
+  return Hover{std::move(markdown), keyword};
 }
 
 }  // namespace mpils::parallelize

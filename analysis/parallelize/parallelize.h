@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/base/hover.h"
 #include "analysis/flow/facts.h"
-#include "analysis/hover/hover.h"
 #include "analysis/parallelize/build.h"
 
 namespace mpils::parallelize {
@@ -42,6 +42,6 @@ struct Target {
 std::optional<Target> targetAt(const flow::Facts& facts, Name path, uint32_t offset);
 
 /// On the keyword of a loop of serial code: whether it can be distributed, and what it would communicate.
-std::optional<hover::Hover> hoverAt(const flow::Facts& facts, Name path, uint32_t offset);
+std::optional<Hover> hoverAt(const flow::Facts& facts, Name path, uint32_t offset);
 
 }  // namespace mpils::parallelize

@@ -2,12 +2,12 @@
 // met on every path.
 #include <algorithm>
 
+#include "analysis/edit/datatype.h"
+#include "analysis/edit/editor.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/plan.h"
 #include "analysis/parallelize/syntax.h"
 #include "analysis/parallelize/updates.h"
-#include "analysis/rewrite/datatype.h"
-#include "analysis/rewrite/editor.h"
 
 namespace mpils::parallelize {
 namespace {
@@ -92,7 +92,7 @@ std::optional<Exchange> exchangeAt(const Plan& plan, SpotId spot, const Need& ne
       element->kind == ir::TypeKind::Record ? plan.facts.program().record(element->name) : nullptr;
   const bool canSend =
       record ? record->overriders.empty() && !holdsPointers(plan.facts.program(), element)
-             : element->kind != ir::TypeKind::Character && rewrite::predefinedDatatypeFor(element, plan.entry.language);
+             : element->kind != ir::TypeKind::Character && edit::predefinedDatatypeFor(element, plan.entry.language);
   // An address means nothing on another rank.
   const bool holdsAddresses =
       !isFortran && holdsPointers(plan.facts.program(), exchange.array.isTable ? exchange.array.type->element->element
@@ -229,7 +229,7 @@ std::optional<SplitCall> ownSplit(const Plan& plan, SplitId id) {
   if (kernel.form != Kernel::Form::Loop || !plan.canCommunicateAt(spot) || hasEffects(*counted.first) ||
       hasEffects(*counted.limit))
     return std::nullopt;
-  rewrite::Editor editor(plan.facts.program(), *kernel.function);
+  edit::Editor editor(plan.facts.program(), *kernel.function);
   SplitCall call{{kernel.function, plan.trace.spots[spot].stmt},
                  id,
                  editor.text(*counted.first),

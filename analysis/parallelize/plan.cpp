@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "analysis/edit/editor.h"
+#include "analysis/edit/scan.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/syntax.h"
-#include "analysis/rewrite/editor.h"
-#include "analysis/rewrite/scan.h"
 
 namespace mpils::parallelize {
 namespace {
@@ -30,16 +30,16 @@ bool startsItsText(const flow::Facts& facts, const ir::Function& function, const
     return !stmt.fromMacro;
   }
   const std::string_view before = ir::textOf(facts.program(), function, {0, stmt.span.begin});
-  const rewrite::Scan scan(before, function.language, false);
+  const edit::Scan scan(before, function.language, false);
   const size_t end = scan.codeEndBefore(before.size());
   return end > 0 && before[end - 1] != '(' && before[end - 1] != ',';
 }
 
 /// Such integers stay as they are under -fdefault-integer-8, and the helpers' don't.
 bool choosesIntegerKinds(const BuildFile& file) {
-  const rewrite::Scan& scan = file.scan;
+  const edit::Scan& scan = file.scan;
   return std::ranges::any_of(scan.words(0, scan.text().size()), [&](size_t start) {
-    const std::string word = rewrite::lowerCase(scan.wordAt(start));
+    const std::string word = edit::lowerCase(scan.wordAt(start));
     return word == "integer" && scan.text().substr(scan.codeFrom(start + word.size()), 1).find_first_of("(*") == 0;
   });
 }
@@ -91,8 +91,8 @@ bool Plan::canCommunicateAt(SpotId spot) const {
   const ir::Function& function = functionOf(spot);
   if (isNew && function.location.path == words.path && !trace.summarised.contains(&function) &&
       !isPure(facts.program(), function) && startsItsText(facts, function, stmt)) {
-    rewrite::Editor probe(facts.program(), function);
-    probe.insertBefore(stmt, {rewrite::statement("continue")});
+    edit::Editor probe(facts.program(), function);
+    probe.insertBefore(stmt, {edit::statement("continue")});
     known->second = probe.finish().has_value();
   }
   return known->second;
@@ -158,8 +158,7 @@ const Stmt& writtenStatement(const flow::Facts& facts, const ir::Function& funct
 
 bool isPure(const ir::Program& program, const ir::Function& function) {
   if (!isFortran(function.language)) return false;
-  const std::string prefix =
-      rewrite::lowerCase(ir::textOf(program, function, {0, std::max(0, function.nameSpan.begin)}));
+  const std::string prefix = edit::lowerCase(ir::textOf(program, function, {0, std::max(0, function.nameSpan.begin)}));
   return prefix.find("impure") == prefix.npos &&
          (prefix.find("pure") != prefix.npos || prefix.find("elemental") != prefix.npos);
 }

@@ -2,12 +2,12 @@
 // all ranks keep the same scalars and take the same branches.
 #include <algorithm>
 
+#include "analysis/edit/datatype.h"
 #include "analysis/flow/library.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/syntax.h"
 #include "analysis/parallelize/updates.h"
 #include "analysis/parallelize/writer.h"
-#include "analysis/rewrite/datatype.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::parallelize {
@@ -75,7 +75,7 @@ std::string variableOf(const ir::Program& program, const ir::Function& function,
     if (!other.fromMacro && ir::isPlace(other) && flow::isSameExpr(other, place))
       name = ir::textOf(program, function, other.span);
   });
-  return std::ranges::all_of(name, rewrite::isWordCharacter) ? name : "";
+  return std::ranges::all_of(name, edit::isWordCharacter) ? name : "";
 }
 
 /// How many statements from the first on come from one text.
@@ -126,7 +126,7 @@ bool Writer::isPlainOutput(const ir::Function& function, const Stmt& stmt) const
 
 /// Puts output statements that follow each other under one test, and returns how many.
 size_t Writer::guardOutputs(const ir::Function& function, std::span<const Stmt> rest) {
-  const rewrite::Scan& scan = helpers_.scan();
+  const edit::Scan& scan = helpers_.scan();
   const auto hasOwnLines = [&](const Stmt& stmt) {
     const Location place = function.locate(stmt.span);
     return scan.text().find_first_not_of(" \t", scan.lineStart(place.begin)) == place.begin &&
@@ -139,7 +139,7 @@ size_t Writer::guardOutputs(const ir::Function& function, std::span<const Stmt> 
     const Stmt& next = part.front();
     if (length > 0 && (anchors_.contains(&next) || !callsToLift(plan_.facts, function, next).empty() ||
                        !hasOwnLines(next) || !hasOwnLines(rest.front()) ||
-                       scan.has(rewrite::ByteClass::Directive, function.locate(rest.front().span).begin,
+                       scan.has(edit::ByteClass::Directive, function.locate(rest.front().span).begin,
                                 function.locate(next.span).end)))
       break;
     length += part.size();
@@ -163,8 +163,8 @@ size_t Writer::guardOutputs(const ir::Function& function, std::span<const Stmt> 
 
 void Writer::guard(const ir::Function& function, const Stmt& first, const Stmt& last) {
   Editor& editor = editorOf(function);
-  const rewrite::Scan& scan = helpers_.scan();
-  const rewrite::Style& style = helpers_.style();
+  const edit::Scan& scan = helpers_.scan();
+  const edit::Style& style = helpers_.style();
   const size_t origin = function.location.begin, begin = function.locate(first.span).begin;
   size_t end = function.locate(last.span).end;
   if (!isFortran_ && scan.text()[end - 1] != ';' && scan.text().substr(scan.codeFrom(end)).starts_with(';'))
@@ -195,7 +195,7 @@ void Writer::guard(const ir::Function& function, const Stmt& first, const Stmt& 
     insert(begin, test + " { ");
     return insert(end, " }");
   }
-  const std::string indent = rewrite::indentationAt(scan, begin, function.language);
+  const std::string indent = edit::indentationAt(scan, begin, function.language);
   const std::string opening = isFortran_             ? " " + editor.keyword("then")
                               : style.braceOnOwnLine ? style.lineEnding + indent + "{"
                                                      : " {";
@@ -215,7 +215,7 @@ void Writer::liftCalls(const ir::Function& function, const Stmt& stmt) {
     const ir::Function* callee = call->kind == ExprKind::Call ? program_.function(call->name) : nullptr;
     const std::string name =
         editor.declare({(callee ? callee->displayName : call->name).str() + "_result", call->type}, stmt);
-    editor.insertBefore(stmt, {rewrite::statement(name + " = " + editor.text(*call))});
+    editor.insertBefore(stmt, {edit::statement(name + " = " + editor.text(*call))});
     editor.replaceExpr(*call, name);
   }
 }
@@ -353,7 +353,7 @@ std::optional<Writer::Stored> Writer::storedAt(const ir::Function& function, con
   const bool isMadeUp = place.kind == ExprKind::Local && function.locals[place.integer].isImplicit;
   if (isMadeUp || hasEffects(place) || text.empty()) return std::nullopt;
   const mpi::Constant* datatype =
-      element->kind == TypeKind::Pointer ? nullptr : rewrite::predefinedDatatypeFor(element, function.language);
+      element->kind == TypeKind::Pointer ? nullptr : edit::predefinedDatatypeFor(element, function.language);
   if (!isFortran_) {
     const std::string address = editor.addressOf(text, place.type);
     if (element->kind == TypeKind::Pointer) return std::nullopt;
@@ -391,7 +391,7 @@ std::vector<Writer::Stored> Writer::storedBy(const ir::Function& function, const
     const bool isScanned =
         call.name.str().ends_with("scanf") && target->kind != TypeKind::Character && !hasEffects(bare);
     if (const mpi::Constant* datatype =
-            isScanned && !one ? rewrite::predefinedDatatypeFor(target, function.language) : nullptr)
+            isScanned && !one ? edit::predefinedDatatypeFor(target, function.language) : nullptr)
       one = Stored{editorOf(function).text(bare), "1", std::string(datatype->name)};
     if (one && (isFortran_ || !call.name.str().ends_with("read")))
       stored.push_back(*one);

@@ -3,8 +3,8 @@
 
 #include <deque>
 
+#include "analysis/base/name.h"
 #include "analysis/parallelize/polynomial.h"
-#include "analysis/source/name.h"
 
 namespace mpils::parallelize {
 

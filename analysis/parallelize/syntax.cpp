@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/edit/scan.h"
 #include "analysis/flow/library.h"
 #include "analysis/ir/walk.h"
-#include "analysis/rewrite/scan.h"
 
 namespace mpils::parallelize {
 namespace {
@@ -102,12 +102,12 @@ std::vector<const Expr*> callsToLift(const flow::Facts& facts, const ir::Functio
 bool hasImpliedDo(const ir::Program& program, const ir::Function& function, ir::Span span) {
   if (!isFortran(function.language)) return false;
   const std::string_view text = ir::textOf(program, function, span);
-  const rewrite::Scan scan(text, Language::FortranFree, true);
+  const edit::Scan scan(text, Language::FortranFree, true);
   // Only the control list of a READ or WRITE has keywords before the first closing parenthesis.
-  const size_t items = rewrite::lowerCase(scan.wordAt(0)) == "write" ? text.find(')') : 0;
+  const size_t items = edit::lowerCase(scan.wordAt(0)) == "write" ? text.find(')') : 0;
   for (size_t at = items; at < text.size(); ++at) {
-    if (text[at] == '=' && (scan.at(at) == rewrite::ByteClass::Code || function.language == Language::FortranFixed) &&
-        scan.at(at) != rewrite::ByteClass::String)
+    if (text[at] == '=' && (scan.at(at) == edit::ByteClass::Code || function.language == Language::FortranFixed) &&
+        scan.at(at) != edit::ByteClass::String)
       return true;
   }
   return false;
@@ -124,7 +124,7 @@ ir::Op wholeFoldOf(const Expr& expr) {
 std::optional<ir::Span> subscriptSpan(const ir::Program& program, ir::Site site, size_t position) {
   const Language language = site.function->language;
   const std::string_view file = program.source(site.function->location.path)->bytes();
-  const rewrite::Scan scan(file, language, language == Language::FortranFixed && rewrite::usesWideFixedForm(file));
+  const edit::Scan scan(file, language, language == Language::FortranFixed && edit::usesWideFixedForm(file));
   const Location place = site.location();
   std::vector<size_t> separators;
   int depth = 0;
@@ -132,7 +132,7 @@ std::optional<ir::Span> subscriptSpan(const ir::Program& program, ir::Site site,
   size_t begin = place.begin;
   while (begin < place.end && file[begin] == '(') begin = scan.codeFrom(begin + 1);
   for (size_t at = begin; at < place.end && depth >= 0; ++at) {
-    const char letter = scan.at(at) == rewrite::ByteClass::Code ? file[at] : ' ';
+    const char letter = scan.at(at) == edit::ByteClass::Code ? file[at] : ' ';
     if (letter == '(' && depth == 0) separators.clear();
     depth -= letter == ')' || letter == ']';
     if ((depth == 0 && (letter == '(' || letter == ')')) || (depth == 1 && letter == ',')) separators.push_back(at);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/edit/hooks.h"
 #include "analysis/ir/walk.h"
-#include "analysis/rewrite/hooks.h"
 
 namespace mpils::parallelize {
 namespace {
@@ -18,7 +18,7 @@ bool onlyReleases(const ir::Program& program, const std::string& name) {
   bool isFound = false, doesMore = false;
   for (const auto& unit : program.units) {
     for (const auto& function : unit->functions) {
-      if (rewrite::lowerCase(function->displayName.str()) != name) continue;
+      if (edit::lowerCase(function->displayName.str()) != name) continue;
       isFound = true;
       ir::forEachExpr(function->body, [&](const Expr& expr) {
         doesMore |= expr.kind == ExprKind::Call || expr.kind == ExprKind::IndirectCall ||
@@ -31,12 +31,10 @@ bool onlyReleases(const ir::Program& program, const std::string& name) {
 }
 
 void findHooks(const Plan& plan, const BuildFile& file, Reasons& reasons) {
-  using Kind = rewrite::Hook::Kind;
-  const rewrite::Scan& scan = file.scan;
-  const auto releases = [&](size_t at) {
-    return onlyReleases(plan.facts.program(), rewrite::lowerCase(scan.wordAt(at)));
-  };
-  for (const rewrite::Hook& hook : rewrite::hooksIn(scan, isFortran(file.language))) {
+  using Kind = edit::Hook::Kind;
+  const edit::Scan& scan = file.scan;
+  const auto releases = [&](size_t at) { return onlyReleases(plan.facts.program(), edit::lowerCase(scan.wordAt(at))); };
+  for (const edit::Hook& hook : edit::hooksIn(scan, isFortran(file.language))) {
     const auto refuse = [&](const std::string& what) {
       reasons.push_back(plan.build.line(file, hook.offset) + " " + what);
     };
@@ -54,9 +52,9 @@ void findHooks(const Plan& plan, const BuildFile& file, Reasons& reasons) {
 void findClashes(const Plan& plan, const BuildFile& file, Reasons& reasons) {
   std::set<std::string> clashes;
   for (const size_t start : file.scan.words(0, file.scan.text().size())) {
-    const std::string word = rewrite::lowerCase(file.scan.wordAt(start));
+    const std::string word = edit::lowerCase(file.scan.wordAt(start));
     const bool isMpis = word == "mpi" || (word.starts_with("mpi_") &&
-                                          (mpi::findRoutine(word) || mpi::findConstant(rewrite::upperCase(word))));
+                                          (mpi::findRoutine(word) || mpi::findConstant(edit::upperCase(word))));
     if (isMpis && file.scan.isCode(start) && clashes.insert(word).second) {
       reasons.push_back(plan.build.line(file, start) + " uses the name " + parallelize::quoted(word) +
                         ", which MPI's module has too: rename it");
@@ -79,8 +77,8 @@ bool storesCount(const Expr& output) {
 
 /// The IR has an implied DO as a section, and its counter keeps the value that it had.
 void findCounters(const Plan& plan, const ir::Function& function, const ir::Stmt& stmt, Reasons& reasons) {
-  const std::string text = rewrite::lowerCase(ir::textOf(plan.facts.program(), function, stmt.span));
-  const rewrite::Scan scan(text, Language::FortranFree, true);
+  const std::string text = edit::lowerCase(ir::textOf(plan.facts.program(), function, stmt.span));
+  const edit::Scan scan(text, Language::FortranFree, true);
   for (const size_t start : scan.words(0, text.size())) {
     const std::string_view word = scan.wordAt(start);
     const size_t before = scan.codeEndBefore(start);
@@ -93,7 +91,7 @@ void findCounters(const Plan& plan, const ir::Function& function, const ir::Stmt
     const Expr* counter = nullptr;
     ir::forEachExpr(function.body, [&](const Expr& expr) {
       if (ir::isPlace(expr) && ir::isInteger(expr.type) &&
-          rewrite::lowerCase(ir::textOf(plan.facts.program(), function, expr.span)) == word)
+          edit::lowerCase(ir::textOf(plan.facts.program(), function, expr.span)) == word)
         counter = &expr;
     });
     if (!counter || isInControlList) continue;

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include "analysis/edit/scan.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/interpreter.h"
-#include "analysis/rewrite/scan.h"
 
 namespace mpils::parallelize {
 
@@ -19,7 +19,7 @@ namespace {
 bool isComparison(Op op) { return op >= Op::Equal && op <= Op::GreaterEqual; }
 
 bool isIdentifier(std::string_view text) {
-  return !text.empty() && !(text[0] >= '0' && text[0] <= '9') && std::ranges::all_of(text, rewrite::isWordCharacter);
+  return !text.empty() && !(text[0] >= '0' && text[0] <= '9') && std::ranges::all_of(text, edit::isWordCharacter);
 }
 
 bool isConstantExpr(const Expr& root) {
@@ -46,8 +46,8 @@ Value Interpreter::value(const Expr& expr) {
     const std::string_view text = ir::textOf(program_, function(), expr.span);
     const auto number = symbols().number(*result.number);
     if (number && isIdentifier(text))
-      result.number = symbols().named(Name(inFortran() ? rewrite::lowerCase(text) : std::string(text)), *number,
-                                      open_.contains(text));
+      result.number =
+          symbols().named(Name(inFortran() ? edit::lowerCase(text) : std::string(text)), *number, open_.contains(text));
   }
   if (!result.number->isTame()) result.number = symbols().unknown(depth_);
   return result;

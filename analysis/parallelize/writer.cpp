@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <sstream>
 
+#include "analysis/edit/imports.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/syntax.h"
 #include "analysis/parallelize/threads.h"
-#include "analysis/rewrite/imports.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::parallelize {
@@ -60,7 +60,7 @@ Writer::Writer(const Plan& plan)
       isFortran_(isFortran(plan.entry.language)),
       helpers_(program_, plan.build, plan.entry, plan.isWide) {}
 
-rewrite::Editor& Writer::editorOf(const ir::Function& function) {
+edit::Editor& Writer::editorOf(const ir::Function& function) {
   return editors_.try_emplace(&function, program_, function).first->second;
 }
 
@@ -73,24 +73,24 @@ std::string Writer::apply(const std::string& function, const std::vector<std::st
   return function + "(" + joined(arguments) + ")";
 }
 
-rewrite::Snippet Writer::call(const std::string& routine, const std::vector<std::string>& arguments) {
-  return rewrite::statement((isFortran_ ? helpers_.word("call ") : "") + apply(routine, arguments));
+edit::Snippet Writer::call(const std::string& routine, const std::vector<std::string>& arguments) {
+  return edit::statement((isFortran_ ? helpers_.word("call ") : "") + apply(routine, arguments));
 }
 
-rewrite::Snippet Writer::mpi(mpi::Operation operation, std::vector<std::string> arguments) {
+edit::Snippet Writer::mpi(mpi::Operation operation, std::vector<std::string> arguments) {
   if (isFortran_) arguments.push_back(helpers_.use("ierr"));
   return call(helpers_.word(rules::routineFor(operation).name), arguments);
 }
 
-rewrite::Snippet Writer::comment(std::string words) {
+edit::Snippet Writer::comment(std::string words) {
   // The author's text must not end the comment.
   for (size_t at = words.find("*/"); at != words.npos; at = words.find("*/")) words.insert(at + 1, " ");
   comments_.push_back(std::move(words));
-  return rewrite::statement(std::string(commentMark) + std::to_string(comments_.size() - 1));
+  return edit::statement(std::string(commentMark) + std::to_string(comments_.size() - 1));
 }
 
 void Writer::fillComments(Edit& edit) const {
-  const rewrite::Style& style = helpers_.style();
+  const edit::Style& style = helpers_.style();
   std::string& text = edit.text;
   for (size_t at = text.find(commentMark); at != text.npos; at = text.find(commentMark, at + 1)) {
     const size_t end = text.find_first_of("\r\n", at), next = text.find('\n', at) + 1;
@@ -141,7 +141,7 @@ std::vector<Edit> Writer::write() {
     const std::string thickness = std::to_string(plan_.parts.splits[split.split].thickness);
     const std::string cut = apply(helpers_.use("split_rows"), {index(split.first), index(split.last), thickness});
     editorOf(*split.anchor.function)
-        .insertBefore(*split.anchor.stmt, {rewrite::statement(blocksOf(split.split) + " = " + cut)});
+        .insertBefore(*split.anchor.stmt, {edit::statement(blocksOf(split.split) + " = " + cut)});
     anchors_.insert(split.anchor.stmt);
   }
   for (const Exchange& exchange : plan_.exchanges) writeExchange(exchange);
@@ -182,10 +182,10 @@ std::vector<Edit> Writer::write() {
 void Writer::checkIntrinsics(const ir::Function& function, const std::vector<Edit>& changes) {
   for (const std::string intrinsic : {"dble", "int", "kind", "size", "sqrt", "ubound"}) {
     const auto callsIn = [&](std::string_view text) {
-      const std::string lower = rewrite::lowerCase(text);
+      const std::string lower = edit::lowerCase(text);
       int count = 0;
       for (size_t at = 0; (at = lower.find(intrinsic + "(", at)) != lower.npos; ++at)
-        count += at == 0 || !rewrite::isWordCharacter(lower[at - 1]);
+        count += at == 0 || !edit::isWordCharacter(lower[at - 1]);
       return count;
     };
     const auto addsCall = [&](const Edit& edit) {
@@ -209,7 +209,7 @@ void Writer::start() {
       ir::textOf(program_, main, {0, main.bodySpan.begin}).find("const") == std::string::npos)
     arguments = {"&" + main.locals[0].name.str(), "&" + main.locals[1].name.str()};
   const std::string address = isFortran_ ? "" : "&";
-  rewrite::Snippet init = mpi(mpi::Operation::Init, arguments);
+  edit::Snippet init = mpi(mpi::Operation::Init, arguments);
   if (hasThreads(plan_.build)) {
     arguments.insert(arguments.end(), {"MPI_THREAD_FUNNELED", address + helpers_.use("provided")});
     if (isFortran_) arguments.push_back(helpers_.use("ierr"));
@@ -251,25 +251,25 @@ void Writer::finish() {
   const auto last = std::find_if(main.body.rbegin(), main.body.rend(), isCode);
   if (last == main.body.rend() || leaves(*last)) return;
   // On a line of its own before the end, so that it follows every label and every block that the other edits close.
-  const rewrite::Scan& scan = helpers_.scan();
+  const edit::Scan& scan = helpers_.scan();
   const size_t end = main.locate(main.bodySpan).end, line = scan.lineStart(end);
   const std::string finalize = mpi(mpi::Operation::Finalize, {}).text + (isFortran_ ? "" : ";");
   const bool hasRoom = line >= main.locate(last->span).end && !scan.hasCode(line, end);
   if (!hasRoom && isFortran_) return refuse(main, last->span, "leaves no room for MPI_Finalize");
-  const std::string indent = rewrite::indentationAt(scan, main.locate(last->span).begin, main.language);
+  const std::string indent = edit::indentationAt(scan, main.locate(last->span).begin, main.language);
   const auto at = int32_t((hasRoom ? line : end) - main.location.begin);
   editorOf(main).replaceSpan({at, at},
                              hasRoom ? indent + finalize + helpers_.style().lineEnding : " " + finalize + " ");
 }
 
 void Writer::addUse(const ir::Function& function, std::vector<Edit>& edits) {
-  const std::string module = rewrite::lowerCase(helpers_.use("distribution"));
-  if (const auto use = rewrite::useModule(program_, function, module)) {
+  const std::string module = edit::lowerCase(helpers_.use("distribution"));
+  if (const auto use = edit::useModule(program_, function, module)) {
     edits.insert(edits.end(), use->begin(), use->end());
   } else if (function.nameSpan.begin == function.nameSpan.end) {
     // A main program needs no heading.
     const auto line = uint32_t(helpers_.scan().lineStart(function.location.begin));
-    const std::string indent = rewrite::indentationAt(helpers_.scan(), line, function.language);
+    const std::string indent = edit::indentationAt(helpers_.scan(), line, function.language);
     edits.push_back(
         {{function.location.path, line, line}, indent + helpers_.word("use " + module) + helpers_.style().lineEnding});
   } else {

@@ -2,9 +2,9 @@
 // and root.cpp keeps input and output on rank 0.
 #pragma once
 
+#include "analysis/edit/editor.h"
 #include "analysis/parallelize/helpers.h"
 #include "analysis/parallelize/plan.h"
-#include "analysis/rewrite/editor.h"
 
 namespace mpils::parallelize {
 
@@ -19,8 +19,8 @@ class Writer {
   const std::vector<std::string>& refusals() const { return refusals_; }
 
  private:
-  using Editor = rewrite::Editor;
-  using Code = rewrite::Code;
+  using Editor = edit::Editor;
+  using Code = edit::Code;
   /// All that differs between the calls of a kernel, and must not.
   struct KernelText {
     std::string blocks, shift, first, last;
@@ -37,10 +37,10 @@ class Writer {
   // writer.cpp
   Editor& editorOf(const ir::Function& function);
   void refuse(const ir::Function& function, ir::Span span, const std::string& what);
-  rewrite::Snippet call(const std::string& routine, const std::vector<std::string>& arguments);
-  rewrite::Snippet mpi(mpi::Operation operation, std::vector<std::string> arguments);
+  edit::Snippet call(const std::string& routine, const std::vector<std::string>& arguments);
+  edit::Snippet mpi(mpi::Operation operation, std::vector<std::string> arguments);
   /// A stand-in, which fillComments replaces once the editor has chosen its indentation.
-  rewrite::Snippet comment(std::string words);
+  edit::Snippet comment(std::string words);
   void fillComments(Edit& edit) const;
   std::string apply(const std::string& function, const std::vector<std::string>& arguments) const;
   std::string index(const std::string& text) const;

@@ -236,7 +236,7 @@ class Explorer {
     fault.message = fault.message.substr(0, detail) + "it matters which sender this wildcard receive takes: if " +
                     rankName(receive.rank) + " gets the message of " + rankName(*receive.peer) + " first, then at " +
                     where + ", " + fault.message.substr(detail);
-    fault.rule = wildcardRaceRule;
+    fault.rule = RuleId::WildcardRace;
     fault.isCertain = false;
     fault.parties.insert(fault.parties.begin(), receive);
     base.outcome = std::move(failing->outcome);
@@ -249,7 +249,7 @@ class Explorer {
     if (outcome.ending != Ending::Faulted || run.scenario.isRankCountGiven) return false;
     const Party& blamed = outcome.faults.back().parties.front();
     // Alone, a rank can only be wrong about messages to itself.
-    return run.scenario.rankCount == 1 ? outcome.faults.back().rule != "deadlock" || blamed.peer != 0
+    return run.scenario.rankCount == 1 ? outcome.faults.back().rule != RuleId::Deadlock || blamed.peer != 0
                                        : outcome.highestNamedRank >= run.scenario.rankCount;
   }
 
@@ -259,7 +259,7 @@ class Explorer {
       // A ring that is meant for several ranks makes a lone rank send to itself, which every MPI buffers if it is
       // small.
       const bool isLoneRing =
-          fault.rankCount == 1 && !run.scenario.isRankCountGiven && !isFatal && fault.rule == "deadlock";
+          fault.rankCount == 1 && !run.scenario.isRankCountGiven && !isFatal && fault.rule == RuleId::Deadlock;
       if (isLoneRing || isInBrokenCode(fault)) continue;
       if (isFatal) failures_.emplace(fault.rankCount, fault);
       // Other rank counts show the same fault from other sides, so only the first that ends a run is kept.
@@ -296,9 +296,9 @@ class Explorer {
     const Fault& smallest = failures_.at(3);
     const Party& blamed = smallest.parties.front();
     const bool addressesFirstTwo = !hasComputedPeers_ && blamed.peer && blamed.rank >= 2;
-    if (involvesOthers || !(addressesFirstTwo || smallest.rule == "invalid-rank")) return;
+    if (involvesOthers || !(addressesFirstTwo || smallest.rule == RuleId::InvalidRank)) return;
     Fault& fault = report_.faults[*fatal_] = smallest;
-    fault.rule = unguardedRankCountRule;
+    fault.rule = RuleId::UnguardedRankCount;
     fault.isCertain = false;
     fault.message = "The program works with exactly 2 ranks and doesn't check for that. " + fault.message;
   }

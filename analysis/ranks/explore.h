@@ -13,13 +13,9 @@ namespace mpils::ranks {
 class Monitor;
 
 struct MonitorMaker {
-  std::string_view rule;
-  std::unique_ptr<Monitor> (*make)();
+  RuleId rule{};
+  std::function<std::unique_ptr<Monitor>()> make;
 };
-
-/// Faults that show only in the comparison of several runs.
-constexpr std::string_view wildcardRaceRule = "wildcard-race";
-constexpr std::string_view unguardedRankCountRule = "unguarded-rank-count";
 
 /// Whether the party merely stands where every run ends, so that two faults which share it need not share a cause.
 bool isIncidental(const Party& party);

@@ -46,7 +46,7 @@ class Monitor {
   /// A rank ends normally without having finalized.
   virtual void onUnfinalizedExit(int /*rank*/, ir::Site /*site*/) {}
 
-  void attach(World& world, std::string_view rule) {
+  void attach(World& world, RuleId rule) {
     world_ = &world;
     rule_ = rule;
   }
@@ -65,7 +65,7 @@ class Monitor {
 
  private:
   World* world_ = nullptr;
-  std::string_view rule_;
+  RuleId rule_{};
 };
 
 inline std::string rankName(int64_t rank) { return "rank " + std::to_string(rank); }

@@ -8,6 +8,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "analysis/base/rule_id.h"
 #include "analysis/ir/program.h"
 
 namespace mpils::ranks {
@@ -44,7 +45,7 @@ struct Party {
 
 /// A breach of the standard, with the scenario that shows it.
 struct Fault {
-  std::string_view rule;
+  RuleId rule{};
   bool isCertain = true;  ///< False if it depends on buffering, timing or an input.
   int rankCount = 0;
   std::string message;

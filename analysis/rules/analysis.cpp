@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <future>
 
+#include "analysis/base/worker/guard.h"
 #include "analysis/flow/facts.h"
 #include "analysis/ranks/explore.h"
+#include "analysis/ranks/monitor.h"
 #include "analysis/rules/proof/proof.h"
-#include "analysis/worker/guard.h"
 
 namespace mpils::rules {
 namespace {
@@ -28,7 +29,7 @@ Detection detectionOf(const ranks::Fault& fault) {
     finding.related.push_back({caller->location(), "called from here"});
   }
   finding.rule = fault.rule;
-  finding.family = findRule(fault.rule)->family;
+  finding.family = ruleOf(fault.rule).family;
   finding.location = blamed.site.location();
   return detection;
 }
@@ -36,7 +37,7 @@ Detection detectionOf(const ranks::Fault& fault) {
 ranks::Report runRanks(const ir::Program& program, const ranks::Options& options, const Haste& haste) {
   std::vector<ranks::MonitorMaker> monitors;
   for (const Rule& rule : allRules()) {
-    if (rule.monitor) monitors.push_back({rule.name, rule.monitor});
+    if (rule.monitor) monitors.push_back({rule.id, rule.monitor});
   }
   return ranks::explore(program, options, monitors, [&](std::span<const ranks::Fault> faults) {
     if (!haste.onFirstFaults || options.stop.stop_requested()) return;

@@ -144,7 +144,7 @@ void discountThreads(const flow::Facts& facts, ranks::Report& runs) {
   }
   if (firstReason.empty()) return;
   const auto restsOnOrder = [](const ranks::Fault& fault) {
-    const Family family = findRule(fault.rule)->family;
+    const Family family = ruleOf(fault.rule).family;
     return family != Family::Argument && family != Family::Lifecycle;
   };
   for (const ranks::Fault& fault : runs.faults) {

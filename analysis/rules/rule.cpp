@@ -2,37 +2,35 @@
 
 #include <algorithm>
 
+#include "analysis/base/assert.h"
+
 namespace mpils::rules {
 namespace {
 
-template <class Entry>
-std::vector<Entry>& registry() {
-  static std::vector<Entry> entries;
-  return entries;
+std::vector<Rule>& registry() {
+  static std::vector<Rule> rules;
+  return rules;
 }
 
 }  // namespace
 
 Registration::Registration(const Rule& rule) {
-  auto& rules = registry<Rule>();
-  rules.insert(std::ranges::upper_bound(rules, rule.name, {}, &Rule::name), rule);
+  registry().insert(std::ranges::upper_bound(registry(), rule.id, {}, &Rule::id), rule);
 }
 
-Registration::Registration(const Fixer& fixer) { registry<Fixer>().push_back(fixer); }
+std::span<const Rule> allRules() { return registry(); }
 
-std::span<const Rule> allRules() { return registry<Rule>(); }
-
-const Rule* findRule(std::string_view name) {
-  const auto& rules = registry<Rule>();
-  const auto found = std::ranges::find(rules, name, &Rule::name);
-  return found == rules.end() ? nullptr : &*found;
+const Rule& ruleOf(RuleId id) {
+  const auto found = std::ranges::find(registry(), id, &Rule::id);
+  MPILS_ASSERT(found != registry().end());
+  return *found;
 }
 
 std::vector<Detection> detect(const Rule& rule, const Context& context) {
   std::vector<Detection> found;
   rule.check(context, found);
   for (Detection& detection : found) {
-    detection.finding.rule = rule.name;
+    detection.finding.rule = rule.id;
     detection.finding.family = rule.family;
     if (detection.finding.location.path.empty()) detection.finding.location = detection.site.location();
   }
@@ -41,9 +39,8 @@ std::vector<Detection> detect(const Rule& rule, const Context& context) {
 
 std::vector<Fix> proposeFixes(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  for (const Fixer& fixer : registry<Fixer>()) {
-    if (fixer.rule != detection.finding.rule) continue;
-    std::ranges::move(fixer.propose(context, detection), std::back_inserter(fixes));
+  for (const Fixer propose : ruleOf(detection.finding.rule).fixes) {
+    if (propose) std::ranges::move(propose(context, detection), std::back_inserter(fixes));
   }
   return fixes;
 }

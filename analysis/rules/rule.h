@@ -1,14 +1,15 @@
-// A rule is one file: its documentation and its check. It registers itself, so adding one touches nothing else.
+// A rule is one file: its documentation, its check and the list of its fixes. It registers itself.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <string_view>
 #include <vector>
 
+#include "analysis/base/finding.h"
 #include "analysis/ir/program.h"
 #include "analysis/ranks/report.h"
-#include "analysis/rules/finding.h"
 
 namespace mpils::flow {
 class Facts;
@@ -33,8 +34,11 @@ struct Detection {
   const ranks::Fault* fault = nullptr;  ///< Set if a rank run showed it.
 };
 
+/// Proposes fixes, best first. The driver verifies each before anyone sees it.
+using Fixer = std::vector<Fix> (*)(const Context&, const Detection&);
+
 struct Rule {
-  std::string_view name;
+  RuleId id;
   Family family;
   std::string_view what;
   std::string_view why;
@@ -44,23 +48,18 @@ struct Rule {
   void (*check)(const Context&, std::vector<Detection>&) = nullptr;
   /// Finds it during a rank run.
   std::unique_ptr<ranks::Monitor> (*monitor)() = nullptr;
-};
-
-/// Proposes fixes, best first. The driver verifies each before anyone sees it.
-struct Fixer {
-  std::string_view rule;
-  std::vector<Fix> (*propose)(const Context&, const Detection&);
+  /// Best first.
+  std::array<Fixer, 4> fixes{};
 };
 
 /// `const Registration registration{Rule{...}};` at the end of a rule's file.
 struct Registration {
   explicit Registration(const Rule& rule);
-  explicit Registration(const Fixer& fixer);
 };
 
 /// Sorted by name.
 std::span<const Rule> allRules();
-const Rule* findRule(std::string_view name);
+const Rule& ruleOf(RuleId id);
 /// What the rule's `check` finds, with `rule`, `family` and `location` filled in.
 std::vector<Detection> detect(const Rule& rule, const Context& context);
 /// For today's build alone. See provenFixes.

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "inference/encoding/example.h"
 #include "inference/encoding/sketch.h"
-#include "inference/network/example.h"
 
 namespace mpils::inference {
 

@@ -1,7 +1,7 @@
 // mpils-model: the worker that holds LibTorch. Its one argument is the file of weights.
 #include <optional>
 
-#include "analysis/worker/serve.h"
+#include "analysis/base/worker/serve.h"
 #include "inference/decoding/decoder.h"
 
 using namespace mpils::inference;

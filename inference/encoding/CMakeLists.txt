@@ -3,5 +3,5 @@ mpils_library(encoding
   SOURCES critique.cpp echoes.cpp lineage.cpp question.cpp sketch.cpp token.cpp vacancy.cpp window.cpp USES mpils_ir)
 if(TARGET product)
   mpils_library(sketching SOURCES asides.cpp describer.cpp operands.cpp sketchbook.cpp sketcher.cpp surroundings.cpp
-    USES mpils_encoding mpils_rewrite xxhash)
+    USES mpils_encoding mpils_edit xxhash)
 endif()

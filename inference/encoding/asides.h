@@ -2,7 +2,7 @@
 // the directives they say on which line of the gap a call belongs.
 #pragma once
 
-#include "analysis/rewrite/scan.h"
+#include "analysis/edit/scan.h"
 #include "inference/encoding/sketch.h"
 
 namespace mpils::inference {
@@ -13,6 +13,6 @@ struct GapLines {
 };
 
 /// The whole lines that follow the last code before `offset`, up to the next code.
-GapLines linesAround(const rewrite::Scan& scan, size_t offset);
+GapLines linesAround(const edit::Scan& scan, size_t offset);
 
 }  // namespace mpils::inference

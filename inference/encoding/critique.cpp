@@ -1,6 +1,6 @@
 #include "inference/encoding/critique.h"
 
-#include "inference/network/example.h"
+#include "inference/encoding/example.h"
 
 namespace mpils::inference {
 namespace {

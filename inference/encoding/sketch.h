@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "analysis/base/name.h"
 #include "analysis/mpi/constant.h"
-#include "analysis/source/name.h"
 #include "inference/encoding/token.h"
 
 namespace mpils::inference {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "analysis/edit/cursor.h"
 #include "analysis/ir/walk.h"
-#include "analysis/rewrite/cursor.h"
 #include "inference/encoding/asides.h"
 #include "inference/encoding/describer.h"
 #include "inference/encoding/echoes.h"
@@ -79,7 +79,7 @@ class Sketcher {
   }
 
   void addAsides() {
-    const rewrite::Scan& scan = text_->scan();
+    const edit::Scan& scan = text_->scan();
     for (size_t index = 1; index < result_.steps.size(); ++index) {
       Step& step = result_.sketch.steps[index];
       if (!step.followsGap) continue;
@@ -233,7 +233,7 @@ class Sketcher {
   }
 
   void addSimple(const ir::Stmt& stmt, const StepAnchor& anchor) {
-    if (const ir::Expr* call = rewrite::soleMpiCall(stmt); call && ir::routineOf(*call)->returnsErrorCode) {
+    if (const ir::Expr* call = edit::soleMpiCall(stmt); call && ir::routineOf(*call)->returnsErrorCode) {
       Step step = callStep(*call);
       step.height = heightOf(stmt.span);
       const ir::Expr& whole = stmt.exprs.front();
@@ -312,8 +312,8 @@ std::string_view FileText::of(const Location& place) const {
                                                                : "";
 }
 
-const rewrite::Scan& FileText::scan() {
-  if (!scan_) scan_.emplace(text_, language_, language_ == Language::FortranFixed && rewrite::usesWideFixedForm(text_));
+const edit::Scan& FileText::scan() {
+  if (!scan_) scan_.emplace(text_, language_, language_ == Language::FortranFixed && edit::usesWideFixedForm(text_));
   return *scan_;
 }
 

@@ -1,8 +1,8 @@
 // From the IR to a sketch, keeping the way back, so that what the model says about a sketch can become an edit.
 #pragma once
 
+#include "analysis/edit/scan.h"
 #include "analysis/ir/unit.h"
-#include "analysis/rewrite/scan.h"
 #include "inference/encoding/sketch.h"
 
 namespace mpils::inference {
@@ -38,12 +38,12 @@ class FileText {
   FileText(std::string_view text, Language language) : text_(text), language_(language) {}
 
   std::string_view of(const Location& place) const;
-  const rewrite::Scan& scan();
+  const edit::Scan& scan();
 
  private:
   std::string_view text_;
   Language language_;
-  std::optional<rewrite::Scan> scan_;
+  std::optional<edit::Scan> scan_;
 };
 
 /// Knows nothing of other functions. Without `text`, every step is one line and there are no asides.

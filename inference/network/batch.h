@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "inference/network/example.h"
+#include "inference/encoding/example.h"
 #include "inference/network/weights.h"
 
 namespace mpils::inference {

@@ -4,7 +4,7 @@
 #include <memory>
 #include <span>
 
-#include "inference/network/example.h"
+#include "inference/encoding/example.h"
 #include "inference/network/weights.h"
 
 namespace mpils::inference {

@@ -6,6 +6,6 @@ set_source_files_properties(main.cpp github.cpp trials.cpp PROPERTIES COMPILE_OP
 if(TARGET product)
   find_package(CURL REQUIRED)
   mpils_library(collecting SOURCES collect.cpp generate.cpp github.cpp grammar.cpp origins.cpp table.cpp trials.cpp
-    USES mpils_training mpils_sketching mpils_driver mpils_profile CURL::libcurl)
+    USES mpils_training mpils_sketching mpils_ide mpils_profile CURL::libcurl)
   mpils_executable(mpils-train SOURCES main.cpp USES mpils_collecting)
 endif()

@@ -5,13 +5,13 @@
 #include <map>
 #include <set>
 
-#include "analysis/driver/sources.h"
-#include "analysis/ir/codec.h"
+#include "analysis/base/codec.h"
+#include "analysis/base/paths.h"
+#include "analysis/edit/scan.h"
+#include "analysis/frontend/fortran/parsed.h"
 #include "analysis/ir/walk.h"
-#include "analysis/project/fortran/parsed.h"
-#include "analysis/project/link.h"
-#include "analysis/project/paths.h"
-#include "analysis/rewrite/scan.h"
+#include "analysis/workspace/link.h"
+#include "analysis/workspace/sources.h"
 #include "inference/encoding/surroundings.h"
 #include "inference/network/weights.h"
 #include "inference/train/damage.h"
@@ -84,14 +84,14 @@ class Collector {
   Collector(const CollectOptions& options, std::ostream& report) : options_(options), report_(report) {
     if (!options.exclusions.empty()) {
       for (Row& row : readTable(options.exclusions))
-        excluded_.insert(project::normalisedPath(options.folder / row["repo"] / row["path"]));
+        excluded_.insert(normalisedPath(options.folder / row["repo"] / row["path"]));
     }
     if (!options.cache.empty()) fs::create_directories(options.cache);
   }
 
   Corpus run() && {
     for (Repository& repository : listRepositories(options_, report_)) {
-      root_ = project::normalisedPath(options_.folder / repository.name);
+      root_ = normalisedPath(options_.folder / repository.name);
       if (!obtain(repository)) continue;
       const size_t before = corpus_.entries.size();
       corpus_.repositories.push_back(repository);
@@ -131,24 +131,24 @@ class Collector {
     std::ranges::replace(name, '/', '+');
     const fs::path path = options_.cache / name;
     try {
-      if (fs::exists(path)) return ir::decode<Units>(readSealed(path, cacheTitle));
+      if (fs::exists(path)) return mpils::decode<Units>(readSealed(path, cacheTitle));
     } catch (const std::runtime_error&) {
       report_ << std::format("{}: the cache is damaged or of another version, so it is parsed again\n",
                              repository.name);
     }
     const Units units = parse();
-    writeSealed(path, cacheTitle, ir::encode(units));
+    writeSealed(path, cacheTitle, mpils::encode(units));
     return units;
   }
 
-  std::vector<Name> filesUsingMpi(const driver::Project& project) {
+  std::vector<Name> filesUsingMpi(const workspace::Project& project) {
     std::vector<Mentioning> files, cxxFiles;
     for (const Name path : project.workspace().sources()) {
-      const driver::Text text = files_.read(path).text;
-      const std::string lower = text ? rewrite::lowerCase(text->bytes()) : "";
+      const Text text = files_.read(path).text;
+      const std::string lower = text ? edit::lowerCase(text->bytes()) : "";
       size_t count = 0;
       for (size_t at = lower.find("mpi_"); at != std::string::npos; at = lower.find("mpi_", at + 1)) ++count;
-      if (count) (project::languageOf(path.str()) == Language::Cxx ? cxxFiles : files).emplace_back(path, count);
+      if (count) (languageOf(path.str()) == Language::Cxx ? cxxFiles : files).emplace_back(path, count);
     }
     keepAtMost(files, options_.maxFiles, skips_);
     keepAtMost(cxxFiles, options_.maxCxxFiles, skips_);
@@ -159,10 +159,10 @@ class Collector {
   }
 
   Units parse() {
-    const driver::Options settings{.cacheFolder = options_.parseCache};
-    const driver::Project project({root_, true}, {}, settings, nullptr);
-    driver::Parser parser(settings);
-    driver::Sources sources;
+    const workspace::Options settings{.cacheFolder = options_.parseCache};
+    const workspace::Project project({root_, true}, {}, settings, nullptr);
+    workspace::Parser parser(settings);
+    workspace::Sources sources;
     std::vector<Name> pending = filesUsingMpi(project);
     for (size_t next = 0; next < pending.size(); ++next) {
       const Name path = pending[next];
@@ -172,9 +172,9 @@ class Collector {
       if (!parsed->problem.empty()) ++skips_["files that could not be parsed"];
       if (!parsed->fortran) continue;
       for (const Name module : fortran::neededModules(*parsed->fortran)) {
-        const std::vector<Name> definers = project.index(files_).definersOf(driver::wordOf(module.str()), true);
+        const std::vector<Name> definers = project.index(files_).definersOf(workspace::wordOf(module.str()), true);
         const auto nearest =
-            std::ranges::min_element(definers, {}, [&](Name other) { return project::folderDistance(path, other); });
+            std::ranges::min_element(definers, {}, [&](Name other) { return folderDistance(path, other); });
         if (nearest != definers.end()) pending.push_back(*nearest);
       }
     }
@@ -205,7 +205,7 @@ class Collector {
     std::set<Location> seen;
     std::map<Name, FileText> texts;
     for (const ir::Program& program :
-         project::link(units, {.readSource = [&](Name path) { return files_.read(path).text; }})) {
+         workspace::link(units, {.readSource = [&](Name path) { return files_.read(path).text; }})) {
       const Surroundings surroundings(program, book);
       for (const auto& unit : program.units) {
         for (const auto& function : unit->functions) {
@@ -262,7 +262,7 @@ class Collector {
 
   const CollectOptions& options_;
   std::ostream& report_;
-  const driver::Files files_{std::make_shared<driver::Disk>(), {}};
+  const Files files_{std::make_shared<Disk>(), {}};
   std::set<Name> excluded_;
   Name root_;
   Corpus corpus_;

@@ -3,7 +3,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "analysis/ir/codec.h"
+#include "analysis/base/codec.h"
 #include "inference/network/weights.h"
 
 namespace mpils::inference {
@@ -75,7 +75,7 @@ uint64_t bandOf(const Print& print, int band) {
 }  // namespace
 
 void saveCorpus(const std::filesystem::path& path, const Corpus& corpus) {
-  ir::Encoder encoder;
+  mpils::Encoder encoder;
   encoder.put(tableFingerprint());
   encoder.put(corpus);
   writeSealed(path, corpusTitle, std::move(encoder).take());
@@ -84,12 +84,12 @@ void saveCorpus(const std::filesystem::path& path, const Corpus& corpus) {
 Corpus loadCorpus(const std::filesystem::path& path) {
   const std::string bytes = readSealed(path, corpusTitle);
   try {
-    ir::Decoder decoder(bytes);
-    if (decoder.next<uint64_t>() != tableFingerprint()) throw ir::DecodeError("other MPI tables");
+    mpils::Decoder decoder(bytes);
+    if (decoder.next<uint64_t>() != tableFingerprint()) throw mpils::DecodeError("other MPI tables");
     auto corpus = decoder.next<Corpus>();
     decoder.expectEnd();
     return corpus;
-  } catch (const ir::DecodeError&) {
+  } catch (const mpils::DecodeError&) {
     throw FileError(path.string() + " was made for another version of mpils");
   }
 }

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "inference/network/example.h"
+#include "inference/encoding/example.h"
 
 namespace mpils::inference {
 

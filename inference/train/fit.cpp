@@ -3,7 +3,7 @@
 #include <ctime>
 #include <format>
 
-#include "analysis/ir/codec.h"
+#include "analysis/base/codec.h"
 #include "inference/network/network.h"
 #include "inference/train/sampler.h"
 
@@ -30,7 +30,7 @@ std::filesystem::path checkpointPath(const FitOptions& options) { return options
 
 Checkpoint resume(const FitOptions& options) {
   const std::filesystem::path path = checkpointPath(options);
-  auto state = ir::decode<Checkpoint>(readSealed(path, checkpointTitle));
+  auto state = mpils::decode<Checkpoint>(readSealed(path, checkpointTitle));
   const Weights& weights = state.weights;
   if (state.seed != options.seed || weights.width != options.width || weights.layers != options.layers ||
       weights.heads != options.heads) {
@@ -121,7 +121,7 @@ void fit(const Corpus& training, const Corpus& validation, const FitOptions& opt
       state.bestLoss = std::min(state.bestLoss, loss);
       recent = {};
     }
-    if (isJudged || state.round == last) writeSealed(checkpointPath(options), checkpointTitle, ir::encode(state));
+    if (isJudged || state.round == last) writeSealed(checkpointPath(options), checkpointTitle, mpils::encode(state));
   }
 }
 

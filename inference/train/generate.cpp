@@ -3,9 +3,9 @@
 #include <fstream>
 #include <iterator>
 
-#include "analysis/frontend/clang_request.h"
+#include "analysis/base/worker/supervisor.h"
+#include "analysis/frontend/c/request.h"
 #include "analysis/ir/delta.h"
-#include "analysis/worker/supervisor.h"
 #include "inference/encoding/surroundings.h"
 #include "inference/network/weights.h"
 #include "inference/train/grammar.h"

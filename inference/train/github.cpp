@@ -9,7 +9,7 @@
 #include <thread>
 #include <utility>
 
-#include "analysis/ir/codec.h"
+#include "analysis/base/codec.h"
 #include "inference/network/weights.h"
 #include "inference/train/origins.h"
 
@@ -103,7 +103,7 @@ class Search {
  public:
   Search(const SearchOptions& options, std::ostream& report) : options_(options), report_(report) {
     const std::string query = options.api + " " + options.term;
-    if (std::filesystem::exists(options.state)) state_ = ir::decode<State>(readSealed(options.state, stateTitle));
+    if (std::filesystem::exists(options.state)) state_ = mpils::decode<State>(readSealed(options.state, stateTitle));
     if (state_.query == query) return;
     if (!state_.query.empty())
       throw FileError(options.state.string() + " belongs to another search: delete it to start anew");
@@ -116,7 +116,7 @@ class Search {
   std::vector<Repository> run() && {
     while (!state_.pending.empty() && state_.found.size() < options_.most) {
       readPage();
-      writeSealed(options_.state, stateTitle, ir::encode(state_));
+      writeSealed(options_.state, stateTitle, mpils::encode(state_));
     }
     for (const auto& [what, count] : state_.skips) report_ << std::format("skipped {} {}\n", count, what);
     state_.found.resize(std::min(state_.found.size(), options_.most));

@@ -4,13 +4,13 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "analysis/driver/cache.h"
-#include "analysis/profile/system.h"
+#include "analysis/base/cache.h"
 #include "inference/train/calibrate.h"
 #include "inference/train/collect.h"
 #include "inference/train/evaluate.h"
 #include "inference/train/fit.h"
 #include "inference/train/trials.h"
+#include "measure/profile/system.h"
 
 using namespace mpils::inference;
 
@@ -31,7 +31,7 @@ void addCorpusCommand(CLI::App& app) {
     double share = 0.1;
   };
   const auto given = std::make_shared<Arguments>();
-  given->options.parseCache = mpils::driver::defaultCacheFolder();
+  given->options.parseCache = mpils::defaultCacheFolder();
   CLI::App* command = app.add_subcommand("corpus", "Parse repositories into a corpus");
   command->add_option("folder", given->options.folder, "Holds a folder for each repository, and receives the clones")
       ->required();

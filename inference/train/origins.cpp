@@ -4,9 +4,9 @@
 #include <fstream>
 #include <sstream>
 
-#include "analysis/profile/system.h"
 #include "inference/network/weights.h"
 #include "inference/train/table.h"
+#include "measure/profile/system.h"
 
 namespace mpils::inference {
 namespace {

@@ -7,12 +7,12 @@
 #include <set>
 #include <sstream>
 
-#include "analysis/profile/system.h"
-#include "analysis/project/paths.h"
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "inference/decoding/placing.h"
 #include "inference/network/weights.h"
 #include "inference/train/scoring.h"
+#include "measure/profile/system.h"
 
 namespace mpils::inference {
 namespace {
@@ -63,7 +63,7 @@ class Bench {
   /// One list of the JSON that `mpils` prints. Its complaints may come before that.
   Json ask(const std::string& command, const std::string& file, const char* key, bool usesModel = true) const {
     const std::string output =
-        run({worker::siblingPath("mpils"), command, "./" + file, "--format", "json"}, true, usesModel).value_or("");
+        run({siblingPath("mpils"), command, "./" + file, "--format", "json"}, true, usesModel).value_or("");
     const size_t begin = output.find("{\n"), end = output.rfind('}');
     const Json answer = begin < end ? Json::parse(output.substr(begin, end + 1 - begin), nullptr, false) : Json();
     return answer.is_object() ? answer.value(key, Json::array()) : Json::array();
@@ -81,7 +81,7 @@ class Bench {
   }
 
   bool compiles(const std::string& file) const {
-    const Language language = project::languageOf(file).value_or(Language::C);
+    const Language language = languageOf(file).value_or(Language::C);
     if (isFortran(language))
       return run({"mpifort", "-w", "-fallow-argument-mismatch", file, "-o", "program"}).has_value();
     return run({language == Language::C ? "mpicc" : "mpicxx", "-w", file, "-o", "program", "-lm"}).has_value();
@@ -152,7 +152,7 @@ bool tryProgram(std::array<Programs, 2>& scores, const fs::path& source, const E
 
   for (auto call = entry.calls.rbegin(); call != entry.calls.rend(); ++call) deleteCall(text, *call);
   profile::writeFile(bench.path(file), text);
-  bench.run({worker::siblingPath("mpils"), "suggest", file, "--apply"});
+  bench.run({siblingPath("mpils"), "suggest", file, "--apply"});
   const bool compiles = bench.compiles(file);
   const auto printed = compiles ? bench.printed() : std::nullopt;
   Random unused(0);

@@ -8,7 +8,7 @@ namespace mpils::inference {
 namespace {
 
 constexpr rules::Rule missingCall{
-    .name = "suspected-missing-call",
+    .id = RuleId::SuspectedMissingCall,
     .family = Family::Data,
     .what = "The model expects an MPI call here, and the checker can neither confirm that nor rule it out.",
     .why =
@@ -19,7 +19,7 @@ constexpr rules::Rule missingCall{
 };
 
 constexpr rules::Rule wrongArgument{
-    .name = "suspected-wrong-argument",
+    .id = RuleId::SuspectedWrongArgument,
     .family = Family::Argument,
     .what = "The model expects another buffer, count, peer, tag or root in this call.",
     .why = "A call that was copied and only partly edited compiles, and then moves the wrong data.",
@@ -28,7 +28,7 @@ constexpr rules::Rule wrongArgument{
 };
 
 constexpr rules::Rule unnecessaryCall{
-    .name = "suspected-unnecessary-call",
+    .id = RuleId::SuspectedUnnecessaryCall,
     .family = Family::Redundant,
     .what = "The model takes this call for a repetition of an earlier one.",
     .why = "Communication that changes nothing still costs time.",
@@ -37,7 +37,7 @@ constexpr rules::Rule unnecessaryCall{
 };
 
 constexpr rules::Rule possibleOverlap{
-    .name = "suspected-overlap",
+    .id = RuleId::SuspectedOverlap,
     .family = Family::Upgrade,
     .what = "Code like this usually has a nonblocking call here, and computes before it waits.",
     .why = "Work that needs nothing from a message can go on while the message travels.",
@@ -52,7 +52,7 @@ const rules::Registration registrations[] = {rules::Registration(missingCall), r
 Finding finding(const rules::Rule& rule, Severity severity, const std::string& message, float confidence,
                 Location location) {
   const int percent = std::min(99, static_cast<int>(std::floor(100 * confidence)));
-  return {std::string(rule.name),
+  return {rule.id,
           rule.family,
           severity,
           mpils::Origin::Model,

@@ -1,7 +1,7 @@
 // The model's suspicions as findings, with the rules that they are reported under.
 #pragma once
 
-#include "analysis/rules/finding.h"
+#include "analysis/base/finding.h"
 #include "inference/writing/writer.h"
 
 namespace mpils::inference {

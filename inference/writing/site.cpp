@@ -5,13 +5,13 @@
 
 namespace mpils::inference {
 
-std::optional<size_t> vacantLine(const rewrite::Scan& scan, size_t offset) {
+std::optional<size_t> vacantLine(const edit::Scan& scan, size_t offset) {
   const GapLines lines = linesAround(scan, offset);
   const std::optional<size_t> vacancy = vacancyAmong(lines.asides);
   if (!vacancy) return std::nullopt;
   const size_t start = lines.starts[*vacancy];
   // The next statement's own line may begin with the end of a comment.
-  return scan.at(start - 1) == rewrite::ByteClass::Newline ? std::optional(start) : std::nullopt;
+  return scan.at(start - 1) == edit::ByteClass::Newline ? std::optional(start) : std::nullopt;
 }
 
 }  // namespace mpils::inference

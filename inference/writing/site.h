@@ -3,11 +3,11 @@
 
 #include <optional>
 
-#include "analysis/rewrite/scan.h"
+#include "analysis/edit/scan.h"
 
 namespace mpils::inference {
 
 /// The start of the best line for a new statement among the lines without code around `offset`, if one stands out.
-std::optional<size_t> vacantLine(const rewrite::Scan& scan, size_t offset);
+std::optional<size_t> vacantLine(const edit::Scan& scan, size_t offset);
 
 }  // namespace mpils::inference

@@ -4,7 +4,7 @@
 
 namespace mpils::inference {
 
-Writer::Writer(const ir::Program& program, const rewrite::Scan& scan, const AnchoredSketch& function)
+Writer::Writer(const ir::Program& program, const edit::Scan& scan, const AnchoredSketch& function)
     : program_(program), scan_(scan), function_(function), editor_(program, *function.function) {}
 
 std::vector<std::string> Writer::argumentsOf(const Proposal& proposal) {
@@ -23,7 +23,7 @@ std::vector<std::string> Writer::argumentsOf(const Proposal& proposal) {
 
 std::vector<std::string> Writer::insert(const Proposal& proposal) {
   std::vector<std::string> arguments = argumentsOf(proposal);
-  const rewrite::Code code{editor_.callWith(mpi::routine(proposal.call.routine), arguments)};
+  const edit::Code code{editor_.callWith(mpi::routine(proposal.call.routine), arguments)};
   const StepAnchor& anchor = function_.steps[proposal.gap];
   if (!anchor.body) {
     editor_.fail();
@@ -122,7 +122,7 @@ std::string Writer::nameOf(OperandId id) {
   const ir::Span span = anchor.expr ? anchor.expr->span : local < locals.size() ? locals[local].span : ir::Span{};
   const std::string_view written = ir::textOf(program_, *function_.function, span);
   const bool isQualified = !editor_.isFortran() && written.ends_with("::" + name);
-  return isQualified || rewrite::lowerCase(written) == name ? std::string(written) : name;
+  return isQualified || edit::lowerCase(written) == name ? std::string(written) : name;
 }
 
 std::string Writer::numberText(int64_t value, const mpi::Parameter& parameter) const {

@@ -1,8 +1,8 @@
 // Writes what the model proposes for a sketch as text and edits of the function that it came from.
 #pragma once
 
-#include "analysis/rewrite/editor.h"
-#include "analysis/rewrite/scan.h"
+#include "analysis/edit/editor.h"
+#include "analysis/edit/scan.h"
 #include "inference/decoding/messages.h"
 #include "inference/encoding/sketcher.h"
 
@@ -11,7 +11,7 @@ namespace mpils::inference {
 class Writer {
  public:
   /// `scan` is of the function's whole file.
-  Writer(const ir::Program& program, const rewrite::Scan& scan, const AnchoredSketch& function);
+  Writer(const ir::Program& program, const edit::Scan& scan, const AnchoredSketch& function);
 
   /// An argument that the function has nothing for is given as its parameter's name, and the edits then fail.
   std::vector<std::string> argumentsOf(const Proposal& proposal);
@@ -40,9 +40,9 @@ class Writer {
   size_t offsetOf(int32_t relative) const { return function_.function->location.begin + relative; }
 
   const ir::Program& program_;
-  const rewrite::Scan& scan_;
+  const edit::Scan& scan_;
   const AnchoredSketch& function_;
-  rewrite::Editor editor_;
+  edit::Editor editor_;
   std::vector<int> gaps_;
 };
 

@@ -1,7 +1,7 @@
 // One rank's run, from MPI_Init to MPI_Finalize, and the file that tells `mpils profile` about it.
 //
 // Each rank writes a file of its own into $MPILS_PROFILE_FOLDER, so the profiler sends no message and can't deadlock.
-// analysis/profile/records.cpp reads them.
+// measure/profile/records.cpp reads them.
 #pragma once
 
 #include <time.h>

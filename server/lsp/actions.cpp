@@ -2,12 +2,12 @@
 
 #include <utility>
 
-#include "analysis/driver/fixing.h"
-#include "analysis/driver/names.h"
-#include "analysis/driver/refactoring.h"
-#include "analysis/driver/suppression.h"
-#include "server/features/distribution.h"
-#include "server/reports/diff.h"
+#include "analysis/base/diff.h"
+#include "analysis/base/finding_names.h"
+#include "analysis/ide/features/distribution.h"
+#include "analysis/ide/fixing.h"
+#include "analysis/ide/refactoring.h"
+#include "analysis/ide/suppression.h"
 
 namespace mpils::lsp {
 namespace {
@@ -43,7 +43,7 @@ bool asksToRewrite(const Json& params) {
                       : asksFor(only, rewriteKind);
 }
 
-Language languageAt(const driver::Snapshot& snapshot, const Location& place) {
+Language languageAt(const ide::Snapshot& snapshot, const Location& place) {
   for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
     for (const ir::Function* function : analysis->context().program.functions) {
       if (function->location.path == place.path) return function->language;
@@ -56,7 +56,7 @@ Language languageAt(const driver::Snapshot& snapshot, const Location& place) {
 
 struct Actions::Question {
   Name path;
-  std::shared_ptr<const driver::Snapshot> snapshot;
+  std::shared_ptr<const ide::Snapshot> snapshot;
   std::vector<Finding> findings;
   std::optional<Location> call;  ///< To be refactored.
   State state;
@@ -64,7 +64,7 @@ struct Actions::Question {
   std::optional<parallelize::Target> serialCode;  ///< To be distributed.
 };
 
-Actions::Actions(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler,
+Actions::Actions(protocol::Endpoint& endpoint, State& state, ide::Driver& driver, Scheduler& scheduler,
                  model::Assistant& assistant)
     : state_(state), driver_(driver), scheduler_(scheduler), assistant_(assistant) {
   endpoint.onRequest("textDocument/codeAction", std::bind_front(&Actions::list, this));
@@ -93,7 +93,7 @@ void Actions::list(const Json& params, const protocol::Reply& reply) {
   if (document->isAnalysed() && document->snapshot && asksToRewrite(params)) {
     const protocol::Lines lines(document->text->bytes(), state_.client.encoding);
     const auto offset = static_cast<uint32_t>(lines.offsetOf(range.start));
-    question.call = driver::callAt(*document->snapshot, {path, offset, offset});
+    question.call = ide::callAt(*document->snapshot, {path, offset, offset});
     if (const flow::Facts* facts = features::factsFor(*document->snapshot, path))
       question.serialCode = parallelize::targetAt(*facts, path, offset);
   }
@@ -132,17 +132,17 @@ void Actions::addQuickFixes(Question& question, Json& actions, const std::stop_t
     bool isFirst = finding.origin != Origin::Model;
     for (const Fix& fix : fixesOf(question, finding, stop)) add(finding, fix, std::exchange(isFirst, false));
   }
-  const driver::Text text = question.snapshot->files->read(question.path).text;
+  const Text text = question.snapshot->files->read(question.path).text;
   for (const Finding& finding : question.findings) {
-    const auto edit = driver::suppressionFor(finding, *text, languageAt(*question.snapshot, finding.location));
-    if (edit) add(finding, {.title = "Ignore " + finding.rule + " here", .edits = {*edit}}, false);
+    const auto edit = ide::suppressionFor(finding, *text, languageAt(*question.snapshot, finding.location));
+    if (edit) add(finding, {.title = "Ignore " + nameOf(finding.rule) + " here", .edits = {*edit}}, false);
   }
 }
 
 void Actions::addRefactorings(Question& question, Json& actions, const std::stop_token& stop) {
   forgetUnless(question.snapshot);
   if (!refactorings_.contains(*question.call)) {
-    auto tried = driver::tryRefactorings(driver_, *question.snapshot, *question.call, stop);
+    auto tried = ide::tryRefactorings(driver_, *question.snapshot, *question.call, stop);
     if (stop.stop_requested()) return;
     refactorings_[*question.call] = std::move(tried);
   }
@@ -161,7 +161,7 @@ void Actions::addRefactorings(Question& question, Json& actions, const std::stop
   }
 }
 
-void Actions::forgetUnless(const std::shared_ptr<const driver::Snapshot>& snapshot) {
+void Actions::forgetUnless(const std::shared_ptr<const ide::Snapshot>& snapshot) {
   if (verifiedIn_.lock() == snapshot) return;
   verified_.clear();
   refactorings_.clear();
@@ -181,8 +181,8 @@ std::vector<Fix> Actions::fixesOf(const Question& question, const Finding& findi
 
 /// They come with the model's findings, already verified. But a fault is shown before the model has been asked.
 std::vector<Fix> Actions::modelFixesOf(const Question& question, const Finding& finding, const std::stop_token& stop) {
-  if (!finding.fixes.empty() || !driver::isAlarm(finding) || !question.state.client.wantsModel) return finding.fixes;
-  driver::FileReport report = *question.snapshot->report(question.path);
+  if (!finding.fixes.empty() || !isAlarm(finding) || !question.state.client.wantsModel) return finding.fixes;
+  ide::FileReport report = *question.snapshot->report(question.path);
   assistant_.review(*question.snapshot, report, stop);
   const auto reviewed = std::ranges::find_if(report.findings, [&](const Finding& each) {
     return each.location == finding.location && each.rule == finding.rule;
@@ -191,29 +191,28 @@ std::vector<Fix> Actions::modelFixesOf(const Question& question, const Finding& 
 }
 
 void Actions::addDistribution(Question& question, Json& actions, const std::stop_token& stop) {
-  std::optional<driver::Request> request = scheduler_.requestFor(question.path);
+  std::optional<ide::Request> request = scheduler_.requestFor(question.path);
   if (!request || request->buffers.at(question.path) != question.state.documents.at(question.path).text) return;
   request->stop = stop;
   request->earlier = question.snapshot;
   const auto loop = question.serialCode->isProgram ? std::nullopt : std::optional(question.serialCode->loop);
   const auto [outcome, serial, text] = features::distribute(driver_, std::move(*request), question.path, loop);
   if (!text) return;
-  const auto edits = reports::lineEdits(question.path, *serial->files->read(question.path).text, *text);
+  const auto edits = lineEdits(question.path, *serial->files->read(question.path).text, *text);
   actions.push_back({{"title", "Distribute with MPI"},
                      {"kind", rewriteKind},
                      {"edit", Converter(question.state, serial->files).workspaceEditOf(edits)}});
 }
 
 void Actions::addFixAll(Question& question, Json& actions, const std::stop_token& stop) {
-  std::optional<driver::Request> request = scheduler_.requestFor(question.path);
+  std::optional<ide::Request> request = scheduler_.requestFor(question.path);
   if (!request || request->buffers.at(question.path) != question.state.documents.at(question.path).text) return;
   request->stop = stop;
-  const auto files = std::make_shared<driver::Files>(std::make_shared<driver::Disk>(), request->buffers);
-  const driver::Fixed fixed = driver::fixAll(driver_, std::move(*request), {.onlyIn = question.path});
+  const auto files = std::make_shared<Files>(std::make_shared<Disk>(), request->buffers);
+  const ide::Fixed fixed = ide::fixAll(driver_, std::move(*request), {.onlyIn = question.path});
   if (fixed.changes.empty()) return;
   const auto& [before, after] = fixed.changes.at(question.path);
-  const Json edit =
-      Converter(question.state, files).workspaceEditOf(reports::lineEdits(question.path, *before, *after));
+  const Json edit = Converter(question.state, files).workspaceEditOf(lineEdits(question.path, *before, *after));
   actions.push_back({{"title", "Apply all safe mpils fixes"}, {"kind", fixAllKind}, {"edit", edit}});
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "analysis/project/paths.h"
+#include "analysis/base/paths.h"
+#include "measure/profile/reports/store.h"
 #include "protocol/json.h"
-#include "server/profiling/store.h"
 
 namespace mpils::lsp {
 namespace {
@@ -23,13 +23,13 @@ bool isOutOfSight(Name path, std::span<const Name> roots) {
 }
 
 bool holdsSettings(const fs::path& path) {
-  return path.filename() == driver::settingsFileName || path.filename() == "compile_commands.json";
+  return path.filename() == workspace::settingsFileName || path.filename() == "compile_commands.json";
 }
 
 /// A name without an extension may be an include such as SIZE, or a folder that has gone.
 bool mayHoldCode(const fs::path& path) {
   std::error_code ignored;
-  return project::languageOf(path.native()) || project::isHeaderFile(path.native()) || !path.has_extension() ||
+  return languageOf(path.native()) || isHeaderFile(path.native()) || !path.has_extension() ||
          fs::is_directory(path, ignored);
 }
 
@@ -38,7 +38,7 @@ bool wasAnyRead(const std::vector<Name>& paths, const State& state) {
   return std::ranges::any_of(state.documents, [&](const auto& entry) {
     const auto& snapshot = entry.second.snapshot;
     return snapshot && std::ranges::any_of(snapshot->files->pathsRead(), [&](Name read) {
-             return std::ranges::any_of(paths, [&](Name path) { return driver::isWithin(read.str(), path.str()); });
+             return std::ranges::any_of(paths, [&](Name path) { return isWithin(read.str(), path.str()); });
            });
   });
 }

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "analysis/profile/figures.h"
-#include "server/features/calltext.h"
-#include "server/profiling/annotations.h"
+#include "analysis/ide/features/calltext.h"
+#include "measure/profile/figures.h"
+#include "measure/profile/reports/annotations.h"
 
 namespace mpils::lsp {
 namespace {
@@ -138,7 +138,7 @@ std::string Measurements::hoverAt(Name path, const SourceText& text, uint32_t of
   return markdown;
 }
 
-void Measurements::rankHints(Name path, const driver::Text& text, Json& diagnostics) const {
+void Measurements::rankHints(Name path, const Text& text, Json& diagnostics) const {
   std::vector<Json*> slots;
   for (Json& diagnostic : diagnostics) {
     if (diagnostic.at("severity") == hintSeverity) slots.push_back(&diagnostic);

@@ -32,7 +32,7 @@ class Measurements {
   std::string hoverAt(Name path, const SourceText& text, uint32_t offset, bool hasOwnHover,
                       const std::stop_token& stop);
   /// Puts the costliest hints first among the hints, and names their cost, since editors sort by line.
-  void rankHints(Name path, const driver::Text& text, protocol::Json& diagnostics) const;
+  void rankHints(Name path, const Text& text, protocol::Json& diagnostics) const;
 
  private:
   void lenses(const protocol::Json& params, const protocol::Reply& reply);

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "analysis/source/change.h"
+#include "analysis/base/change.h"
 #include "server/lsp/log.h"
 
 namespace mpils::lsp {
@@ -50,7 +50,7 @@ void Publisher::accept(const Result& result) {
     document.report = *result.snapshot->report(result.path);
     for (const std::string& problem : result.snapshot->project->workspace().problems()) warnOnce(problem);
   } else {
-    document.report = {result.path, driver::Status::Failed, {result.failure}};
+    document.report = {result.path, ide::Status::Failed, {result.failure}};
     warnOnce(result.failure);
   }
   publish(result.path, document);
@@ -58,13 +58,13 @@ void Publisher::accept(const Result& result) {
   Json unchecked = Json::array();
   if (result.snapshot) {
     Converter converter(state_, result.snapshot->files);
-    for (const driver::UncheckedCall& call : document.report.unchecked)
+    for (const ide::UncheckedCall& call : document.report.unchecked)
       unchecked.push_back({{"range", converter.rangeOf(call.location)}, {"reason", call.reason}});
   }
   endpoint_.notify("$/mpils/status",
                    {{"uri", document.uri},
                     {"version", document.version},
-                    {"status", driver::nameOf(document.report.status)},
+                    {"status", nameOf(document.report.status)},
                     {"notes", document.report.notes},
                     {"calls", {{"total", document.report.callCount}, {"checked", document.report.checkedCount()}}},
                     {"unchecked", std::move(unchecked)}});
@@ -75,7 +75,7 @@ void Publisher::accept(const Result& result) {
   for (const auto& request : std::exchange(document.postponed, {})) request();
 }
 
-void Publisher::acceptFirstFaults(Name path, const driver::Text& text, std::vector<Finding> faults) {
+void Publisher::acceptFirstFaults(Name path, const Text& text, std::vector<Finding> faults) {
   const auto found = state_.documents.find(path);
   if (found == state_.documents.end() || state_.client.pullsDiagnostics) return;
   Document& document = found->second;
@@ -88,8 +88,7 @@ void Publisher::acceptFirstFaults(Name path, const driver::Text& text, std::vect
   shown.insert(shown.end(), faults.begin(), faults.end());
   document.firstFaults = std::move(faults);
 
-  Converter converter(state_,
-                      std::make_shared<driver::Files>(*document.snapshot->files, driver::Buffers{{path, text}}));
+  Converter converter(state_, std::make_shared<Files>(*document.snapshot->files, Buffers{{path, text}}));
   Json diagnostics = Json::array();
   for (const Finding& finding : shown) diagnostics.push_back(converter.diagnosticOf(finding));
   measurements_.rankHints(path, text, diagnostics);
@@ -123,7 +122,7 @@ void Publisher::warnOnce(const std::string& message) {
 
 Json Publisher::diagnosticsOf(const Document& document) const {
   Json diagnostics = Json::array();
-  if (document.report.status == driver::Status::Failed) {
+  if (document.report.status == ide::Status::Failed) {
     diagnostics.push_back({{"range", protocol::Range()},
                            {"severity", informationSeverity},
                            {"source", "mpils"},
@@ -161,10 +160,10 @@ void Publisher::pull(const Json& params, const protocol::Reply& reply) {
 
 void Publisher::publishClosedFiles() {
   std::map<Name, Json> current;
-  std::map<Name, driver::Text> texts;
+  std::map<Name, Text> texts;
   for (const auto& [path, document] : state_.documents) {
     if (!document.snapshot) continue;
-    for (const driver::FileReport& report : document.snapshot->reports) {
+    for (const ide::FileReport& report : document.snapshot->reports) {
       if (state_.documents.contains(report.path)) continue;
       Converter converter(state_, document.snapshot->files);
       texts[report.path] = document.snapshot->files->read(report.path).text;
@@ -195,7 +194,7 @@ void Publisher::askModel(Name path, const Document& document) {
     return modelQueue_.cancel(path.str());
   modelQueue_.submit(path.str(), [this, path, snapshot = document.snapshot](const std::stop_token& stop) {
     if (!sleepFor(typingPause, stop)) return;
-    driver::FileReport report = *snapshot->report(path);
+    ide::FileReport report = *snapshot->report(path);
     if (!assistant_.review(*snapshot, report, stop)) return;
     endpoint_.post([this, path, snapshot, report] {
       const auto found = state_.documents.find(path);

@@ -4,11 +4,11 @@
 
 #include <set>
 
+#include "inference/assistant/assistant.h"
 #include "protocol/endpoint.h"
 #include "server/lsp/measurements.h"
 #include "server/lsp/scheduler.h"
 #include "server/lsp/state.h"
-#include "server/model/assistant.h"
 
 namespace mpils::lsp {
 
@@ -19,7 +19,7 @@ class Publisher {
 
   void accept(const Result& result);
   /// Shows new faults at once, beside those earlier findings that the edit has only moved.
-  void acceptFirstFaults(Name path, const driver::Text& text, std::vector<Finding> faults);
+  void acceptFirstFaults(Name path, const Text& text, std::vector<Finding> faults);
   /// The findings are the same, but their measured costs may not be.
   void republish();
   /// The document has just been removed from the state.

@@ -1,12 +1,12 @@
 #include "server/lsp/queries.h"
 
-#include "analysis/hover/hover.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/guard.h"
+#include "analysis/ide/features/arguments.h"
+#include "analysis/ide/features/loops.h"
+#include "analysis/ide/features/navigation.h"
+#include "analysis/ide/hover/hover.h"
 #include "analysis/parallelize/parallelize.h"
-#include "analysis/project/paths.h"
-#include "analysis/worker/guard.h"
-#include "server/features/arguments.h"
-#include "server/features/loops.h"
-#include "server/features/navigation.h"
 
 namespace mpils::lsp {
 
@@ -15,7 +15,7 @@ using protocol::Json;
 struct Queries::Place {
   Name path;
   uint32_t offset = 0;
-  std::shared_ptr<const driver::Snapshot> snapshot;
+  std::shared_ptr<const ide::Snapshot> snapshot;
   Converter converter;
   bool isCurrent = false;  ///< If not, ranges in this file may be off.
 };
@@ -34,7 +34,7 @@ std::optional<uint32_t> offsetInOlder(std::string_view now, std::string_view old
   return older.size() - (now.size() - offset);
 }
 
-bool isFortranFile(Name path) { return isFortran(project::languageOf(path.str()).value_or(Language::C)); }
+bool isFortranFile(Name path) { return isFortran(languageOf(path.str()).value_or(Language::C)); }
 
 size_t cursorOf(const Json& params, const Document* document, const Client& client) {
   const auto position = params.at("position").get<protocol::Position>();
@@ -62,7 +62,7 @@ std::string plainTextOf(std::string_view markdown) {
   return text;
 }
 
-std::optional<hover::Hover> hoverAt(const Queries::Place& place) {
+std::optional<Hover> hoverAt(const Queries::Place& place) {
   const auto analyses = place.snapshot->analysesAt({place.path, place.offset, place.offset});
   if (analyses.empty()) return features::hoverOnUnlinkedLoop(*place.snapshot, place.path, place.offset);
   for (const rules::Analysis* analysis : analyses) {
@@ -110,7 +110,7 @@ Json itemOf(const inference::Completion& completion, size_t rank, const protocol
 
 }  // namespace
 
-Queries::Queries(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler,
+Queries::Queries(protocol::Endpoint& endpoint, State& state, ide::Driver& driver, Scheduler& scheduler,
                  model::Assistant& assistant, Measurements& measurements)
     : state_(state), driver_(driver), scheduler_(scheduler), assistant_(assistant), measurements_(measurements) {
   const auto on = [&](const std::string& method, Answer answer) {
@@ -152,7 +152,7 @@ void Queries::hover(const Json& params, const protocol::Reply& reply) {
   lookups_.submit({}, [this, path, text = document->text, cursor, place = placeOf(path, *document, cursor),
                        readsMarkdown = state_.client.readsMarkdown, reply](const std::stop_token& stop) mutable {
     if (reply.cancellation().stop_requested()) return;
-    std::optional<hover::Hover> facts;
+    std::optional<Hover> facts;
     if (place) worker::runGuarded([&] { facts = hoverAt(*place); });
     const std::string figures = measurements_.hoverAt(path, *text, cursor, facts.has_value(), stop);
     Json result = hoverOf(facts ? facts->markdown : "", figures, readsMarkdown);
@@ -202,7 +202,7 @@ void Queries::complete(const Json& params, const protocol::Reply& reply) {
       protocol::Lines(document->text->bytes(), state_.client.encoding).rangeOf(cursor - *typed, cursor);
   completions_.submit("completion",
                       [this, path, text = document->text, cursor, range, reply](const std::stop_token& stop) {
-                        std::optional<driver::Request> request = scheduler_.requestFor(path);
+                        std::optional<ide::Request> request = scheduler_.requestFor(path);
                         if (!request || request->buffers.at(path) != text) return;
                         request->onlyParse = true;
                         request->mayWait = false;

@@ -1,17 +1,17 @@
 // Questions about a place in a document. They are answered from the last finished analysis, never after the next one.
 #pragma once
 
+#include "inference/assistant/assistant.h"
 #include "protocol/endpoint.h"
 #include "server/lsp/measurements.h"
 #include "server/lsp/scheduler.h"
 #include "server/lsp/state.h"
-#include "server/model/assistant.h"
 
 namespace mpils::lsp {
 
 class Queries {
  public:
-  Queries(protocol::Endpoint& endpoint, State& state, driver::Driver& driver, Scheduler& scheduler,
+  Queries(protocol::Endpoint& endpoint, State& state, ide::Driver& driver, Scheduler& scheduler,
           model::Assistant& assistant, Measurements& measurements);
 
   /// A cursor, carried over to the text that was analysed.
@@ -28,7 +28,7 @@ class Queries {
   void complete(const protocol::Json& params, const protocol::Reply& reply);
 
   State& state_;
-  driver::Driver& driver_;
+  ide::Driver& driver_;
   Scheduler& scheduler_;
   model::Assistant& assistant_;
   Measurements& measurements_;

@@ -21,7 +21,7 @@ void Scheduler::setRoots(std::vector<Name> roots) {
   refresh();
 }
 
-void Scheduler::update(Name path, driver::Text text) {
+void Scheduler::update(Name path, Text text) {
   const std::scoped_lock lock(mutex_);
   OpenFile& file = files_[path];
   file.text = std::move(text);
@@ -57,20 +57,20 @@ void Scheduler::catchUpWithDisk() {
   driver_.refresh();
 }
 
-std::optional<driver::Request> Scheduler::requestFor(Name path) {
+std::optional<ide::Request> Scheduler::requestFor(Name path) {
   std::unique_lock lock(mutex_);
   const auto found = files_.find(path);
   if (found == files_.end()) return std::nullopt;
   const OpenFile file = found->second;
   const std::vector<Name> roots = roots_;
-  driver::Request request{.earlier = file.seed, .mayWait = file.indexing == Indexing::Done};
+  ide::Request request{.earlier = file.seed, .mayWait = file.indexing == Indexing::Done};
   for (const auto& [other, open] : files_) {
     request.buffers.emplace(other, open.text);
     if (!request.earlier && open.latest && open.latest->sources.reads(path)) request.earlier = open.latest;
   }
   // Finding the project may search the disk, which edits must not wait for.
   lock.unlock();
-  request.targets = file.targets ? *file.targets : driver::groupByProject({&path, 1}, roots).front();
+  request.targets = file.targets ? *file.targets : ide::groupByProject({&path, 1}, roots).front();
   return request;
 }
 
@@ -80,7 +80,7 @@ Queue::Task Scheduler::analysisOf(Name path) {
 
 void Scheduler::schedule(Name path, Queue::Urgency urgency) { analyses_.submit(path.str(), analysisOf(path), urgency); }
 
-void Scheduler::scheduleReadersOf(Name path, const std::shared_ptr<const driver::Snapshot>& seed) {
+void Scheduler::scheduleReadersOf(Name path, const std::shared_ptr<const ide::Snapshot>& seed) {
   for (auto& [other, file] : files_) {
     const bool isInSeed = seed && seed->sources.reads(other);
     if (other == path || !(isInSeed || (file.latest && file.latest->sources.reads(path)))) continue;
@@ -91,7 +91,7 @@ void Scheduler::scheduleReadersOf(Name path, const std::shared_ptr<const driver:
 
 void Scheduler::analyse(Name path, const std::stop_token& stop) {
   catchUpWithDisk();
-  std::optional<driver::Request> request = requestFor(path);
+  std::optional<ide::Request> request = requestFor(path);
   if (!request) return;
   request->stop = stop;
   Result result{.path = path, .text = request->buffers.at(path)};
@@ -109,7 +109,7 @@ void Scheduler::analyse(Name path, const std::stop_token& stop) {
   record(result, *request);
 }
 
-void Scheduler::record(const Result& result, const driver::Request& request) {
+void Scheduler::record(const Result& result, const ide::Request& request) {
   const std::scoped_lock lock(mutex_);
   const auto found = files_.find(result.path);
   if (found == files_.end() || !result.snapshot) return;
@@ -127,7 +127,7 @@ void Scheduler::record(const Result& result, const driver::Request& request) {
   }
 }
 
-void Scheduler::index(Name path, driver::Request request, const std::stop_token& stop) {
+void Scheduler::index(Name path, ide::Request request, const std::stop_token& stop) {
   const boost::scope::defer_guard finish([&] {
     callbacks_.onIndexEnd();
     const std::scoped_lock lock(mutex_);

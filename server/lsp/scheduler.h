@@ -6,15 +6,15 @@
 #include <map>
 #include <mutex>
 
-#include "analysis/driver/driver.h"
+#include "analysis/ide/driver.h"
 #include "server/lsp/queue.h"
 
 namespace mpils::lsp {
 
 struct Result {
   Name path;
-  driver::Text text;                                 ///< That was analysed.
-  std::shared_ptr<const driver::Snapshot> snapshot;  ///< Null after a failure.
+  Text text;                                      ///< That was analysed.
+  std::shared_ptr<const ide::Snapshot> snapshot;  ///< Null after a failure.
   std::string failure;
 };
 
@@ -24,14 +24,14 @@ class Scheduler {
   struct Callbacks {
     std::function<void(Result)> onResult;
     /// See driver::Request::onFirstFaults. A Result follows, unless the text changes first.
-    std::function<void(Name path, driver::Text text, std::vector<Finding>)> onFirstFaults;
+    std::function<void(Name path, Text text, std::vector<Finding>)> onFirstFaults;
     std::function<void(size_t done, size_t total)> onIndexProgress;
     std::function<void()> onIndexEnd;
   };
 
   /// What it needs of a driver::Driver.
   struct Analyser {
-    std::function<std::shared_ptr<const driver::Snapshot>(const driver::Request&)> analyse;
+    std::function<std::shared_ptr<const ide::Snapshot>(const ide::Request&)> analyse;
     std::function<void()> refresh;
   };
 
@@ -40,32 +40,32 @@ class Scheduler {
 
   void setRoots(std::vector<Name> roots);
   /// Opens the file if it is new.
-  void update(Name path, driver::Text text);
+  void update(Name path, Text text);
   void close(Name path);
   /// Something on disk has changed. A running analysis ends first, so a stream of changes can't hold results back.
   void refresh();
   /// The question that would be put to the driver now. Empty if the file isn't open.
-  std::optional<driver::Request> requestFor(Name path);
+  std::optional<ide::Request> requestFor(Name path);
 
  private:
   enum class Indexing : uint8_t { Idle, Running, Done };
 
   struct OpenFile {
-    driver::Text text;
-    std::optional<driver::Targets> targets;
-    std::shared_ptr<const driver::Snapshot> latest;
-    std::shared_ptr<const driver::Snapshot> seed;  ///< The newest result that holds this file, maybe a neighbour's.
-    bool isEdited = false;                         ///< Since its neighbours were last scheduled.
+    Text text;
+    std::optional<workspace::Targets> targets;
+    std::shared_ptr<const ide::Snapshot> latest;
+    std::shared_ptr<const ide::Snapshot> seed;  ///< The newest result that holds this file, maybe a neighbour's.
+    bool isEdited = false;                      ///< Since its neighbours were last scheduled.
     Indexing indexing = Indexing::Idle;
   };
 
   void catchUpWithDisk();
   Queue::Task analysisOf(Name path);
   void schedule(Name path, Queue::Urgency urgency);
-  void scheduleReadersOf(Name path, const std::shared_ptr<const driver::Snapshot>& seed);
+  void scheduleReadersOf(Name path, const std::shared_ptr<const ide::Snapshot>& seed);
   void analyse(Name path, const std::stop_token& stop);
-  void record(const Result& result, const driver::Request& request);
-  void index(Name path, driver::Request request, const std::stop_token& stop);
+  void record(const Result& result, const ide::Request& request);
+  void index(Name path, ide::Request request, const std::stop_token& stop);
 
   const Analyser driver_;
   const Callbacks callbacks_;

@@ -1,6 +1,6 @@
 #include "server/lsp/session.h"
 
-#include "analysis/project/paths.h"
+#include "analysis/base/paths.h"
 #include "server/lsp/file_events.h"
 #include "server/lsp/log.h"
 #include "server/lsp/process_watch.h"
@@ -76,13 +76,13 @@ bool isAscii(std::string_view text) {
   return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
-bool isAnalysable(Name path) { return project::languageOf(path.str()) || project::isHeaderFile(path.str()); }
+bool isAnalysable(Name path) { return languageOf(path.str()) || isHeaderFile(path.str()); }
 
 }  // namespace
 
-Session::Session(protocol::Endpoint& endpoint, const driver::Options& options)
+Session::Session(protocol::Endpoint& endpoint, const workspace::Options& options)
     : endpoint_(endpoint),
-      startFolder_(project::normalisedPath(".")),
+      startFolder_(normalisedPath(".")),
       driver_(options),
       assistant_(
           driver_,
@@ -121,7 +121,7 @@ Session::~Session() {
   assistant_.shutDown();
 }
 
-std::shared_ptr<const driver::Snapshot> Session::analyse(const driver::Request& request) {
+std::shared_ptr<const ide::Snapshot> Session::analyse(const ide::Request& request) {
   // Paths among the options count from this folder, which may have been deleted and made again.
   std::error_code ignored;
   std::filesystem::current_path(startFolder_.str(), ignored);
@@ -131,7 +131,7 @@ std::shared_ptr<const driver::Snapshot> Session::analyse(const driver::Request& 
 Scheduler::Callbacks Session::schedulerCallbacks() {
   return {.onResult = [this](const Result& result) { endpoint_.post([this, result] { publisher_.accept(result); }); },
           .onFirstFaults =
-              [this](Name path, const driver::Text& text, const std::vector<Finding>& faults) {
+              [this](Name path, const Text& text, const std::vector<Finding>& faults) {
                 endpoint_.post([this, path, text, faults] { publisher_.acceptFirstFaults(path, text, faults); });
               },
           .onIndexProgress =

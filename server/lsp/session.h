@@ -10,7 +10,7 @@ namespace mpils::lsp {
 
 class Session {
  public:
-  Session(protocol::Endpoint& endpoint, const driver::Options& options);
+  Session(protocol::Endpoint& endpoint, const workspace::Options& options);
   /// Ends the workers first, so that no thread is left waiting for one.
   ~Session();
 
@@ -24,14 +24,14 @@ class Session {
   void open(const Json& params);
   void change(const Json& params);
   void close(const Json& params);
-  std::shared_ptr<const driver::Snapshot> analyse(const driver::Request& request);
+  std::shared_ptr<const ide::Snapshot> analyse(const ide::Request& request);
   Scheduler::Callbacks schedulerCallbacks();
 
   protocol::Endpoint& endpoint_;
   const Name startFolder_;
   State state_;
   std::vector<Name> roots_;
-  driver::Driver driver_;
+  ide::Driver driver_;
   model::Assistant assistant_;
   Measurements measurements_;
   Publisher publisher_;

@@ -2,8 +2,8 @@
 
 #include <filesystem>
 
-#include "analysis/project/paths.h"
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "protocol/json.h"
 #include "protocol/uri.h"
 
@@ -17,7 +17,7 @@ constexpr int unnecessaryTag = 1;
 /// The rule reference that was installed with mpils, or nothing.
 const std::string& referenceUri() {
   static const std::string uri = [] {
-    const Name path = project::normalisedPath(worker::siblingPath("../share/mpils/rules.md"));
+    const Name path = normalisedPath(siblingPath("../share/mpils/rules.md"));
     std::error_code ignored;
     return std::filesystem::exists(path.str(), ignored) ? protocol::uriOf(path.str()) : "";
   }();
@@ -28,7 +28,7 @@ const std::string& referenceUri() {
 
 Name pathOfUri(const std::string& uri) {
   const auto path = protocol::pathOf(uri);
-  return path ? project::normalisedPath(*path) : Name();
+  return path ? normalisedPath(*path) : Name();
 }
 
 std::string State::uriOf(Name path) const {
@@ -42,7 +42,7 @@ std::pair<Name, Document*> State::documentOf(const Json& params) {
   return {path, found == documents.end() ? nullptr : &found->second};
 }
 
-Converter::Converter(const State& state, std::shared_ptr<const driver::Files> files)
+Converter::Converter(const State& state, std::shared_ptr<const Files> files)
     : state_{state.client}, files_(std::move(files)) {
   for (const auto& [path, document] : state.documents) {
     state_.documents.emplace(path, Document{document.uri, document.version, document.text});
@@ -50,7 +50,7 @@ Converter::Converter(const State& state, std::shared_ptr<const driver::Files> fi
 }
 
 protocol::Range Converter::rangeOf(const Location& location) {
-  const driver::Text text = files_->read(location.path).text;
+  const Text text = files_->read(location.path).text;
   if (!text) return {};
   return lines_.try_emplace(location.path, text->bytes(), state_.client.encoding)
       .first->second.rangeOf(location.begin, location.end);
@@ -64,10 +64,10 @@ Json Converter::diagnosticOf(const Finding& finding) {
   Json diagnostic{{"range", rangeOf(finding.location)},
                   {"severity", static_cast<int>(finding.severity) + 1},
                   {"source", "mpils"},
-                  {"code", finding.rule},
+                  {"code", nameOf(finding.rule)},
                   {"message", finding.message}};
-  if (!referenceUri().empty() && rules::findRule(finding.rule)) {
-    diagnostic["codeDescription"]["href"] = referenceUri() + "#" + finding.rule;
+  if (!referenceUri().empty()) {
+    diagnostic["codeDescription"]["href"] = referenceUri() + "#" + nameOf(finding.rule);
   }
   if (finding.family == Family::Redundant && finding.origin != Origin::Model)
     diagnostic["tags"].push_back(unnecessaryTag);
@@ -102,8 +102,8 @@ Json Converter::workspaceEditOf(std::span<const Edit> edits) {
 
 bool Converter::isCurrent(Name path) const {
   const auto open = state_.documents.find(path);
-  const driver::Text now = open != state_.documents.end() ? open->second.text : driver::Disk().read(path).text;
-  return driver::sameText(now, files_->read(path).text);
+  const Text now = open != state_.documents.end() ? open->second.text : Disk().read(path).text;
+  return sameText(now, files_->read(path).text);
 }
 
 }  // namespace mpils::lsp

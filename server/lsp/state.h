@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/driver/snapshot.h"
+#include "analysis/ide/snapshot.h"
 #include "protocol/positions.h"
 
 namespace mpils::lsp {
@@ -31,12 +31,12 @@ struct Client {
 struct Document {
   std::string uri;  ///< As the client spells it.
   int64_t version = 0;
-  driver::Text text;
+  Text text;
 
   /// The last analysis that has ended, which may be of an older text.
-  driver::Text analysedText;
-  std::shared_ptr<const driver::Snapshot> snapshot;  ///< Null before the first, and after a failure.
-  driver::FileReport report;                         ///< With the model's findings, once they have come.
+  Text analysedText;
+  std::shared_ptr<const ide::Snapshot> snapshot;  ///< Null before the first, and after a failure.
+  ide::FileReport report;                         ///< With the model's findings, once they have come.
   /// Shown for the current text while its analysis goes on, and the requests about them that wait for its end.
   std::vector<Finding> firstFaults;
   std::vector<std::function<void()>> postponed;
@@ -59,7 +59,7 @@ Name pathOfUri(const std::string& uri);
 /// Turns the locations of one snapshot into LSP's terms. It takes what it needs of the state, so it suits any thread.
 class Converter {
  public:
-  Converter(const State& state, std::shared_ptr<const driver::Files> files);
+  Converter(const State& state, std::shared_ptr<const Files> files);
 
   protocol::Range rangeOf(const Location& location);
   nlohmann::json locationOf(const Location& location);
@@ -70,7 +70,7 @@ class Converter {
 
  private:
   State state_;
-  std::shared_ptr<const driver::Files> files_;
+  std::shared_ptr<const Files> files_;
   std::map<Name, protocol::Lines> lines_;
 };
 

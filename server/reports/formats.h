@@ -5,13 +5,13 @@
 #include <span>
 #include <string>
 
-#include "analysis/driver/snapshot.h"
+#include "analysis/ide/snapshot.h"
 
 namespace mpils::reports {
 
 struct CheckedFile {
-  driver::FileReport report;
-  std::shared_ptr<const driver::Files> files;  ///< The text that its locations count in. Null if there are none.
+  ide::FileReport report;
+  std::shared_ptr<const Files> files;  ///< The text that its locations count in. Null if there are none.
 };
 
 void writeText(std::ostream& out, std::span<const CheckedFile> files, bool useColour);
@@ -24,7 +24,7 @@ struct Range {
   LineColumn end;
 };
 
-Range rangeOf(const driver::Files& files, const Location& location);
+Range rangeOf(const Files& files, const Location& location);
 /// Relative to the current folder if it lies below it.
 std::string displayPath(Name path);
 /// A path as code hosts want it, whichever folder the command runs in.
@@ -33,8 +33,6 @@ struct CheckoutPath {
   std::string relative;  ///< Absolute if it lies in neither.
 };
 CheckoutPath checkoutPathOf(Name path);
-/// As UTF-8 and without control characters, which a terminal would obey.
-std::string printable(std::string_view text);
 /// "1 fix", "2 fixes". The plural defaults to an added s.
 std::string counted(size_t count, std::string_view singular, std::string_view plural = {});
 

@@ -1,5 +1,6 @@
 #include <ostream>
 
+#include "protocol/encoding.h"
 #include "server/reports/formats.h"
 
 namespace mpils::reports {
@@ -8,7 +9,7 @@ namespace {
 /// A message needs only its percent signs escaped, as `printable` leaves no line break.
 std::string escaped(std::string_view text, bool isProperty) {
   std::string result;
-  for (const char letter : printable(text)) {
+  for (const char letter : protocol::printable(text)) {
     if (letter == '%') {
       result += "%25";
     } else if (isProperty && (letter == ':' || letter == ',')) {
@@ -31,15 +32,15 @@ void writeGithub(std::ostream& out, std::span<const CheckedFile> files) {
     const std::string path = escaped(checkoutPathOf(report.path).relative, true);
     for (const Finding& finding : report.findings) {
       const auto [begin, end] = rangeOf(*sources, finding.location);
-      out << "::" << levelOf(finding.severity) << " title=mpils (" << finding.rule << "),file=" << path
+      out << "::" << levelOf(finding.severity) << " title=mpils (" << nameOf(finding.rule) << "),file=" << path
           << ",line=" << begin.line << ",endLine=" << end.line;
       // GitHub drops an annotation that has columns and several lines.
       if (begin.line == end.line) out << ",col=" << begin.column << ",endColumn=" << end.column;
       out << "::" << escaped(finding.message, false) << '\n';
     }
     for (const std::string& note : report.notes) {
-      out << (report.status == driver::Status::Failed ? "::error" : "::notice") << " title=mpils ("
-          << driver::nameOf(report.status) << "),file=" << path << "::" << escaped(note, false) << '\n';
+      out << (report.status == ide::Status::Failed ? "::error" : "::notice") << " title=mpils ("
+          << nameOf(report.status) << "),file=" << path << "::" << escaped(note, false) << '\n';
     }
   }
 }

@@ -2,7 +2,7 @@
 
 #include <ostream>
 
-#include "analysis/driver/names.h"
+#include "analysis/base/finding_names.h"
 #include "protocol/json.h"
 #include "server/reports/formats.h"
 
@@ -11,16 +11,16 @@ namespace {
 
 using protocol::Json;
 
-Json rangeToJson(const driver::Files& files, const Location& location) {
+Json rangeToJson(const Files& files, const Location& location) {
   const auto [begin, end] = rangeOf(files, location);
   return {{"line", begin.line}, {"column", begin.column}, {"endLine", end.line}, {"endColumn", end.column}};
 }
 
-Json placeToJson(const driver::Files& files, const Location& location, const char* key, const std::string& text) {
+Json placeToJson(const Files& files, const Location& location, const char* key, const std::string& text) {
   return {{"path", displayPath(location.path)}, {"range", rangeToJson(files, location)}, {key, text}};
 }
 
-Json findingToJson(const driver::Files& files, const Finding& finding) {
+Json findingToJson(const Files& files, const Finding& finding) {
   Json related = Json::array();
   for (const Related& other : finding.related)
     related.push_back(placeToJson(files, other.location, "message", other.message));
@@ -28,19 +28,15 @@ Json findingToJson(const driver::Files& files, const Finding& finding) {
   for (const Fix& fix : finding.fixes) {
     fixes.push_back({{"title", fix.title}, {"safe", fix.safe}, {"edits", editsToJson(files, fix.edits)}});
   }
-  return {{"rule", finding.rule},
-          {"family", driver::nameOf(finding.family)},
-          {"severity", driver::nameOf(finding.severity)},
-          {"origin", driver::nameOf(finding.origin)},
-          {"message", finding.message},
-          {"range", rangeToJson(files, finding.location)},
-          {"related", std::move(related)},
-          {"fixes", std::move(fixes)}};
+  return {{"rule", nameOf(finding.rule)},         {"family", nameOf(finding.family)},
+          {"severity", nameOf(finding.severity)}, {"origin", nameOf(finding.origin)},
+          {"message", finding.message},           {"range", rangeToJson(files, finding.location)},
+          {"related", std::move(related)},        {"fixes", std::move(fixes)}};
 }
 
 }  // namespace
 
-Json editsToJson(const driver::Files& files, std::span<const Edit> edits) {
+Json editsToJson(const Files& files, std::span<const Edit> edits) {
   Json result = Json::array();
   for (const Edit& edit : edits) result.push_back(placeToJson(files, edit.where, "text", edit.text));
   return result;
@@ -52,10 +48,10 @@ void writeJson(std::ostream& out, std::span<const CheckedFile> files) {
     Json diagnostics = Json::array();
     for (const Finding& finding : report.findings) diagnostics.push_back(findingToJson(*sources, finding));
     Json unchecked = Json::array();
-    for (const driver::UncheckedCall& call : report.unchecked)
+    for (const ide::UncheckedCall& call : report.unchecked)
       unchecked.push_back({{"range", rangeToJson(*sources, call.location)}, {"reason", call.reason}});
     entries.push_back({{"path", displayPath(report.path)},
-                       {"status", driver::nameOf(report.status)},
+                       {"status", nameOf(report.status)},
                        {"notes", report.notes},
                        {"calls", {{"total", report.callCount}, {"checked", report.checkedCount()}}},
                        {"unchecked", std::move(unchecked)},

@@ -5,10 +5,10 @@
 #include <nlohmann/json_fwd.hpp>
 #include <span>
 
-#include "analysis/driver/files.h"
+#include "analysis/base/files.h"
 
 namespace mpils::reports {
 
-nlohmann::json editsToJson(const driver::Files& files, std::span<const Edit> edits);
+nlohmann::json editsToJson(const Files& files, std::span<const Edit> edits);
 
 }  // namespace mpils::reports

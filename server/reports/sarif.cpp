@@ -1,8 +1,8 @@
 #include <map>
 #include <ostream>
 
-#include "analysis/driver/names.h"
-#include "analysis/project/paths.h"
+#include "analysis/base/finding_names.h"
+#include "analysis/base/paths.h"
 #include "protocol/json.h"
 #include "protocol/uri.h"
 #include "server/reports/formats.h"
@@ -20,17 +20,17 @@ Json artifactOf(Name path, const std::string& root) {
   return {{"uri", protocol::percentEncoded(shown.relative)}, {"uriBaseId", "SRCROOT"}};
 }
 
-Json regionOf(const driver::Files& files, const Location& location) {
+Json regionOf(const Files& files, const Location& location) {
   const auto [begin, end] = rangeOf(files, location);
   return {{"startLine", begin.line}, {"startColumn", begin.column}, {"endLine", end.line}, {"endColumn", end.column}};
 }
 
-Json locationOf(const driver::Files& files, const Location& location, const std::string& root) {
+Json locationOf(const Files& files, const Location& location, const std::string& root) {
   return {{"physicalLocation",
            {{"artifactLocation", artifactOf(location.path, root)}, {"region", regionOf(files, location)}}}};
 }
 
-Json fixOf(const driver::Files& files, const Fix& fix, const std::string& root) {
+Json fixOf(const Files& files, const Fix& fix, const std::string& root) {
   std::map<Name, Json> replacements;
   for (const Edit& edit : fix.edits) {
     replacements[edit.where.path].push_back(
@@ -42,9 +42,9 @@ Json fixOf(const driver::Files& files, const Fix& fix, const std::string& root) 
   return {{"description", messageOf(fix.title)}, {"artifactChanges", std::move(changes)}};
 }
 
-Json resultOf(const driver::Files& files, const Finding& finding, const std::string& root) {
-  Json result{{"ruleId", finding.rule},
-              {"level", driver::isAlarm(finding) ? driver::nameOf(finding.severity) : "note"},
+Json resultOf(const Files& files, const Finding& finding, const std::string& root) {
+  Json result{{"ruleId", nameOf(finding.rule)},
+              {"level", isAlarm(finding) ? nameOf(finding.severity) : "note"},
               {"message", messageOf(finding.message)},
               {"locations", Json::array({locationOf(files, finding.location, root)})}};
   for (int id = 0; const Related& related : finding.related) {
@@ -60,11 +60,11 @@ Json resultOf(const driver::Files& files, const Finding& finding, const std::str
 Json toolDescription() {
   Json descriptors = Json::array();
   for (const rules::Rule& rule : rules::allRules()) {
-    descriptors.push_back({{"id", rule.name},
+    descriptors.push_back({{"id", nameOf(rule.id)},
                            {"shortDescription", messageOf(rule.what)},
                            {"fullDescription", messageOf(rule.why)},
                            {"help", messageOf(rule.remedy)},
-                           {"properties", {{"tags", Json::array({driver::nameOf(rule.family)})}}}});
+                           {"properties", {{"tags", Json::array({nameOf(rule.family)})}}}});
   }
   return {{"driver", {{"name", "mpils"}, {"version", MPILS_VERSION}, {"rules", std::move(descriptors)}}}};
 }
@@ -72,14 +72,13 @@ Json toolDescription() {
 }  // namespace
 
 void writeSarif(std::ostream& out, std::span<const CheckedFile> files) {
-  const std::string root =
-      files.empty() ? project::normalisedPath(".").str() : checkoutPathOf(files.front().report.path).root;
+  const std::string root = files.empty() ? normalisedPath(".").str() : checkoutPathOf(files.front().report.path).root;
   Json results = Json::array();
   Json notifications = Json::array();
   bool hasSucceeded = true;
   for (const auto& [report, sources] : files) {
     for (const Finding& finding : report.findings) results.push_back(resultOf(*sources, finding, root));
-    const bool hasFailed = report.status == driver::Status::Failed;
+    const bool hasFailed = report.status == ide::Status::Failed;
     hasSucceeded &= !hasFailed;
     for (const std::string& note : report.notes) {
       const Json location{{"physicalLocation", {{"artifactLocation", artifactOf(report.path, root)}}}};

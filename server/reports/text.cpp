@@ -2,7 +2,8 @@
 #include <iomanip>
 #include <ostream>
 
-#include "analysis/driver/names.h"
+#include "analysis/base/finding_names.h"
+#include "protocol/encoding.h"
 #include "server/reports/formats.h"
 
 namespace mpils::reports {
@@ -20,7 +21,7 @@ constexpr std::array<std::string_view, 4> severityColours{"1;31", "1;33", "1;34"
 /// One `mark` for each character of `text`. Tabs stay, so that the marks line up in any terminal.
 std::string beneath(std::string_view text, char mark) {
   std::string marks;
-  for (const char byte : printable(text)) {
+  for (const char byte : protocol::printable(text)) {
     if ((byte & 0xC0) != 0x80) marks += byte == '\t' ? '\t' : mark;
   }
   return marks;
@@ -31,15 +32,15 @@ class TextWriter {
   TextWriter(std::ostream& out, bool useColour) : out_(out), useColour_(useColour) {}
 
   void write(const CheckedFile& file) {
-    const driver::FileReport& report = file.report;
+    const ide::FileReport& report = file.report;
     ++statusCounts_.at(static_cast<size_t>(report.status));
     callCount_ += report.callCount;
     checkedCount_ += report.checkedCount();
     for (const Finding& finding : report.findings) write(finding, *file.files);
-    if (report.status == driver::Status::Failed) return;
+    if (report.status == ide::Status::Failed) return;
     for (const std::string& note : report.notes) {
-      const std::string label = report.status == driver::Status::Partial ? ": partial: " : ": note: ";
-      out_ << painted(faint, printable(displayPath(report.path) + label + note)) << '\n';
+      const std::string label = report.status == ide::Status::Partial ? ": partial: " : ": note: ";
+      out_ << painted(faint, protocol::printable(displayPath(report.path) + label + note)) << '\n';
     }
   }
 
@@ -65,25 +66,25 @@ class TextWriter {
     return useColour_ ? "\033[" + std::string(colour) + "m" + text + "\033[0m" : text;
   }
 
-  void write(const Finding& finding, const driver::Files& files) {
+  void write(const Finding& finding, const Files& files) {
     const auto severity = static_cast<size_t>(finding.severity);
     ++severityCounts_.at(severity);
-    const std::string label = std::string(driver::nameOf(finding.severity)) + "[" + finding.rule + "]";
+    const std::string label = std::string(nameOf(finding.severity)) + "[" + nameOf(finding.rule) + "]";
     writePlace(finding.location, label, finding.message, severityColours.at(severity), files);
     for (const Related& related : finding.related) writePlace(related.location, "note", related.message, faint, files);
     for (const Fix& fix : finding.fixes) {
-      out_ << painted(green, fix.safe ? "  safe fix: " : "  fix: ") << printable(fix.title) << '\n';
+      out_ << painted(green, fix.safe ? "  safe fix: " : "  fix: ") << protocol::printable(fix.title) << '\n';
     }
     out_ << '\n';
   }
 
   void writePlace(const Location& place, const std::string& label, const std::string& message, std::string_view colour,
-                  const driver::Files& files) {
+                  const Files& files) {
     const LineColumn start = rangeOf(files, place).begin;
     const std::string position = ":" + std::to_string(start.line) + ":" + std::to_string(start.column) + ": ";
-    out_ << painted(bold, printable(displayPath(place.path)) + position) << painted(colour, label) << ": "
-         << printable(message) << '\n';
-    if (const driver::Text text = files.read(place.path).text) writeExcerpt(*text, place, colour);
+    out_ << painted(bold, protocol::printable(displayPath(place.path)) + position) << painted(colour, label) << ": "
+         << protocol::printable(message) << '\n';
+    if (const Text text = files.read(place.path).text) writeExcerpt(*text, place, colour);
   }
 
   void writeExcerpt(const SourceText& text, const Location& place, std::string_view colour) {
@@ -95,7 +96,7 @@ class TextWriter {
       const size_t from =
           std::min<size_t>(number == first ? place.begin - start : line.find_first_not_of(" \t"), line.size());
       const std::string marks = beneath(line.substr(from, place.end - start - from), '^');
-      out_ << std::setw(gutterWidth) << number << " | " << printable(line) << '\n'
+      out_ << std::setw(gutterWidth) << number << " | " << protocol::printable(line) << '\n'
            << std::setw(gutterWidth) << "" << " | " << beneath(line.substr(0, from), ' ')
            << painted(colour, marks.empty() && number == first ? "^" : marks) << '\n';
     }

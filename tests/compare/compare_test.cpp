@@ -3,7 +3,8 @@
 #include <filesystem>
 #include <format>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "tests/support/run.h"
 
 namespace mpils::test {
@@ -35,7 +36,7 @@ class Builds : public Scratch {
   }
 
   Outcome compare(std::vector<std::string> arguments = {"old", "new", "projects"}) const {
-    arguments.insert(arguments.begin(), worker::siblingPath("compare_builds"));
+    arguments.insert(arguments.begin(), siblingPath("compare_builds"));
     return run(arguments, folder());
   }
 };
@@ -103,7 +104,7 @@ TEST_CASE("saved results stand for a build") {
 TEST_CASE("the real build agrees with itself") {
   const Builds builds("", "");
   builds.write("projects/one/a.c", readFile("examples/missing_receive.c"));
-  const std::string mpils = worker::siblingPath("mpils");
+  const std::string mpils = siblingPath("mpils");
   const Outcome outcome = builds.compare({mpils, mpils, "projects", "--only", "one", "--", "--no-model"});
   CHECK(outcome.status == 0);
   CHECK_THAT(outcome.output, ContainsSubstring(" 1 -> 1 "));

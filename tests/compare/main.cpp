@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <iostream>
 
-#include "analysis/profile/system.h"
+#include "measure/profile/system.h"
 #include "tests/compare/difference.h"
 
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <format>
 
-#include "analysis/profile/system.h"
+#include "measure/profile/system.h"
 #include "tests/support/run.h"
 
 namespace mpils::compare {

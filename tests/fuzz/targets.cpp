@@ -3,11 +3,11 @@
 #include <fstream>
 #include <map>
 
-#include "analysis/driver/exclusions.h"
-#include "analysis/driver/files.h"
-#include "analysis/driver/settings.h"
-#include "analysis/driver/stored_parses.h"
+#include "analysis/base/files.h"
 #include "analysis/ir/delta.h"
+#include "analysis/workspace/exclusions.h"
+#include "analysis/workspace/settings.h"
+#include "analysis/workspace/stored_parses.h"
 #include "inference/network/weights.h"
 #include "protocol/framing.h"
 #include "protocol/json.h"
@@ -43,16 +43,16 @@ template <class T>
 void decodeAs(std::string_view bytes) {
   std::string canonical;
   try {
-    canonical = ir::encode(ir::decode<T>(bytes));
-  } catch (const ir::DecodeError&) {
+    canonical = encode(decode<T>(bytes));
+  } catch (const DecodeError&) {
     return;
   }
-  require(ir::encode(ir::decode<T>(canonical)) == canonical);
+  require(encode(decode<T>(canonical)) == canonical);
 }
 
 void fuzzDecoder(std::string_view bytes) {
   decodeAs<ir::UnitDelta>(bytes);
-  decodeAs<driver::StoredParse>(bytes);
+  decodeAs<workspace::StoredParse>(bytes);
 }
 
 void fuzzWeights(std::string_view bytes) {
@@ -73,11 +73,11 @@ void fuzzWeights(std::string_view bytes) {
 
 void fuzzSettings(std::string_view bytes) {
   try {
-    const driver::Settings settings = driver::parseSettings(bytes, "/project/mpils.toml");
-    require(
-        std::ranges::all_of(settings.rankCounts, [](int count) { return count > 0 && count <= driver::maxRankCount; }));
-    driver::Exclusions("/project", settings).isExcluded("/project/src/deep/old_halo.f90");
-  } catch (const driver::InputError& error) {
+    const workspace::Settings settings = workspace::parseSettings(bytes, "/project/mpils.toml");
+    require(std::ranges::all_of(settings.rankCounts,
+                                [](int count) { return count > 0 && count <= workspace::maxRankCount; }));
+    workspace::Exclusions("/project", settings).isExcluded("/project/src/deep/old_halo.f90");
+  } catch (const InputError& error) {
     require(std::string_view(error.what()).find("mpils.toml") != std::string_view::npos);
   }
 }

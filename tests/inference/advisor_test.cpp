@@ -4,7 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <random>
 
-#include "analysis/driver/driver.h"
+#include "analysis/ide/driver.h"
 #include "inference/decoding/decoder.h"
 #include "inference/decoding/listing.h"
 #include "inference/decoding/placing.h"
@@ -76,7 +76,7 @@ TEST_CASE("review is silent on working code, and offers to insert a missing call
   const Opened opened(without(test::seriesInC, 4));
   const std::vector<Finding> findings = advisor().review(opened.program, opened.path);
   REQUIRE(findings.size() == 1);
-  CHECK((findings[0].rule == "suspected-missing-call" && findings[0].severity == Severity::Info));
+  CHECK((findings[0].rule == RuleId::SuspectedMissingCall && findings[0].severity == Severity::Info));
   CHECK_THAT(findings[0].fixes.at(0).edits.at(0).text,
              ContainsSubstring("MPI_Reduce(&local_sum, &total, 1, MPI_DOUBLE"));
 }
@@ -128,7 +128,7 @@ TEST_CASE("windows cover a long function, and only a changed one is inferred aga
   for (int line = 0; line < 400; ++line) body += line % 3 ? "x += rank;\n" : "printf(\"%f\", x);\n";
   Sketch sketch = test::sketchOf({"long.c", test::cProgram(body)});
   Ensemble ensemble(loadModel(shippedWeights));
-  Decoder decoder(ensemble);
+  inference::Decoder decoder(ensemble);
   CHECK(decoder.survey(sketch).verdicts.size() == sketch.steps.size());
   const size_t first = decoder.windowsInferred();
   CHECK(first > 1);
@@ -140,12 +140,12 @@ TEST_CASE("windows cover a long function, and only a changed one is inferred aga
 TEST_CASE("after an edit, only the changed function is sketched and inferred again") {
   const test::Scratch scratch({test::facesInC});
   const Name path(scratch.path(test::facesInC.name));
-  driver::Driver driver({});
+  ide::Driver driver({});
   Advisor fresh(shippedWeights);
   const auto workAfter = [&](const std::string& text) {
     scratch.write(test::facesInC.name, text);
     driver.refresh();
-    const auto snapshot = driver.analyse({.targets = driver::groupByProject({&path, 1}).front()});
+    const auto snapshot = driver.analyse({.targets = ide::groupByProject({&path, 1}).front()});
     fresh.review(snapshot->analyses.at(0)->context().program, path);
     return fresh.workDone();
   };
@@ -191,7 +191,6 @@ TEST_CASE("comments and directives say on which line of a gap a call goes") {
     std::string text(marked);
     std::erase(text, '@');
     const size_t afterFirst = text.find('\n', text.find("a();")) + 1;
-    CHECK(vacantLine(rewrite::Scan(text, Language::C, false), afterFirst).value_or(std::string::npos) ==
-          marked.find('@'));
+    CHECK(vacantLine(edit::Scan(text, Language::C, false), afterFirst).value_or(std::string::npos) == marked.find('@'));
   }
 }

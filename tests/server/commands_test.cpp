@@ -6,9 +6,10 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <random>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/diff.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "protocol/json.h"
-#include "server/reports/diff.h"
 #include "tests/support/checked.h"
 #include "tests/support/run.h"
 
@@ -24,7 +25,7 @@ const std::string lostSend =
              "#ifndef TAG\n#define TAG 7\n#endif");
 
 Outcome mpils(const Scratch& scratch, Words words) {
-  words.insert(words.begin(), worker::siblingPath("mpils"));
+  words.insert(words.begin(), siblingPath("mpils"));
   return run(words, scratch.folder());
 }
 
@@ -112,7 +113,7 @@ TEST_CASE("Colour and progress appear on a terminal only") {
     const int screen = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     REQUIRE(unlockpt(screen) == 0);
     const int terminal = open(ptsname(screen), O_RDWR | O_NOCTTY | O_CLOEXEC);
-    const pid_t process = start({"TERM=xterm", setting, worker::siblingPath("mpils"), "check", ".", "--no-model"},
+    const pid_t process = start({"TERM=xterm", setting, siblingPath("mpils"), "check", ".", "--no-model"},
                                 scratch.folder(), terminal, terminal, terminal);
     close(terminal);
     std::string shown;
@@ -149,7 +150,7 @@ TEST_CASE("Fixing converges, and --diff shows what it will do") {
 TEST_CASE("Without weights, suggest still lists the checker's call and says why") {
   const Scratch scratch({{"main.f90", readFile("examples/missing_receive.f90")}});
   const Outcome outcome =
-      run({"MPILS_WEIGHTS=gone", worker::siblingPath("mpils"), "suggest", "main.f90", "--format", "json", "--apply"},
+      run({"MPILS_WEIGHTS=gone", siblingPath("mpils"), "suggest", "main.f90", "--format", "json", "--apply"},
           scratch.folder());
   CHECK_THAT(outcome.errors, ContainsSubstring("without the model"));
   const Json first = Json::parse(outcome.output)["suggestions"].at(0);
@@ -188,9 +189,9 @@ TEST_CASE("Line edits turn any text into any other") {
     };
     const SourceText before = anyText();
     const SourceText after = anyText();
-    REQUIRE(applyEdits(before.bytes(), reports::lineEdits({}, before, after)) == after.bytes());
+    REQUIRE(applyEdits(before.bytes(), lineEdits({}, before, after)) == after.bytes());
   }
-  CHECK(reports::unifiedDiff("f.c", SourceText("1\n2\n3\n4\n5\n6"), SourceText("1\n2\n3\n4\nx\n6")) ==
+  CHECK(unifiedDiff("f.c", SourceText("1\n2\n3\n4\n5\n6"), SourceText("1\n2\n3\n4\nx\n6")) ==
         "--- a/f.c\n+++ b/f.c\n@@ -2,5 +2,5 @@\n 2\n 3\n 4\n-5\n+x\n 6\n\\ No newline at end of file\n");
 }
 

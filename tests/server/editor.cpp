@@ -10,7 +10,8 @@
 #include <sstream>
 #include <utility>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "protocol/uri.h"
 #include "tests/support/run.h"
 
@@ -34,7 +35,7 @@ Editor::Editor(const Setup& setup) : scratch_(setup.files) {
   if (pipe2(input, O_CLOEXEC) != 0 || pipe2(output, O_CLOEXEC) != 0) throw std::runtime_error("no pipes");
   std::vector<std::string> command = setup.environment;
   command.insert(command.end(), setup.server.begin(), setup.server.end());
-  if (setup.server.empty()) command.insert(command.end(), {worker::siblingPath("mpils"), "serve", "--stdio"});
+  if (setup.server.empty()) command.insert(command.end(), {siblingPath("mpils"), "serve", "--stdio"});
   process_ = start(command, scratch_.folder(), input[0], output[1], STDERR_FILENO);
   close(input[0]);
   close(output[1]);

@@ -2,8 +2,9 @@
 #include <map>
 #include <sstream>
 
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "analysis/rules/rule.h"
-#include "analysis/worker/process.h"
 #include "protocol/json.h"
 #include "tests/support/run.h"
 
@@ -35,7 +36,7 @@ std::string filled(std::string text, std::string_view hole, std::string_view fil
 
 SourceFile programFor(const rules::Rule& rule, std::string_view example) {
   static const std::map<std::string, std::string> sections = readSurroundings();
-  const std::string name(rule.name);
+  const std::string name(nameOf(rule.id));
   const std::string extension = rule.example.find("call ") == std::string_view::npos ? ".c" : ".f90";
   const auto own = sections.find(name);
   std::string text = own == sections.end() ? "EXAMPLE" : own->second;
@@ -50,8 +51,7 @@ std::map<std::string, Json> checkAll(bool withExamples) {
     const auto [name, text] = programFor(rule, withExamples ? rule.example : "");
     scratch.write(name, text);
   }
-  const Outcome outcome =
-      run({worker::siblingPath("mpils"), "check", ".", "--no-fixes", "--format", "json"}, scratch.folder());
+  const Outcome outcome = run({siblingPath("mpils"), "check", ".", "--no-fixes", "--format", "json"}, scratch.folder());
   INFO(outcome.errors);
   std::map<std::string, Json> reports;
   const Json output = Json::parse(outcome.output);
@@ -61,7 +61,7 @@ std::map<std::string, Json> checkAll(bool withExamples) {
 
 bool shows(const Json& report, const rules::Rule& rule) {
   const Json& found = report.at("diagnostics");
-  return std::any_of(found.begin(), found.end(), [&](const Json& each) { return each.at("rule") == rule.name; });
+  return std::any_of(found.begin(), found.end(), [&](const Json& each) { return each.at("rule") == nameOf(rule.id); });
 }
 
 TEST_CASE("Every example in the rule reference shows its rule") {
@@ -74,7 +74,7 @@ TEST_CASE("Every example in the rule reference shows its rule") {
       CHECK(note.get<std::string>().find("not checked") != std::string::npos);
     CHECK_FALSE(shows(without.at(name), rule));
     // Which programs the model suspects changes with its weights, so its examples need only be valid programs.
-    if (!rule.name.starts_with("suspected-")) CHECK(shows(with.at(name), rule));
+    if (!nameOf(rule.id).starts_with("suspected-")) CHECK(shows(with.at(name), rule));
   }
 }
 

@@ -1,14 +1,14 @@
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 
-#include "server/features/arguments.h"
-#include "server/features/navigation.h"
+#include "analysis/ide/features/arguments.h"
+#include "analysis/ide/features/navigation.h"
 #include "tests/support/checked.h"
 
 namespace mpils::test {
 namespace {
 
-using Query = std::vector<Location> (*)(const driver::Snapshot&, Name, uint32_t);
+using Query = std::vector<Location> (*)(const ide::Snapshot&, Name, uint32_t);
 
 /// Asks at `@@`, and compares the lines of the answer with those that say "here".
 void checkAnswer(Query query, const SourceFile& file) {

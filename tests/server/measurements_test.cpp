@@ -2,8 +2,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <random>
 
-#include "analysis/scaling/model.h"
-#include "server/profiling/annotations.h"
+#include "measure/profile/reports/annotations.h"
+#include "measure/scaling/model.h"
 #include "tests/server/editor.h"
 #include "tests/support/checked.h"
 
@@ -93,7 +93,7 @@ TEST_CASE("hints are ordered by measured cost, and a new profile or model is not
   editor.notify("workspace/didChangeWatchedFiles", {{"changes", Json::array()}});
   costliestIs("first", "(measured: 0.5% of the run)");
 
-  scaling::Model model = scaling::readModel("tests/analysis/scaling/stored/model-1.json");
+  scaling::Model model = scaling::readModel("tests/measure/scaling/stored/model-1.json");
   model.sites = {{.place = {"src/main.c", lineOf("MPI_Bcast"), "MPI_Bcast"}}};
   model.sources = sources;
   model.sites[0].bytes.formula = scaling::Formula("8*n*sqrt(p)");

@@ -4,7 +4,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <format>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "tests/server/editor.h"
 #include "tests/support/checked.h"
 #include "tests/support/generated.h"
@@ -17,7 +18,7 @@ using Catch::Matchers::ContainsSubstring;
 using Words = std::vector<std::string>;
 
 Words underLimit(int kilobytes, const Words& arguments) {
-  Words command{"sh", "-c", std::format(R"(ulimit -v {} && exec "$0" "$@")", kilobytes), worker::siblingPath("mpils")};
+  Words command{"sh", "-c", std::format(R"(ulimit -v {} && exec "$0" "$@")", kilobytes), siblingPath("mpils")};
   command.insert(command.end(), arguments.begin(), arguments.end());
   return command;
 }
@@ -43,7 +44,7 @@ TEST_CASE("A parse that needs too much memory is refused, and the other files ar
   const Scratch scratch({blowUp,
                          {"b/main.c", readFile("examples/missing_receive.c")},
                          {"c/main.f90", readFile("examples/missing_receive.f90")}});
-  const Outcome outcome = run({worker::siblingPath("mpils"), "check", "--no-model", "-j1", "."}, scratch.folder());
+  const Outcome outcome = run({siblingPath("mpils"), "check", "--no-model", "-j1", "."}, scratch.folder());
   CHECK(outcome.status == 2);
   CHECK_THAT(outcome.errors, ContainsSubstring(blowUp.name) && ContainsSubstring("memory (its limit is 1024 MB)"));
   CHECK(countOf(outcome.output, "error[missing-receive]") == 2);
@@ -59,8 +60,7 @@ TEST_CASE("Under ulimit -v 2000000 a check gives the same report, however many j
   const Outcome limited = run(underLimit(2'000'000, {"check", ".", "-j64", "--format", "json"}), scratch.folder());
   CHECK(limited.errors == "");
   CHECK_THAT(limited.output, ContainsSubstring("Insert MPI_Comm_rank"));
-  CHECK(limited.output ==
-        run({worker::siblingPath("mpils"), "check", ".", "--format", "json"}, scratch.folder()).output);
+  CHECK(limited.output == run({siblingPath("mpils"), "check", ".", "--format", "json"}, scratch.folder()).output);
 }
 
 TEST_CASE("Under ulimit -v 2000000 the server finds and fixes faults") {

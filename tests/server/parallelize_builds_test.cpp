@@ -3,7 +3,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "tests/support/run.h"
 
 namespace mpils::test {
@@ -17,7 +18,7 @@ class Conversion {
  public:
   explicit Conversion(const std::vector<SourceFile>& files, const Words& told = {})
       : scratch_(files), serial_(files[0].name), parallel_("out/" + serial_) {
-    Words command{worker::siblingPath("mpils"), "parallelize", serial_};
+    Words command{siblingPath("mpils"), "parallelize", serial_};
     if (!told.empty()) command.emplace_back("--");
     command.insert(command.end(), told.begin(), told.end());
     outcome = run(command, scratch_.folder());

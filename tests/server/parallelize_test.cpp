@@ -3,7 +3,8 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <filesystem>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "tests/server/editor.h"
 #include "tests/support/run.h"
 
@@ -25,7 +26,7 @@ int main(void) {
 )";
 
 Outcome parallelize(const Scratch& scratch, std::vector<std::string> words) {
-  words.insert(words.begin(), {worker::siblingPath("mpils"), "parallelize"});
+  words.insert(words.begin(), {siblingPath("mpils"), "parallelize"});
   return run(words, scratch.folder());
 }
 

@@ -8,7 +8,8 @@
 #include <format>
 #include <future>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "tests/server/editor.h"
 #include "tests/support/checked.h"
 #include "tests/support/generated.h"
@@ -22,9 +23,9 @@ using boost::replace_all_copy;
 using Catch::Matchers::ContainsSubstring;
 
 Json checked(const Scratch& scratch, const std::string& path, const std::string& cache = "") {
-  const Outcome outcome = run({"MPILS_CACHE=" + cache, worker::siblingPath("mpils"), "check", "--no-model",
-                               "--no-fixes", "--format", "json", path},
-                              scratch.folder());
+  const Outcome outcome =
+      run({"MPILS_CACHE=" + cache, siblingPath("mpils"), "check", "--no-model", "--no-fixes", "--format", "json", path},
+          scratch.folder());
   INFO(outcome.errors);
   return Json::parse(outcome.output).at("files");
 }
@@ -148,7 +149,7 @@ TEST_CASE("Neither a compile database nor mpils.toml can make mpils run or load 
 
   for (const Json& file : checked(scratch, ".")) CHECK_THAT(summaryOf(file), ContainsSubstring("tag-mismatch"));
   for (const char* command : {"check", "doctor", "suggest"})
-    run({worker::siblingPath("mpils"), command, "main.c"}, scratch.folder());
+    run({siblingPath("mpils"), command, "main.c"}, scratch.folder());
   CHECK(!fs::exists(scratch.path("sprung")));
   run({program}, scratch.folder());
   CHECK(fs::exists(scratch.path("sprung")));
@@ -172,8 +173,7 @@ TEST_CASE("Processes share a cache, and rebuild it if it is damaged") {
   const Scratch scratch(ringProject(4, 1));
   scratch.write("step2.c", replace_all_copy(readFile(scratch.path("step2.c")), markedTag, "9"));
   const auto output = [&] {
-    return run({"MPILS_CACHE=" + cache.folder(), worker::siblingPath("mpils"), "check", "--no-model", "."},
-               scratch.folder())
+    return run({"MPILS_CACHE=" + cache.folder(), siblingPath("mpils"), "check", "--no-model", "."}, scratch.folder())
         .output;
   };
   auto other = std::async(std::launch::async, output);

@@ -2,7 +2,8 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "tests/inference/programs.h"
 #include "tests/support/run.h"
 
@@ -14,7 +15,7 @@ using Catch::Matchers::ContainsSubstring;
 struct Applied {
   explicit Applied(const SourceFile& file) {
     const Scratch scratch({file});
-    outcome = run({worker::siblingPath("mpils"), "suggest", file.name, "--apply"}, scratch.folder());
+    outcome = run({siblingPath("mpils"), "suggest", file.name, "--apply"}, scratch.folder());
     result = {file.name, readFile(scratch.path(file.name))};
     CHECK(outcome.status == 0);
   }

@@ -7,7 +7,8 @@
 #include <filesystem>
 #include <thread>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "protocol/uri.h"
 #include "server/lsp/file_events.h"
 #include "tests/server/editor.h"
@@ -59,7 +60,7 @@ TEST_CASE("A change to a file that was read counts, whatever its name") {
 
 TEST_CASE("The server goes on after its folder is deleted and made again") {
   Editor editor({.files = {{"main.c", taggedPair}, {"extra/tag.cfg", "#define TAG 7\n"}},
-                 .server = {worker::siblingPath("mpils"), "serve", "--", "-Iextra"}});
+                 .server = {siblingPath("mpils"), "serve", "--", "-Iextra"}});
   editor.open("main.c");
   CHECK(editor.diagnostics("main.c").empty());
   std::filesystem::remove_all(editor.scratch().folder());

@@ -1,8 +1,8 @@
-#include "server/model/vetting.h"
+#include "inference/assistant/vetting.h"
 
 #include <catch2/catch_test_macros.hpp>
 
-#include "server/model/assistant.h"
+#include "inference/assistant/assistant.h"
 #include "tests/inference/programs.h"
 #include "tests/support/run.h"
 
@@ -14,7 +14,7 @@ struct Opened {
       : text(file.text),
         scratch({file}),
         path(scratch.path(file.name)),
-        snapshot(driver.analyse({.targets = driver::groupByProject({&path, 1}).front()})) {}
+        snapshot(driver.analyse({.targets = ide::groupByProject({&path, 1}).front()})) {}
 
   /// Vets likely calls, most confident first, that all go before the line with `mark`.
   model::Restoration vet(const std::vector<std::string>& calls, const std::string& mark) {
@@ -42,8 +42,8 @@ struct Opened {
   std::string text;
   Scratch scratch;
   Name path;
-  driver::Driver driver{{}};
-  std::shared_ptr<const driver::Snapshot> snapshot;
+  ide::Driver driver{{}};
+  std::shared_ptr<const ide::Snapshot> snapshot;
 };
 
 const std::string broadcast = "MPI_Bcast(&terms, 1, MPI_INT, 0, MPI_COMM_WORLD)";

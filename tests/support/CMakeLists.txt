@@ -1,4 +1,4 @@
-mpils_library(test_support USES mpils_driver)
+mpils_library(test_support USES mpils_ide)
 target_compile_options(mpils_test_support PRIVATE -O0)
 find_program(MPIEXEC mpiexec REQUIRED)
 get_filename_component(tools_folder ${MPIEXEC} DIRECTORY)

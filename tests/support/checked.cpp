@@ -4,8 +4,8 @@
 #include <set>
 #include <sstream>
 
-#include "analysis/driver/driver.h"
-#include "analysis/project/paths.h"
+#include "analysis/base/paths.h"
+#include "analysis/ide/driver.h"
 
 namespace mpils::test {
 namespace {
@@ -14,8 +14,8 @@ constexpr std::string_view expectMark = "expect:";
 constexpr std::string_view cursorMark = "@@";
 
 /// Shared, so that each worker starts once.
-driver::Driver& sharedDriver() {
-  static driver::Driver instance({});
+ide::Driver& sharedDriver() {
+  static ide::Driver instance({});
   return instance;
 }
 
@@ -42,19 +42,18 @@ std::string fortranProgram(const std::string& declarations, const std::string& b
 }
 
 Checked::Checked(std::vector<SourceFile> files) : files_(std::move(files)) {
-  driver::Request request{.targets = {.root = {Name(scratch_.folder()), true}}};
+  ide::Request request{.targets = {.root = {Name(scratch_.folder()), true}}};
   for (auto& [name, text] : files_) {
     for (size_t at = text.find(cursorMark); at != std::string::npos; at = text.find(cursorMark, at)) {
       text.erase(at, cursorMark.size());
       cursors_.push_back({path(name), static_cast<uint32_t>(at), static_cast<uint32_t>(at)});
     }
     scratch_.write(name, text);
-    if (project::isSourceFile(name)) request.targets.files.push_back(path(name));
+    if (isSourceFile(name)) request.targets.files.push_back(path(name));
   }
   snapshot_ = sharedDriver().analyse(request);
-  for (const driver::FileReport& report : snapshot_->reports) {
-    if (report.status == driver::Status::Failed)
-      throw std::runtime_error(report.path.str() + ": " + report.notes.back());
+  for (const ide::FileReport& report : snapshot_->reports) {
+    if (report.status == ide::Status::Failed) throw std::runtime_error(report.path.str() + ": " + report.notes.back());
     findings_.insert(findings_.end(), report.findings.begin(), report.findings.end());
   }
 }
@@ -62,7 +61,7 @@ Checked::Checked(std::vector<SourceFile> files) : files_(std::move(files)) {
 std::string Checked::describe(const Finding& finding) const {
   const Location& place = finding.location;
   return keyOf(place.path.str().substr(scratch_.folder().size() + 1),
-               snapshot_->files->read(place.path).text->lineOf(place.begin), finding.rule);
+               snapshot_->files->read(place.path).text->lineOf(place.begin), nameOf(finding.rule));
 }
 
 std::string Checked::mismatches(bool allHints) const {
@@ -82,7 +81,7 @@ std::string Checked::mismatches(bool allHints) const {
   std::string result;
   for (const Finding& finding : findings_) {
     if (expected.extract(describe(finding))) continue;
-    if (finding.severity == Severity::Hint && !allHints && !markedRules.contains(finding.rule)) continue;
+    if (finding.severity == Severity::Hint && !allHints && !markedRules.contains(nameOf(finding.rule))) continue;
     result += "unexpected " + describe(finding) + ": " + finding.message + "\n";
   }
   for (const std::string& key : expected) result += "missing " + key + "\n";
@@ -90,7 +89,7 @@ std::string Checked::mismatches(bool allHints) const {
 }
 
 const Finding& Checked::finding(const std::string& rule) const {
-  const auto found = std::ranges::find(findings_, rule, &Finding::rule);
+  const auto found = std::ranges::find(findings_, ruleNamed(rule), &Finding::rule);
   if (found != findings_.end()) return *found;
   std::string others;
   for (const Finding& other : findings_) others += describe(other) + ": " + other.message + "\n";
@@ -99,7 +98,7 @@ const Finding& Checked::finding(const std::string& rule) const {
 
 std::string Checked::notes() const {
   std::string result;
-  for (const driver::FileReport& report : snapshot_->reports) {
+  for (const ide::FileReport& report : snapshot_->reports) {
     for (const std::string& note : report.notes) result += note + "\n";
   }
   return result;
@@ -120,7 +119,7 @@ std::vector<Fix> Checked::fixes(const std::string& rule) const {
 std::vector<SourceFile> Checked::fixedFiles(const std::string& rule, size_t index) const {
   std::string objections;
   for (const auto& [fix, objection] : sharedDriver().tryFixes(*snapshot_, finding(rule))) {
-    const driver::Buffers changes = driver::applyEdits(*snapshot_->files, fix.edits).value_or(driver::Buffers());
+    const Buffers changes = applyEdits(*snapshot_->files, fix.edits).value_or(Buffers());
     if (!objection.empty()) {
       objections += "\nrejected '" + fix.title + "': " + objection;
       for (const auto& [changed, text] : changes) objections += "\n" + text->bytes();

@@ -13,7 +13,7 @@
 #include "analysis/rules/analysis.h"
 #include "tests/support/scratch.h"
 
-namespace mpils::driver {
+namespace mpils::ide {
 struct Snapshot;
 }
 
@@ -57,7 +57,7 @@ class Checked {
   /// Of each `@@`, in order.
   const std::vector<Location>& cursors() const { return cursors_; }
   Name path(const std::string& name) const { return Name(scratch_.path(name)); }
-  const driver::Snapshot& snapshot() const { return *snapshot_; }
+  const ide::Snapshot& snapshot() const { return *snapshot_; }
 
  private:
   std::string describe(const Finding& finding) const;
@@ -65,7 +65,7 @@ class Checked {
   Scratch scratch_;
   std::vector<SourceFile> files_;
   std::vector<Location> cursors_;
-  std::shared_ptr<const driver::Snapshot> snapshot_;
+  std::shared_ptr<const ide::Snapshot> snapshot_;
   std::vector<Finding> findings_;
 };
 

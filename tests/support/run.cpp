@@ -10,7 +10,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "analysis/project/paths.h"
+#include "analysis/base/paths.h"
 
 namespace mpils::test {
 
@@ -54,8 +54,8 @@ Outcome run(const std::vector<std::string>& command, const std::string& folder) 
 MpiProgram::MpiProgram(const std::vector<SourceFile>& files) : scratch_(files) {
   std::vector<std::string> command{"mpicc", "-o", "program", "-I."};
   for (const SourceFile& file : files) {
-    if (!project::isSourceFile(file.name)) continue;
-    const Language language = *project::languageOf(file.name);
+    if (!isSourceFile(file.name)) continue;
+    const Language language = *languageOf(file.name);
     if (language != Language::C) command[0] = isFortran(language) ? "mpifort" : "mpicxx";
     command.push_back(file.name);
   }

@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "analysis/source/name.h"
+#include "analysis/base/name.h"
 
 namespace mpils::ranks {
 

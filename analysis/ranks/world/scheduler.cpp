@@ -2,11 +2,11 @@
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <ranges>
 
+#include "analysis/base/worker/stack.h"
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/world/chapters.h"
 #include "analysis/ranks/world/reasons.h"
 #include "analysis/ranks/world/world.h"
-#include "analysis/worker/stack.h"
 
 namespace mpils::ranks {
 namespace {

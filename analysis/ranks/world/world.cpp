@@ -45,7 +45,7 @@ World::~World() {
   for (Rank& each : ranks_) each.fiber = {};
 }
 
-void World::add(std::unique_ptr<Monitor> monitor, std::string_view rule) {
+void World::add(std::unique_ptr<Monitor> monitor, RuleId rule) {
   monitor->attach(*this, rule);
   monitors_.push_back(std::move(monitor));
 }
@@ -221,7 +221,7 @@ std::string World::assumptions(ir::Site reader) const {
   return text.empty() ? text : text + ")";
 }
 
-Fault World::phrase(std::string_view rule, Complaint complaint) const {
+Fault World::phrase(RuleId rule, Complaint complaint) const {
   std::ranges::for_each(complaint.parties, leaveUnwrittenCode);
   const std::string assumed = assumptions(complaint.parties.front().site);
   const std::string scene = "With " + std::to_string(size()) + (size() == 1 ? " rank, " : " ranks, ");
@@ -229,7 +229,7 @@ Fault World::phrase(std::string_view rule, Complaint complaint) const {
   return {rule, isCertain, size(), scene + complaint.text + assumed, std::move(complaint.parties)};
 }
 
-void World::record(std::string_view rule, Complaint complaint) {
+void World::record(RuleId rule, Complaint complaint) {
   if (complaint.isRefused && inspected_ && handlesFailure(*this, *inspected_)) {
     if (!isInDoubt_) running_->failure = phrase(rule, std::move(complaint));
     if (canJudge(*inspected_)) traffic().judge(inspected_->site);

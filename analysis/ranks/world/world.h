@@ -53,7 +53,7 @@ class World final : public Host {
   World(const ir::Program& program, Outline& outline, Traffic& traffic, const Scenario& scenario, std::stop_token stop);
   ~World() override;
 
-  void add(std::unique_ptr<Monitor> monitor, std::string_view rule);
+  void add(std::unique_ptr<Monitor> monitor, RuleId rule);
   Outcome run();
 
   const ir::Program& program() const override { return program_; }
@@ -110,7 +110,7 @@ class World final : public Host {
   void everyoneMet();
   int openGatherings = 0;
 
-  void record(std::string_view rule, Complaint complaint);
+  void record(RuleId rule, Complaint complaint);
   void end(Outcome::Ending ending);
   template <class... Parameters, class... Arguments>
   void tell(void (Monitor::*event)(Parameters...), Arguments&&... arguments) {
@@ -134,7 +134,7 @@ class World final : public Host {
   void noteWhyOpen(const Call& call);
   void stopItself(Rank& rank, ir::Site site);
   void note(ir::Site site, std::string_view reason);
-  Fault phrase(std::string_view rule, Complaint complaint) const;
+  Fault phrase(RuleId rule, Complaint complaint) const;
   std::string assumptions(ir::Site reader) const;
 
   const ir::Program& program_;

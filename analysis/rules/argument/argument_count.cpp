@@ -1,8 +1,9 @@
 // Fortran calls with too few or too many arguments. One count tells both rules, so they share a file.
 #include <algorithm>
 
+#include "analysis/ir/buffers.h"
 #include "analysis/mpi/plans.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
 
@@ -25,8 +26,8 @@ bool isErrorVariable(const ir::Function& function, const ir::Expr& argument) {
   const ir::Expr* variable = baseOf(argument);
   bool found = false;
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-    const ir::Expr* error = rewrite::errorArgumentOf(expr);
-    found |= variable && error && baseOf(*error) && rewrite::sameExpr(*baseOf(*error), *variable);
+    const ir::Expr* error = edit::errorArgumentOf(expr);
+    found |= variable && error && baseOf(*error) && edit::sameExpr(*baseOf(*error), *variable);
   });
   return found;
 }
@@ -44,7 +45,7 @@ Shortfall shortfallOf(const ir::Site& call) {
   if (given == 0) return Shortfall::ErrorCode;
   const ir::Expr& last = call.expr->operands[routine.parameters.size() - 1];
   const mpi::Parameter& parameter = routine.parameters.back();
-  const ir::Expr* place = placeAt(last);
+  const ir::Expr* place = ir::placeAt(last);
   const bool isScalar = place && place->kind != ir::ExprKind::Index && ir::isInteger(place->type);
   if (parameter.type == mpi::ValueType::Status && isScalar) return Shortfall::Status;
   return isErrorVariable(*call.function, last) ? Shortfall::Other : Shortfall::ErrorCode;
@@ -74,7 +75,7 @@ void checkCounts(const Context& context, std::vector<Detection>& found) {
 
 std::vector<Fix> proposeErrorCode(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  rewrite::Editor editor(context.program, *detection.site.function);
+  edit::Editor editor(context.program, *detection.site.function);
   const std::string name = editor.errorVariable();
   editor.appendArgument(*detection.site.expr, name);
   offer(fixes, editor, "Add `" + name + "`", true);
@@ -86,7 +87,7 @@ std::vector<Fix> proposeStatus(const Context& context, const Detection& detectio
   if (shortfallOf(detection.site) != Shortfall::Status) return fixes;
   const mpi::Routine& routine = *ir::routineOf(*detection.site.expr);
   const ir::Expr& last = detection.site.expr->operands[routine.parameters.size() - 1];
-  rewrite::Editor editor(context.program, *detection.site.function);
+  edit::Editor editor(context.program, *detection.site.function);
   const std::string status =
       editor.constant(routine.has(mpi::Role::Statuses) ? "MPI_STATUSES_IGNORE" : "MPI_STATUS_IGNORE");
   editor.replaceExpr(last, status + ", " + editor.text(last));
@@ -99,33 +100,32 @@ std::vector<Fix> proposeExitStatus(const Context& context, const Detection& dete
   std::vector<Fix> fixes;
   const ir::Expr& call = *detection.site.expr;
   if (ir::routineOf(call)->operation != mpi::Operation::Abort || countGiven(call) != 2) return fixes;
-  rewrite::Editor editor(context.program, *detection.site.function);
+  edit::Editor editor(context.program, *detection.site.function);
   editor.replaceExpr(call.operands[1], "1, " + editor.text(call.operands[1]));
   offer(fixes, editor, "Abort with the status 1", false);
   return fixes;
 }
 
 const Registration errorCodeRule{Rule{
-    .name = "missing-ierror",
+    .id = RuleId::MissingIerror,
     .family = Family::Argument,
     .what = "A Fortran call under mpif.h or `use mpi` lacks its last argument, `ierror`.",
     .why = "With mpif.h it compiles, and MPI stores its error code through whatever is in that argument's place.",
     .example = "call MPI_Bcast(n, 1, MPI_INTEGER, 0, comm)",
     .remedy = "Add an integer variable as the last argument. The fix is safe, and declares one if need be.",
     .check = checkErrorCodes,
+    .fixes = {proposeErrorCode},
 }};
 const Registration countRule{Rule{
-    .name = "argument-count",
+    .id = RuleId::ArgumentCount,
     .family = Family::Argument,
     .what = "A Fortran call under mpif.h or `use mpi` has too few or too many arguments.",
     .why = "With mpif.h it compiles, and each argument after the gap is taken for another.",
     .example = "call MPI_Recv(u, n, MPI_REAL, left, tag, comm, ierr)",
     .remedy = "Give the arguments that the message lists. A safe fix adds a forgotten status.",
     .check = checkCounts,
+    .fixes = {proposeStatus, proposeExitStatus},
 }};
-const Registration errorCodeFixer{Fixer{"missing-ierror", proposeErrorCode}};
-const Registration countFixer{Fixer{"argument-count", proposeStatus}};
-const Registration abortFixer{Fixer{"argument-count", proposeExitStatus}};
 
 }  // namespace
 }  // namespace mpils::rules

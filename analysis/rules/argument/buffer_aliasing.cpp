@@ -1,3 +1,4 @@
+#include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -34,13 +35,14 @@ class BufferAliasing : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "buffer-aliasing",
+    .id = RuleId::BufferAliasing,
     .family = Family::Argument,
     .what = "A call whose send and receive buffers overlap.",
     .why = "The standard forbids it; MPI aborts the program or overwrites data before it is sent.",
     .example = "MPI_Allreduce(&n, &n, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);",
     .remedy = "Pass MPI_IN_PLACE, use MPI_Sendrecv_replace, or use two buffers.",
     .monitor = monitorOf<BufferAliasing>,
+    .fixes = {workInPlace},
 }};
 
 }  // namespace

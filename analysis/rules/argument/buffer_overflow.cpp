@@ -1,3 +1,4 @@
+#include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -41,7 +42,7 @@ class BufferOverflow : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "buffer-overflow",
+    .id = RuleId::BufferOverflow,
     .family = Family::Argument,
     .what = "A count and datatype that reach past the end of the buffer.",
     .why = "MPI reads or overwrites whatever lies behind it. For a receive this is a warning, since it takes a long "
@@ -50,6 +51,7 @@ const Registration registration{Rule{
                "MPI_Bcast(a, 8, MPI_INT, 0, MPI_COMM_WORLD);",
     .remedy = "Enlarge the buffer or lower the count. A gather needs room for the elements of all ranks.",
     .monitor = monitorOf<BufferOverflow>,
+    .fixes = {fitCountToBuffer},
 }};
 
 }  // namespace

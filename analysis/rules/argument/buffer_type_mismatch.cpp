@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "analysis/rewrite/datatype.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/edit/datatype.h"
+#include "analysis/ir/buffers.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
 
@@ -119,7 +120,7 @@ void check(const Context& context, std::vector<Detection>& found) {
   Values values(context.facts);
   std::vector<Pairing> pairings;
   for (const ir::Site& call : context.facts.mpiCalls()) {
-    for (const BufferArgument& buffer : buffersOf(*call.expr)) {
+    for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
       if (!buffer.type || (buffer.count && literalOf(*buffer.count) == 0)) continue;
       resolve(context, values, {call, {call.function, buffer.type}, buffer.address, buffer.count}, 0, pairings);
     }
@@ -131,7 +132,7 @@ void check(const Context& context, std::vector<Detection>& found) {
         pairing.address ? "`" + nameOf(context.program, function, *pairing.address) + "`" : "the buffer";
     std::string message = std::string(pairing.constant->name) + " doesn't describe " + buffer +
                           ", whose elements are " + ir::describe(pairing.element);
-    if (const mpi::Constant* right = rewrite::predefinedDatatypeFor(pairing.element, function.language))
+    if (const mpi::Constant* right = edit::predefinedDatatypeFor(pairing.element, function.language))
       message += ": that is " + std::string(right->name);
     Detection& detection =
         report(found, pairing.call, differsInSign(pairing) ? Severity::Warning : Severity::Error, message);
@@ -146,10 +147,10 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   // A wrapper's own datatype serves its other callers too.
   if (datatype.function != detection.site.function) return fixes;
   const ir::Type element = elementOf(*detection.partners[1].expr);
-  for (const BufferArgument& other : buffersOf(*detection.site.expr)) {
+  for (const ir::BufferArgument& other : ir::buffersOf(*detection.site.expr)) {
     if (other.type == datatype.expr && elementOf(*other.address) != element) return fixes;
   }
-  rewrite::Editor editor(context.program, *datatype.function);
+  edit::Editor editor(context.program, *datatype.function);
   const std::string right = editor.datatypeFor(element);
   editor.replaceExpr(*datatype.expr, right);
   offer(fixes, editor, "Use " + right, false);
@@ -157,15 +158,15 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "buffer-type-mismatch",
+    .id = RuleId::BufferTypeMismatch,
     .family = Family::Argument,
     .what = "The datatype doesn't describe the declared type or kind of the buffer's elements.",
     .why = "MPI moves and reduces as many bytes as the datatype says, so values arrive cut short or garbled.",
     .example = "long n;\nMPI_Bcast(&n, 1, MPI_INT, 0, comm);",
     .remedy = "Use the datatype of the buffer. The fix is not safe, because the call on the other side has to agree.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"buffer-type-mismatch", propose}};
 
 }  // namespace
 }  // namespace mpils::rules

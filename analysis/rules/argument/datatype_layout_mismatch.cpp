@@ -103,7 +103,7 @@ class DatatypeLayoutMismatch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "datatype-layout-mismatch",
+    .id = RuleId::DatatypeLayoutMismatch,
     .family = Family::Argument,
     .what = "A datatype whose elements are not what the buffer holds at their offsets.",
     .why = "The values are cut, merged or reinterpreted. This covers derived datatypes, and handles and buffers that "

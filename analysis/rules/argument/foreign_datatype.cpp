@@ -3,9 +3,9 @@
 #include <boost/algorithm/string/finder.hpp>
 #include <map>
 
-#include "analysis/rewrite/datatype.h"
-#include "analysis/rewrite/scan.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/edit/datatype.h"
+#include "analysis/edit/scan.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
 
@@ -22,8 +22,8 @@ const mpi::Constant* nativeFor(const mpi::Constant* datatype) {
                         : datatype->elementClass == mpi::ElementClass::Character ? TypeKind::Character
                                                                                  : TypeKind::Unknown;
   const ir::Type type = ir::scalarType(kind, datatype->bytes);
-  if (rewrite::predefinedDatatypeFor(type, Language::C) != datatype) return nullptr;
-  return rewrite::predefinedDatatypeFor(type, Language::FortranFree);
+  if (edit::predefinedDatatypeFor(type, Language::C) != datatype) return nullptr;
+  return edit::predefinedDatatypeFor(type, Language::FortranFree);
 }
 
 /// Whether the program declares variables with the kind of that C type, as `integer(c_int)`, for which it is right.
@@ -33,8 +33,8 @@ bool usesKindOf(const ir::Program& program, const mpi::Constant& datatype) {
     const std::string& text = source.second->bytes();
     for (auto found = boost::make_find_iterator(text, boost::first_finder(kind, boost::is_iequal())); !found.eof();
          ++found) {
-      const bool startsWord = found->begin() == text.begin() || !rewrite::isWordCharacter(found->begin()[-1]);
-      if (startsWord && (found->end() == text.end() || !rewrite::isWordCharacter(*found->end()))) return true;
+      const bool startsWord = found->begin() == text.begin() || !edit::isWordCharacter(found->begin()[-1]);
+      if (startsWord && (found->end() == text.end() || !edit::isWordCharacter(*found->end()))) return true;
     }
     return false;
   });
@@ -73,7 +73,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const mpi::Constant& native = *nativeFor(ir::constantOf(*detection.partners.front().expr));
   Fix fix{"Use " + std::string(native.name), false, {}};
   for (auto use = detection.partners.begin(); use != detection.partners.end();) {
-    rewrite::Editor editor(context.program, *use->function);
+    edit::Editor editor(context.program, *use->function);
     for (; use != detection.partners.end() && use->function == &editor.function(); ++use)
       editor.replaceExpr(*use->expr, editor.constant(native.name));
     const auto edits = editor.finish();
@@ -84,7 +84,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "foreign-datatype",
+    .id = RuleId::ForeignDatatype,
     .family = Family::Argument,
     .what =
         "Fortran code uses a C datatype, such as MPI_INT or MPI_DOUBLE, without mpi_f08 or the kinds of ISO_C_BINDING.",
@@ -92,8 +92,8 @@ const Registration registration{Rule{
     .example = "call MPI_Reduce(mine, total, 1, MPI_INT, MPI_SUM, 0, comm, ierr)",
     .remedy = "Use the Fortran datatype. The fix changes the whole file; it is not safe if the peer is C code.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"foreign-datatype", propose}};
 
 }  // namespace
 }  // namespace mpils::rules

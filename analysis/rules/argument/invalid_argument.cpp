@@ -106,7 +106,7 @@ class InvalidArgument : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "invalid-argument",
+    .id = RuleId::InvalidArgument,
     .family = Family::Argument,
     .what = "A negative count or size, a null pointer for a result, an array that is too short, or an impossible grid "
             "or lock type.",

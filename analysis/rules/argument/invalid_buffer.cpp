@@ -40,7 +40,7 @@ class InvalidBuffer : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "invalid-buffer",
+    .id = RuleId::InvalidBuffer,
     .family = Family::Argument,
     .what = "A buffer that is a null or unset pointer, is not allocated, has been freed, or is MPI_IN_PLACE where that "
             "has no meaning.",

@@ -49,7 +49,7 @@ class InvalidHandle : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "invalid-handle",
+    .id = RuleId::InvalidHandle,
     .family = Family::Argument,
     .what = "A communicator, datatype, operator, group or window that is null, was never set, or is of another kind.",
     .why = "MPI aborts the program.",

@@ -45,7 +45,7 @@ class InvalidOperator : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "invalid-operator",
+    .id = RuleId::InvalidOperator,
     .family = Family::Argument,
     .what = "A predefined operator that is not defined for the call or for its datatype.",
     .why = "MPI aborts the program.",

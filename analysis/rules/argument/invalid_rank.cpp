@@ -1,4 +1,6 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/argument/fixes.h"
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -48,7 +50,7 @@ class InvalidRank : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "invalid-rank",
+    .id = RuleId::InvalidRank,
     .family = Family::Argument,
     .what = "A source, destination, root or target that is no rank of the communicator.",
     .why = "MPI aborts the program. Some libraries take -1 for MPI_PROC_NULL or MPI_ANY_SOURCE, and then data is lost "
@@ -56,6 +58,7 @@ const Registration registration{Rule{
     .example = "MPI_Send(&n, 1, MPI_INT, (rank - 1) % size, 0, MPI_COMM_WORLD);",
     .remedy = "Keep the rank within 0 and size - 1, for example with (rank + size - 1) % size, or use MPI_PROC_NULL.",
     .monitor = monitorOf<InvalidRank>,
+    .fixes = {keepRankInRange, endAtLastRank},
 }};
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -26,13 +27,14 @@ class InvalidTag : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "invalid-tag",
+    .id = RuleId::InvalidTag,
     .family = Family::Argument,
     .what = "A negative tag, MPI_ANY_TAG in a send, or a tag beyond what MPI libraries allow.",
     .why = "MPI aborts the program.",
     .example = "MPI_Send(&n, 1, MPI_INT, 1, -5, MPI_COMM_WORLD);",
     .remedy = "Use tags from 0 up. Only those up to 32767 work with every library.",
     .monitor = monitorOf<InvalidTag>,
+    .fixes = {useValidTag},
 }};
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/lifecycle/excuses.h"
 #include "analysis/rules/monitoring.h"
 
@@ -63,13 +64,14 @@ class MissingAttachedBuffer : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "missing-attached-buffer",
+    .id = RuleId::MissingAttachedBuffer,
     .family = Family::Argument,
     .what = "A buffered send for which no buffer, or too small a one, has been attached.",
     .why = "MPI aborts the program.",
     .example = "MPI_Bsend(&n, 1, MPI_INT, 1, 7, MPI_COMM_WORLD);",
     .remedy = "Call MPI_Buffer_attach first, with room for each message and MPI_BSEND_OVERHEAD.",
     .monitor = monitorOf<MissingAttachedBuffer>,
+    .fixes = {useStandardSend},
 }};
 
 }  // namespace

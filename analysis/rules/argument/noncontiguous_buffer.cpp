@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
 
@@ -13,7 +14,7 @@ bool isSection(const ir::Expr& subscript) { return subscript.kind == ExprKind::S
 
 bool isOneElement(const ir::Expr& subscript) {
   return !isSection(subscript) || (subscript.operands[0].kind != ExprKind::Absent &&
-                                   rewrite::sameExpr(subscript.operands[0], subscript.operands[1]));
+                                   edit::sameExpr(subscript.operands[0], subscript.operands[1]));
 }
 
 /// Whether the subscript surely leaves some of its dimension out.
@@ -38,14 +39,14 @@ bool isNoncontiguous(const ir::Expr& place) {
 }
 
 /// The buffers of a call that returns before it is done with them, and for which the compiler makes a copy.
-std::vector<BufferArgument> copiedBuffers(const ir::Function& function, const ir::Expr& call) {
+std::vector<ir::BufferArgument> copiedBuffers(const ir::Function& function, const ir::Expr& call) {
   const mpi::Routine& routine = *ir::routineOf(call);
   const bool outlivesCall = routine.has(mpi::Role::Request) || routine.has(mpi::Role::TargetRank);
   // The mpi_f08 binding may take sections as they are.
   if (!outlivesCall || (function.binding != ir::Binding::MpifH && function.binding != ir::Binding::UseMpi)) return {};
-  std::vector<BufferArgument> buffers = buffersOf(call);
-  std::erase_if(buffers, [](const BufferArgument& buffer) {
-    const ir::Expr* place = placeAt(*buffer.address);
+  std::vector<ir::BufferArgument> buffers = ir::buffersOf(call);
+  std::erase_if(buffers, [](const ir::BufferArgument& buffer) {
+    const ir::Expr* place = ir::placeAt(*buffer.address);
     return !place || !isNoncontiguous(*place) || (buffer.count && literalOf(*buffer.count) == 0);
   });
   return buffers;
@@ -53,9 +54,9 @@ std::vector<BufferArgument> copiedBuffers(const ir::Function& function, const ir
 
 void check(const Context& context, std::vector<Detection>& found) {
   for (const ir::Site& call : context.facts.mpiCalls()) {
-    const std::vector<BufferArgument> buffers = copiedBuffers(*call.function, *call.expr);
+    const std::vector<ir::BufferArgument> buffers = copiedBuffers(*call.function, *call.expr);
     if (buffers.empty()) continue;
-    const ir::Expr& place = *placeAt(*buffers.front().address);
+    const ir::Expr& place = *ir::placeAt(*buffers.front().address);
     const std::string what = ir::isPlace(place) ? "This section of `" + nameOf(context.program, *call.function, place) +
                                                       "` is not contiguous, so the compiler passes a copy"
                                                 : "This buffer is an expression, so the compiler passes a temporary";
@@ -65,14 +66,13 @@ void check(const Context& context, std::vector<Detection>& found) {
 }
 
 /// The statement from `from` on that surely completes the request of `call`.
-const ir::Stmt* waitFor(const ir::Expr& call, const rewrite::Body& body, size_t from) {
+const ir::Stmt* waitFor(const ir::Expr& call, const edit::Body& body, size_t from) {
   const ir::Expr* request = requestArgumentOf(call);
   for (size_t index = from; request && baseOf(*request) && index < body.size(); ++index) {
-    const ir::Expr* wait = rewrite::soleMpiCall(body[index]);
+    const ir::Expr* wait = edit::soleMpiCall(body[index]);
     if (!wait || !requestArgumentOf(*wait)) continue;
     const mpi::Operation operation = ir::routineOf(*wait)->operation;
-    if (operation == mpi::Operation::Wait && rewrite::sameExpr(*requestArgumentOf(*wait), *request))
-      return &body[index];
+    if (operation == mpi::Operation::Wait && edit::sameExpr(*requestArgumentOf(*wait), *request)) return &body[index];
     if (operation == mpi::Operation::WaitAll && mentions(*requestArgumentOf(*wait), *baseOf(*request)))
       return &body[index];
   }
@@ -96,16 +96,16 @@ bool staysPut(const Context& context, const ir::Function& function, const ir::Ex
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
   const ir::Function& function = *detection.site.function;
-  const auto cursor = rewrite::Cursor::of(detection.site);
-  const rewrite::Body& body = cursor->siblings();
+  const auto cursor = edit::Cursor::of(detection.site);
+  const edit::Body& body = cursor->siblings();
   const ir::Stmt* wait = waitFor(*detection.site.expr, body, cursor->index());
   if (!wait || ir::routineOf(*detection.site.expr)->form != mpi::Form::Nonblocking) return fixes;
-  rewrite::Editor editor(context.program, function);
+  edit::Editor editor(context.program, function);
   for (size_t index = 0; &body[index] != wait; ++index) {
-    const ir::Expr* call = rewrite::soleMpiCall(body[index]);
+    const ir::Expr* call = edit::soleMpiCall(body[index]);
     if (!call || waitFor(*call, body, index) != wait) continue;
-    for (const BufferArgument& buffer : copiedBuffers(function, *call)) {
-      const ir::Expr& section = *placeAt(*buffer.address);
+    for (const ir::BufferArgument& buffer : copiedBuffers(function, *call)) {
+      const ir::Expr& section = *ir::placeAt(*buffer.address);
       if (section.kind != ExprKind::Index || !staysPut(context, function, section, &body[index], wait)) return fixes;
       std::string shape = ":";
       for (auto more = std::ranges::count_if(section.operands, isSection); more > 1; --more) shape += ", :";
@@ -113,9 +113,9 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
           editor.declare({nameOf(context.program, function, section) + (buffer.isWritten ? "_in" : "_out"),
                           ir::innermostElement(section.type), shape, true},
                          body[index]);
-      editor.insertBefore(body[index], {rewrite::statement(copy + " = " + editor.text(section))});
+      editor.insertBefore(body[index], {edit::statement(copy + " = " + editor.text(section))});
       editor.replaceExpr(*buffer.address, copy);
-      if (buffer.isWritten) editor.insertAfter(*wait, {rewrite::statement(editor.text(section) + " = " + copy)});
+      if (buffer.isWritten) editor.insertAfter(*wait, {edit::statement(editor.text(section) + " = " + copy)});
     }
   }
   offer(fixes, editor, "Go through contiguous copies that last until the wait", false);
@@ -123,15 +123,15 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "noncontiguous-buffer",
+    .id = RuleId::NoncontiguousBuffer,
     .family = Family::Argument,
     .what = "A nonblocking, persistent or one-sided call is given a Fortran section with gaps, or an expression.",
     .why = "The compiler passes a temporary copy and frees it when the call returns, before the data has moved.",
     .example = "call MPI_Irecv(v(0, :), ny, MPI_REAL, west, 0, comm, request, ierr)",
     .remedy = "Copy the section to an array that lasts until the wait, as the fix does, or use a vector datatype.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"noncontiguous-buffer", propose}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -1,5 +1,6 @@
-#include "analysis/rewrite/datatype.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/edit/datatype.h"
+#include "analysis/ir/buffers.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
 
@@ -11,7 +12,7 @@ using ir::TypeKind;
 /// The pointer or vector that lies at the address, or the unknown type.
 ir::Type pointerAt(const ir::Expr& address) {
   const ir::Expr& bare = ir::withoutCasts(address);
-  const ir::Expr* place = placeAt(bare);
+  const ir::Expr* place = ir::placeAt(bare);
   const bool isPointer = bare.type->kind == TypeKind::Pointer;
   const ir::Type target = ir::innermostElement(place ? place->type : isPointer ? bare.type->element : ir::Type());
   return target->kind == TypeKind::Pointer || target->kind == TypeKind::Vector ? target : ir::Type();
@@ -19,15 +20,15 @@ ir::Type pointerAt(const ir::Expr& address) {
 
 /// The pointer in `&pointer`, or null if the address is that of an array of pointers.
 const ir::Expr* addressedPointer(const ir::Expr& address) {
-  const ir::Expr* place = placeAt(address);
+  const ir::Expr* place = ir::placeAt(address);
   return place && place->type->kind != TypeKind::Array && !ir::withoutCasts(address).isImplicit ? place : nullptr;
 }
 
 /// Some programs do send addresses, as bytes or as integers that are wide enough.
-bool sendsAddresses(const BufferArgument& buffer, const mpi::Constant& datatype, ir::Type pointer) {
+bool sendsAddresses(const ir::BufferArgument& buffer, const mpi::Constant& datatype, ir::Type pointer) {
   if (pointer->kind == TypeKind::Vector) return false;
   constexpr int64_t pointerBytes = 8;
-  const ir::Type data = rewrite::bufferElement(pointer);
+  const ir::Type data = edit::bufferElement(pointer);
   const auto count = buffer.count ? literalOf(*buffer.count) : std::nullopt;
   if (datatype.bytes == 1) {
     const ir::Expr* place = addressedPointer(*buffer.address);
@@ -44,7 +45,7 @@ void check(const Context& context, std::vector<Detection>& found) {
   for (const ir::Site& call : context.facts.mpiCalls()) {
     if (isFortran(call.function->language)) continue;
     std::vector<ir::Site> culprits;
-    for (const BufferArgument& buffer : buffersOf(*call.expr)) {
+    for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
       const ir::Type pointer = pointerAt(*buffer.address);
       if (pointer == ir::Type() || !buffer.type || (buffer.count && literalOf(*buffer.count) == 0)) continue;
       const mpi::Constant* datatype = values.constantOf(*call.function, *buffer.type);
@@ -65,7 +66,7 @@ void check(const Context& context, std::vector<Detection>& found) {
 
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  rewrite::Editor editor(context.program, *detection.site.function);
+  edit::Editor editor(context.program, *detection.site.function);
   std::string replacement;
   for (const ir::Site& culprit : detection.partners) {
     const ir::Expr* pointer = addressedPointer(*culprit.expr);
@@ -81,15 +82,15 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "pointer-as-buffer",
+    .id = RuleId::PointerAsBuffer,
     .family = Family::Argument,
     .what = "A buffer is the address of a pointer or of a std::vector, or a matrix of row pointers.",
     .why = "MPI reads or overwrites the pointer and whatever lies behind it, and not the data.",
     .example = "double *u = malloc(n * sizeof *u);\nMPI_Bcast(&u, n, MPI_DOUBLE, 0, comm);",
     .remedy = "Pass the pointer itself, or `.data()`. Allocate a matrix as one block and pass its first element.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"pointer-as-buffer", propose}};
 
 }  // namespace
 }  // namespace mpils::rules

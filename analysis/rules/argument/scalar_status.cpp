@@ -1,4 +1,5 @@
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
 
@@ -15,10 +16,10 @@ const ir::Expr* statusOf(const ir::Expr& call) {
 /// The status argument if it is a whole variable, whose size is therefore known.
 const ir::Expr* variableOf(const ir::Site& call) {
   const ir::Expr* argument = statusOf(*call.expr);
-  const ir::Expr* place = argument ? placeAt(*argument) : nullptr;
+  const ir::Expr* place = argument ? ir::placeAt(*argument) : nullptr;
   if (!place || (place->kind != ir::ExprKind::Local && place->kind != ir::ExprKind::Global)) return nullptr;
   const bool isComplete = !isFortran(call.function->language) || call.function->binding == ir::Binding::UseMpiF08 ||
-                          rewrite::errorArgumentOf(*call.expr);
+                          edit::errorArgumentOf(*call.expr);
   const ir::TypeKind kind = ir::innermostElement(place->type)->kind;
   const bool isTyped = kind == ir::TypeKind::Status || kind == ir::TypeKind::Signed || kind == ir::TypeKind::Real;
   return isComplete && isTyped && place->type->size > 0 ? place : nullptr;
@@ -48,7 +49,7 @@ void check(const Context& context, std::vector<Detection>& found) {
 bool isOnlyFilled(const ir::Function& function, const ir::Expr& variable) {
   int uses = 0;
   ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-    uses -= stmt.kind == ir::StmtKind::Declare && rewrite::sameExpr(stmt.exprs.front(), variable);
+    uses -= stmt.kind == ir::StmtKind::Declare && edit::sameExpr(stmt.exprs.front(), variable);
   });
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
     if (expr.kind == ir::ExprKind::Local) uses += expr.integer == variable.integer;
@@ -70,12 +71,12 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const bool isOnlyStatus = isOnlyFilled(function, variable);
   if (isFortran(function.language) && !takesMany && ir::isInteger(variable.type) && declared.end > declared.begin &&
       isOnlyStatus) {
-    rewrite::Editor editor(context.program, function);
+    edit::Editor editor(context.program, function);
     editor.replaceSpan({declared.end, declared.end}, "(" + editor.constant("MPI_STATUS_SIZE") + ")");
     offer(fixes, editor, "Declare `" + function.locals[variable.integer].name.str() + "` with MPI_STATUS_SIZE elements",
           true);
   }
-  rewrite::Editor editor(context.program, function);
+  edit::Editor editor(context.program, function);
   const std::string ignore = editor.constant(takesMany ? "MPI_STATUSES_IGNORE" : "MPI_STATUS_IGNORE");
   editor.replaceExpr(*statusOf(*detection.site.expr), ignore);
   if (isOnlyStatus) offer(fixes, editor, "Pass " + ignore, true);
@@ -83,15 +84,15 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "scalar-status",
+    .id = RuleId::ScalarStatus,
     .family = Family::Argument,
     .what = "A Fortran status is a scalar, or one status stands where a call fills in several.",
     .why = "MPI overwrites the variables that lie behind it.",
     .example = "integer :: status\ncall MPI_Recv(u, n, MPI_REAL, left, tag, comm, status, ierr)",
     .remedy = "Declare `status(MPI_STATUS_SIZE)`, or pass MPI_STATUS_IGNORE. Both fixes are safe.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"scalar-status", propose}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -25,13 +26,14 @@ class CollectiveCountMismatch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "collective-count-mismatch",
+    .id = RuleId::CollectiveCountMismatch,
     .family = Family::Collective,
     .what = "A collective in which what one rank sends differs in length or type from what another expects.",
     .why = "Unlike a receive, a collective needs the exact amount. The program aborts, hangs or reads garbage.",
     .example = "MPI_Gather(&n, 1, MPI_INT, all, size, MPI_INT, 0, MPI_COMM_WORLD);",
     .remedy = "Make counts and datatypes agree. The receive count of a gather is per rank, not the total.",
     .monitor = monitorOf<CollectiveCountMismatch>,
+    .fixes = {agreeOnCollectiveCount},
 }};
 
 }  // namespace

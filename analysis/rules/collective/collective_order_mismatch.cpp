@@ -1,4 +1,5 @@
 #include "analysis/mpi/plans.h"
+#include "analysis/rules/collective/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -21,7 +22,7 @@ class CollectiveOrderMismatch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "collective-order-mismatch",
+    .id = RuleId::CollectiveOrderMismatch,
     .family = Family::Collective,
     .what = "Ranks that call different collectives at the same point in the order of a communicator.",
     .why = "Collectives match by their order alone, so the program hangs or mixes up data. Blocking, nonblocking and "
@@ -30,6 +31,7 @@ const Registration registration{Rule{
                "MPI_Barrier(MPI_COMM_WORLD);",
     .remedy = "Make every rank call the same collectives in the same order.",
     .monitor = monitorOf<CollectiveOrderMismatch>,
+    .fixes = {bringRanksToCollective},
 }};
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -18,13 +19,14 @@ class OperatorMismatch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "operator-mismatch",
+    .id = RuleId::OperatorMismatch,
     .family = Family::Collective,
     .what = "A reduction whose ranks give different operators.",
     .why = "The result depends on which ranks the library lets do the combining.",
     .example = "MPI_Allreduce(&n, &total, 1, MPI_INT, rank == 0 ? MPI_SUM : MPI_MAX, MPI_COMM_WORLD);",
     .remedy = "Give every rank the same operator.",
     .monitor = monitorOf<OperatorMismatch>,
+    .fixes = {agreeOnOperator},
 }};
 
 }  // namespace

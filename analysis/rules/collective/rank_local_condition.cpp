@@ -4,10 +4,11 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
 #include "analysis/mpi/plans.h"
+#include "analysis/rules/collective/fixes.h"
 #include "analysis/rules/data/hidden_cause.h"
 #include "analysis/rules/data/names_in_scope.h"
-#include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/rule.h"
+#include "analysis/rules/support/offer.h"
 
 namespace mpils::rules {
 namespace {
@@ -131,7 +132,7 @@ const Expr* reducedTwinOf(const flow::Facts& facts, const ir::Function& function
     const Expr* output = ir::argumentOf(*site.expr, Role::RecvBuffer);
     if (!input || !output || ir::withoutCasts(*input).kind != ir::ExprKind::AddressOf) continue;
     const Expr& result = ir::withoutCasts(*output);
-    if (result.kind == ir::ExprKind::AddressOf && rewrite::sameExpr(ir::withoutCasts(*input).operands[0], operand))
+    if (result.kind == ir::ExprKind::AddressOf && edit::sameExpr(ir::withoutCasts(*input).operands[0], operand))
       return &result.operands[0];
   }
   return nullptr;
@@ -143,7 +144,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const ir::Function& function = *detection.site.function;
   const Expr* operand = realOperandOf(facts, *detection.site.expr);
   if (!operand || operand->kind == ir::ExprKind::Index) return fixes;
-  rewrite::Editor editor(context.program, function);
+  edit::Editor editor(context.program, function);
   if (const Expr* twin = reducedTwinOf(facts, function, *operand)) {
     editor.replaceExpr(*operand, editor.text(*twin));
     offer(fixes, editor, "Test '" + editor.text(*twin) + "', which is the same on all ranks", false);
@@ -151,7 +152,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   }
   const flow::Spread spread = facts.spreadOf(*operand);
   const ir::Stmt& branch = *facts.cfg(function).stmtOf(*operand);
-  const rewrite::Snippet call =
+  const edit::Snippet call =
       reduceInPlace(facts, editor, *operand, spread.kind == flow::SpreadKind::Partial ? spread.reduction : ir::Op::Max,
                     flow::identityOf(facts, *detection.partners.front().expr, Role::Comm));
   ir::isLoop(branch) ? editor.append(branch.body, {call}) : editor.insertBefore(branch, {call});
@@ -160,7 +161,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration rule{Rule{
-    .name = "rank-local-condition",
+    .id = RuleId::RankLocalCondition,
     .family = Family::Collective,
     .what = "Whether a rank reaches a collective depends on its own data or clock, as with a local convergence test.",
     .why = "Ranks that decide differently leave the others waiting for ever.",
@@ -168,9 +169,14 @@ const Registration rule{Rule{
         "for (;;) {\n  double mine = sweep(u, rank);\n  MPI_Allreduce(&mine, &all, 1, MPI_DOUBLE, MPI_MAX, comm);\n"
         "  if (mine < tolerance) break;\n}",
     .remedy = "Test a value that has been reduced over all ranks. The fix changes results, so it is not marked safe.",
-    .check = check}};
-const Registration fixer{Fixer{"rank-local-condition", propose}};
-const Registration symptomFixer{Fixer{"skipped-collective", fixHiddenCause<check, propose>}};
+    .check = check,
+    .fixes = {propose},
+}};
 
 }  // namespace
+
+std::vector<Fix> agreeOnHiddenCondition(const Context& context, const Detection& detection) {
+  return fixHiddenCause<check, propose>(context, detection);
+}
+
 }  // namespace mpils::rules

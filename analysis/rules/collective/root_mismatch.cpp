@@ -1,3 +1,5 @@
+#include "analysis/rules/argument/fixes.h"
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -21,13 +23,14 @@ class RootMismatch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "root-mismatch",
+    .id = RuleId::RootMismatch,
     .family = Family::Collective,
     .what = "A rooted collective whose ranks name different roots.",
     .why = "The program hangs, or data goes to the wrong rank.",
     .example = "MPI_Bcast(&n, 1, MPI_INT, rank, MPI_COMM_WORLD);",
     .remedy = "Give every rank the same root.",
     .monitor = monitorOf<RootMismatch>,
+    .fixes = {agreeOnRoot, useCommonRoot},
 }};
 
 }  // namespace

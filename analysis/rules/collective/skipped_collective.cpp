@@ -1,3 +1,5 @@
+#include "analysis/rules/collective/fixes.h"
+#include "analysis/rules/data/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -16,13 +18,14 @@ class SkippedCollective : public StandstillMonitor {
 };
 
 const Registration registration{Rule{
-    .name = "skipped-collective",
+    .id = RuleId::SkippedCollective,
     .family = Family::Collective,
     .what = "A collective that some members of its communicator never call.",
     .why = "The ranks that do call it wait for ever.",
     .example = "if (rank == 0) MPI_Bcast(&n, 1, MPI_INT, 0, MPI_COMM_WORLD);",
     .remedy = "Call it on every rank: move it out of the branch, or make all ranks take the same one.",
     .monitor = monitorOf<SkippedCollective>,
+    .fixes = {agreeOnHiddenCondition, shareHiddenResult, bringRanksToCollective},
 }};
 
 }  // namespace

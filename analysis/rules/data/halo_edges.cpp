@@ -38,7 +38,7 @@ std::string Edges::rowLength() {
   ir::forEachExpr(*subscriptsOf(element_).front(), [&](const Expr& expr) {
     for (size_t side = 0; !found && expr.kind == ExprKind::Binary && expr.op == Op::Multiply && side < 2; ++side) {
       const Expr& shifted = ir::withoutCasts(expr.operands[side]);
-      if (!shifted.operands.empty() && rewrite::sameExpr(shifted.operands[0], *stencil_.variable))
+      if (!shifted.operands.empty() && edit::sameExpr(shifted.operands[0], *stencil_.variable))
         found = &expr.operands[1 - side];
     }
   });

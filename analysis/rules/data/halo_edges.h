@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "analysis/rewrite/editor.h"
+#include "analysis/edit/editor.h"
 #include "analysis/rules/data/stencil.h"
 #include "analysis/rules/rule.h"
 
@@ -27,8 +27,7 @@ class Edges {
     std::string length;  ///< Empty for a single element.
   };
 
-  Edges(const Halo& halo, rewrite::Editor& editor)
-      : stencil_(halo.stencil), element_(halo.element()), editor_(editor) {}
+  Edges(const Halo& halo, edit::Editor& editor) : stencil_(halo.stencil), element_(halo.element()), editor_(editor) {}
 
   /// The subscript that far from the block's first, or from the one after its last.
   std::string fromFirst(int64_t offset) { return position(*stencil_.first, offset); }
@@ -44,7 +43,7 @@ class Edges {
 
   const Stencil& stencil_;
   const ir::Expr& element_;
-  rewrite::Editor& editor_;
+  edit::Editor& editor_;
 };
 
 /// Offers to fill the ghost cells through a plan of the exchange library.

@@ -2,6 +2,7 @@
 
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/data/fixes.h"
 #include "analysis/rules/data/lacking_uses.h"
 
 namespace mpils::rules {
@@ -32,14 +33,16 @@ void check(const Context& context, std::vector<Detection>& found) {
 }
 
 const Registration rule{Rule{
-    .name = "missing-broadcast",
+    .id = RuleId::MissingBroadcast,
     .family = Family::Data,
     .what = "A value that one rank reads or sets is used by all ranks, with no broadcast in between.",
     .why = "The other ranks work with an unset variable or a stale default. Values that merely differ on the root, "
            "such as a boundary condition or a remainder, are spared.",
     .example = "int n;\nif (rank == 0) scanf(\"%d\", &n);\nfor (int i = rank; i < n; i += size) sum += f(i);",
     .remedy = "Broadcast it after the root's block. The fix changes results, so it is not marked safe.",
-    .check = check}};
+    .check = check,
+    .fixes = {insertBroadcast},
+}};
 
 }  // namespace
 }  // namespace mpils::rules

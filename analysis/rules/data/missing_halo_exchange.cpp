@@ -2,6 +2,7 @@
 
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/data/fixes.h"
 #include "analysis/rules/data/stencil.h"
 #include "analysis/rules/rule.h"
 
@@ -174,17 +175,19 @@ void check(const Context& context, std::vector<Detection>& found) {
   }
 }
 
-const Registration rule{
-    Rule{.name = "missing-halo-exchange",
-         .family = Family::Data,
-         .what = "A stencil on an array that is divided among the ranks reads ghost cells that nobody exchanges.",
-         .why = "Each block evolves as if its neighbours stood still, so the result depends on the number of ranks.",
-         .example = "int n = total / size;\nfor (int step = 0; step < steps; step++) {\n"
-                    "  for (int i = 1; i <= n; i++) next[i] = 0.5 * (u[i - 1] + u[i + 1]);\n"
-                    "  for (int i = 1; i <= n; i++) u[i] = next[i];\n}",
-         .remedy = "Exchange the edges before each sweep, with MPI_Sendrecv or a plan of the exchange library. Both "
-                   "fixes assume blocks in rank order and no periodic boundary, so they are not marked safe.",
-         .check = check}};
+const Registration rule{Rule{
+    .id = RuleId::MissingHaloExchange,
+    .family = Family::Data,
+    .what = "A stencil on an array that is divided among the ranks reads ghost cells that nobody exchanges.",
+    .why = "Each block evolves as if its neighbours stood still, so the result depends on the number of ranks.",
+    .example = "int n = total / size;\nfor (int step = 0; step < steps; step++) {\n"
+               "  for (int i = 1; i <= n; i++) next[i] = 0.5 * (u[i - 1] + u[i + 1]);\n"
+               "  for (int i = 1; i <= n; i++) u[i] = next[i];\n}",
+    .remedy = "Exchange the edges before each sweep, with MPI_Sendrecv or a plan of the exchange library. Both "
+              "fixes assume blocks in rank order and no periodic boundary, so they are not marked safe.",
+    .check = check,
+    .fixes = {insertHaloExchange},
+}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -4,8 +4,8 @@
 #include "analysis/flow/loops.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/names_in_scope.h"
-#include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/rule.h"
+#include "analysis/rules/support/offer.h"
 
 namespace mpils::rules {
 namespace {
@@ -206,7 +206,7 @@ const ir::Stmt& finishedAfter(const flow::Facts& facts, Site accumulator) {
       return access.region == region && access.expr && cfg.stmtOf(*access.expr) != own;
     };
     if (std::ranges::any_of(effects.reads, isElsewhere) || std::ranges::any_of(effects.writes, isElsewhere)) break;
-    last = &rewrite::writtenLoop(*rewrite::Cursor::of(function, *loop));
+    last = &edit::writtenLoop(*edit::Cursor::of(function, *loop));
   }
   return *last;
 }
@@ -218,10 +218,10 @@ void useTotal(const Context& context, const Detection& detection, std::vector<Fi
   if (call.function != detection.site.function || share.kind != ir::ExprKind::AddressOf ||
       total.kind != ir::ExprKind::AddressOf)
     return;
-  rewrite::Editor editor(context.program, *call.function);
+  edit::Editor editor(context.program, *call.function);
   const std::string name = editor.text(total.operands[0]);
   ir::forEachExpr(*detection.site.expr, [&](const Expr& expr) {
-    if (rewrite::sameExpr(expr, share.operands[0])) editor.replaceExpr(expr, name);
+    if (edit::sameExpr(expr, share.operands[0])) editor.replaceExpr(expr, name);
   });
   offer(fixes, editor, "Use '" + name + "'", false);
 }
@@ -237,7 +237,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   if (!accumulator) return fixes;
   const ir::Stmt& last = finishedAfter(facts, accumulator);
   if (facts.guardOf(*accumulator.function, last).kind != flow::GuardKind::AllRanks) return fixes;
-  rewrite::Editor editor(context.program, *accumulator.function);
+  edit::Editor editor(context.program, *accumulator.function);
   const ir::Op reduction = facts.spreadOf(*detection.site.expr).reduction;
   const flow::Identity comm = facts.spreadOf(*detection.site.expr).comm;
   editor.insertAfter(last, {reduceInPlace(facts, editor, *accumulator.expr, reduction,
@@ -247,15 +247,16 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration rule{Rule{
-    .name = "missing-reduction",
+    .id = RuleId::MissingReduction,
     .family = Family::Data,
     .what = "A rank's share of a sum, product, minimum or maximum is reported, or used to scale the data, as if it "
             "were the total.",
     .why = "The work was divided among the ranks, and what the others computed is thrown away.",
     .example = "for (int i = rank; i < n; i += size) sum += f(i);\nif (rank == 0) printf(\"%f\\n\", sum);",
     .remedy = "Reduce the shares, or use the reduction's result. The fix changes results, so it is not marked safe.",
-    .check = check}};
-const Registration fixer{Fixer{"missing-reduction", propose}};
+    .check = check,
+    .fixes = {propose},
+}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -6,7 +6,7 @@ namespace mpils::rules {
 
 using mpi::Role;
 
-std::string commText(const flow::Facts& facts, rewrite::Editor& editor, const flow::Identity& comm) {
+std::string commText(const flow::Facts& facts, edit::Editor& editor, const flow::Identity& comm) {
   if (editor.function().binding == ir::Binding::None && editor.isFortran()) editor.fail();
   if (comm.isWorld()) return editor.constant("MPI_COMM_WORLD");
   for (const ir::Site& site : facts.mpiCalls()) {
@@ -17,7 +17,7 @@ std::string commText(const flow::Facts& facts, rewrite::Editor& editor, const fl
   return {};
 }
 
-std::string operatorText(rewrite::Editor& editor, ir::Op reduction) {
+std::string operatorText(edit::Editor& editor, ir::Op reduction) {
   switch (reduction) {
     case ir::Op::Add: return editor.constant("MPI_SUM");
     case ir::Op::Multiply: return editor.constant("MPI_PROD");
@@ -27,8 +27,8 @@ std::string operatorText(rewrite::Editor& editor, ir::Op reduction) {
   }
 }
 
-rewrite::Snippet reduceInPlace(const flow::Facts& facts, rewrite::Editor& editor, const ir::Expr& place,
-                               ir::Op reduction, const flow::Identity& comm) {
+edit::Snippet reduceInPlace(const flow::Facts& facts, edit::Editor& editor, const ir::Expr& place, ir::Op reduction,
+                            const flow::Identity& comm) {
   return editor.call(routineFor(mpi::Operation::Allreduce), {{Role::SendBuffer, editor.constant("MPI_IN_PLACE")},
                                                              {Role::RecvBuffer, editor.addressOf(place)},
                                                              {Role::Count, "1"},

@@ -1,9 +1,10 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/data/fixes.h"
 #include "analysis/rules/data/hidden_cause.h"
 #include "analysis/rules/data/lacking_uses.h"
 #include "analysis/rules/data/names_in_scope.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/support/offer.h"
 
 namespace mpils::rules {
 namespace {
@@ -42,22 +43,27 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
       routineFor(routine.operation == Operation::Reduce ? Operation::Allreduce : Operation::Allgather)
           .sibling(routine.form);
   if (!toAll || routine.isLargeCount) return fixes;
-  rewrite::Editor editor(context.program, *site.function);
+  edit::Editor editor(context.program, *site.function);
   editor.replaceCall(*site.expr, *toAll, editor.argumentsOf(*site.expr));
   offer(fixes, editor, "Use " + std::string(toAll->name), false);
   return fixes;
 }
 
 const Registration rule{Rule{
-    .name = "result-off-root",
+    .id = RuleId::ResultOffRoot,
     .family = Family::Data,
     .what = "The result of a reduction or gather is used by ranks other than its root.",
     .why = "Only the root receives it. The others go on with whatever their variable held before.",
     .example = "MPI_Reduce(&part, &total, 1, MPI_DOUBLE, MPI_SUM, 0, comm);\nprintf(\"share %f\\n\", part / total);",
     .remedy = "Use MPI_Allreduce or MPI_Allgather. The fix changes results, so it is not marked safe.",
-    .check = check}};
-const Registration fixer{Fixer{"result-off-root", propose}};
-const Registration symptomFixer{Fixer{"skipped-collective", fixHiddenCause<check, propose>}};
+    .check = check,
+    .fixes = {propose},
+}};
 
 }  // namespace
+
+std::vector<Fix> shareHiddenResult(const Context& context, const Detection& detection) {
+  return fixHiddenCause<check, propose>(context, detection);
+}
+
 }  // namespace mpils::rules

@@ -1,5 +1,6 @@
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/lifecycle/excuses.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -17,7 +18,7 @@ class CallAfterFinalize : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "call-after-finalize",
+    .id = RuleId::CallAfterFinalize,
     .family = Family::Lifecycle,
     .what = "An MPI call after MPI_Finalize, for example in the destructor of an object that lives to the end of main.",
     .why = "MPI aborts the program.",
@@ -25,6 +26,7 @@ const Registration registration{Rule{
                "MPI_Comm_free(&copy);",
     .remedy = "Finalize last. In C++, end the lifetime of objects that own handles first, with a block around them.",
     .monitor = monitorOf<CallAfterFinalize>,
+    .fixes = {finalizeLater},
 }};
 
 }  // namespace

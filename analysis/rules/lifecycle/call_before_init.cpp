@@ -1,6 +1,7 @@
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/lifecycle/excuses.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -34,7 +35,7 @@ class CallBeforeInit : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "call-before-init",
+    .id = RuleId::CallBeforeInit,
     .family = Family::Lifecycle,
     .what = "An MPI call before MPI_Init, or a second MPI_Init.",
     .why = "MPI aborts the program.",
@@ -42,6 +43,7 @@ const Registration registration{Rule{
                "MPI_Init(&argc, &argv);",
     .remedy = "Initialise MPI once, before anything that uses it.",
     .monitor = monitorOf<CallBeforeInit>,
+    .fixes = {initialiseEarlier},
 }};
 
 }  // namespace

@@ -22,7 +22,7 @@ class FreedHandle : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "freed-handle",
+    .id = RuleId::FreedHandle,
     .family = Family::Lifecycle,
     .what = "A communicator, datatype, operator, group or window that is used through a copy after it was freed.",
     .why = "MPI aborts the program, or uses whichever object has taken over the handle.",

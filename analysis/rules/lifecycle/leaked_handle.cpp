@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -36,7 +37,7 @@ class LeakedHandle : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "leaked-handle",
+    .id = RuleId::LeakedHandle,
     .family = Family::Lifecycle,
     .what = "A call that creates communicators, datatypes, groups, operators or persistent requests again and again "
             "without their being freed, or a window that is lost.",
@@ -45,6 +46,7 @@ const Registration registration{Rule{
     .example = "for (int step = 0; step < 100; step++) MPI_Comm_dup(MPI_COMM_WORLD, &copy);",
     .remedy = "Free the handle after its last use, or create it once.",
     .monitor = monitorOf<LeakedHandle>,
+    .fixes = {insertFree},
 }};
 
 }  // namespace

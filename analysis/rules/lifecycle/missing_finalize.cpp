@@ -1,5 +1,7 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/collective/fixes.h"
 #include "analysis/rules/lifecycle/excuses.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -17,7 +19,7 @@ class MissingFinalize : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "missing-finalize",
+    .id = RuleId::MissingFinalize,
     .family = Family::Lifecycle,
     .what = "A program that ends normally without MPI_Finalize.",
     .why = "The launcher reports a failure, and may kill ranks that are still writing their output.",
@@ -25,6 +27,7 @@ const Registration registration{Rule{
                "return 0;",
     .remedy = "Call MPI_Finalize on every rank before the program ends.",
     .monitor = monitorOf<MissingFinalize>,
+    .fixes = {insertFinalize, finalizeOnAllRanks},
 }};
 
 }  // namespace

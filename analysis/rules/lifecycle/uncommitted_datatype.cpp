@@ -1,5 +1,6 @@
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/lifecycle/excuses.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -26,7 +27,7 @@ class UncommittedDatatype : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "uncommitted-datatype",
+    .id = RuleId::UncommittedDatatype,
     .family = Family::Lifecycle,
     .what = "A derived datatype that is used to move data before MPI_Type_commit.",
     .why = "MPI aborts the program.",
@@ -34,6 +35,7 @@ const Registration registration{Rule{
                "MPI_Bcast(xyz, 1, point, 0, MPI_COMM_WORLD);",
     .remedy = "Commit the datatype after constructing it.",
     .monitor = monitorOf<UncommittedDatatype>,
+    .fixes = {insertCommit},
 }};
 
 }  // namespace

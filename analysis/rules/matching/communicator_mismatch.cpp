@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -12,7 +13,7 @@ class CommunicatorMismatch : public StandstillMonitor {
 };
 
 const Registration registration{Rule{
-    .name = "communicator-mismatch",
+    .id = RuleId::CommunicatorMismatch,
     .family = Family::Matching,
     .what = "A send and a receive that would match if they used the same communicator.",
     .why = "They never match, so the receiver waits for ever.",
@@ -20,6 +21,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Use the same communicator on both sides.",
     .monitor = monitorOf<CommunicatorMismatch>,
+    .fixes = {agreeOnCommunicator},
 }};
 
 }  // namespace

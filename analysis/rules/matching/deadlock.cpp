@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -23,7 +24,7 @@ class Deadlock : public StandstillMonitor {
 };
 
 const Registration registration{Rule{
-    .name = "deadlock",
+    .id = RuleId::Deadlock,
     .family = Family::Matching,
     .what = "Ranks that wait for each other in a circle, although every call has its counterpart.",
     .why = "The program hangs. If the circle consists of standard sends, it hangs only once messages outgrow the "
@@ -33,6 +34,7 @@ const Registration registration{Rule{
     .remedy =
         "Merge the pair into MPI_Sendrecv, post the receive early with MPI_Irecv, or change the order on some ranks.",
     .monitor = monitorOf<Deadlock>,
+    .fixes = {breakCycle, restoreLostCall},
 }};
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -19,7 +20,7 @@ class EarlyReadySend : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "early-ready-send",
+    .id = RuleId::EarlyReadySend,
     .family = Family::Matching,
     .what = "A ready-mode send that can start before its receive has been posted.",
     .why = "The standard leaves the outcome undefined; the message may be lost.",
@@ -27,6 +28,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Use MPI_Send, or synchronise after posting the receive.",
     .monitor = monitorOf<EarlyReadySend>,
+    .fixes = {useStandardSend},
 }};
 
 }  // namespace

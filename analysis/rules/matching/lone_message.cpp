@@ -1,6 +1,8 @@
 // Sends and receives that nothing in the whole program could match. The two rules mirror each other, so share a file.
 #include <algorithm>
 
+#include "analysis/ir/buffers.h"
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
 
@@ -26,7 +28,7 @@ std::vector<End> endsOf(const Context& context, Values& values, bool sending) {
         call, values.of(*call.function, *ir::argumentOf(expr, sending ? Role::SendTag : Role::RecvTag)));
     if (end.tags && (end.tags->empty() || *end.tags->begin() < 0)) end.tags.reset();
     if (const ir::Expr* comm = ir::argumentOf(expr, Role::Comm)) end.comm = values.constantOf(*call.function, *comm);
-    for (const BufferArgument& buffer : buffersOf(expr)) {
+    for (const ir::BufferArgument& buffer : ir::buffersOf(expr)) {
       const bool isEmpty = buffer.count && literalOf(*buffer.count) == 0;
       if (buffer.role != (sending ? Role::RecvBuffer : Role::SendBuffer) && buffer.type && !isEmpty)
         end.datatype = values.constantOf(*call.function, *buffer.type);
@@ -113,22 +115,24 @@ void findLoneEnds(const Context& context, bool sending, std::vector<Detection>& 
 }
 
 const Registration sendRule{Rule{
-    .name = "unreceived-send",
+    .id = RuleId::UnreceivedSend,
     .family = Family::Matching,
     .what = "No receive in the whole program could match a send by tag, communicator and datatype.",
     .why = "The send blocks for ever, or its data is lost.",
     .example = "MPI_Send(u, n, MPI_DOUBLE, right, 7, comm);  /* and no receive with tag 7 */",
     .remedy = "Add the receive, or correct the tag. The fix that inserts a receive is not safe.",
     .check = [](const Context& context, std::vector<Detection>& found) { findLoneEnds(context, true, found); },
+    .fixes = {insertReceive},
 }};
 const Registration receiveRule{Rule{
-    .name = "unsent-receive",
+    .id = RuleId::UnsentReceive,
     .family = Family::Matching,
     .what = "No send in the whole program could match a receive by tag, communicator and datatype.",
     .why = "The receive, or the wait for it, blocks for ever.",
     .example = "MPI_Recv(u, n, MPI_DOUBLE, left, 7, comm, &status);  /* and no send with tag 7 */",
     .remedy = "Add the send, or correct the tag. The fix that inserts a send is not safe.",
     .check = [](const Context& context, std::vector<Detection>& found) { findLoneEnds(context, false, found); },
+    .fixes = {insertSend},
 }};
 
 }  // namespace

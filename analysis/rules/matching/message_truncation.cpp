@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -42,7 +43,7 @@ class MessageTruncation : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "message-truncation",
+    .id = RuleId::MessageTruncation,
     .family = Family::Matching,
     .what =
         "A message that is longer than the receive allows, or a one-sided transfer whose two ends differ in length.",
@@ -51,6 +52,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(a, 4, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Receive at least as many elements as are sent.",
     .monitor = monitorOf<MessageTruncation>,
+    .fixes = {agreeOnCount, restoreLostCall},
 }};
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -20,7 +21,7 @@ class MissingReceive : public StandstillMonitor {
 };
 
 const Registration registration{Rule{
-    .name = "missing-receive",
+    .id = RuleId::MissingReceive,
     .family = Family::Matching,
     .what = "A message that no rank ever receives.",
     .why = "The send may block for ever, and the data it carries never arrives.",
@@ -28,6 +29,7 @@ const Registration registration{Rule{
     .remedy = "Receive the message on its destination, or remove the send. The fix inserts the receive; it is not "
               "marked safe, because it overwrites a buffer.",
     .monitor = monitorOf<MissingReceive>,
+    .fixes = {insertReceive},
 }};
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -20,7 +21,7 @@ class MissingSend : public StandstillMonitor {
 };
 
 const Registration registration{Rule{
-    .name = "missing-send",
+    .id = RuleId::MissingSend,
     .family = Family::Matching,
     .what = "A receive or probe for a message that no rank ever sends.",
     .why = "The rank waits for ever.",
@@ -28,6 +29,7 @@ const Registration registration{Rule{
     .remedy = "Send the message from its source, or remove the receive. The fix inserts the send; it is not marked "
               "safe, because the buffer is a guess.",
     .monitor = monitorOf<MissingSend>,
+    .fixes = {insertSend},
 }};
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -12,7 +13,7 @@ class PeerMismatch : public StandstillMonitor {
 };
 
 const Registration registration{Rule{
-    .name = "peer-mismatch",
+    .id = RuleId::PeerMismatch,
     .family = Family::Matching,
     .what = "A send and a receive with the same tag, of which one names the wrong rank.",
     .why = "They never match, so the receiver waits for ever.",
@@ -20,6 +21,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 2, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Correct the source or the destination.",
     .monitor = monitorOf<PeerMismatch>,
+    .fixes = {receiveFromActualSender, restoreLostCall},
 }};
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -12,7 +13,7 @@ class TagMismatch : public StandstillMonitor {
 };
 
 const Registration registration{Rule{
-    .name = "tag-mismatch",
+    .id = RuleId::TagMismatch,
     .family = Family::Matching,
     .what = "A send and a receive between the same ranks whose tags differ.",
     .why = "They never match, so the receiver waits for ever.",
@@ -20,6 +21,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 0, 8, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Use the same tag on both sides.",
     .monitor = monitorOf<TagMismatch>,
+    .fixes = {agreeOnTag, restoreLostCall},
 }};
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -38,7 +39,7 @@ class TypeMismatch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "type-mismatch",
+    .id = RuleId::TypeMismatch,
     .family = Family::Matching,
     .what = "A message, or a one-sided transfer, whose elements have other types at its two ends.",
     .why = "MPI copies the bytes without converting them, so the receiver reads garbage.",
@@ -46,6 +47,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Give both ends the same sequence of basic datatypes.",
     .monitor = monitorOf<TypeMismatch>,
+    .fixes = {agreeOnDatatype, restoreLostCall},
 }};
 
 }  // namespace

@@ -6,24 +6,24 @@
 
 namespace mpils::rules {
 
-using rewrite::Presence;
-using rewrite::Token;
+using edit::Presence;
+using edit::Token;
 
-std::shared_ptr<const rewrite::Directives> directivesOf(const ir::Program& program, const ir::Function& function) {
+std::shared_ptr<const edit::Directives> directivesOf(const ir::Program& program, const ir::Function& function) {
   const auto found = program.sources.find(function.location.path);
-  return found == program.sources.end() ? nullptr : rewrite::directivesOf(found->second, function.language);
+  return found == program.sources.end() ? nullptr : edit::directivesOf(found->second, function.language);
 }
 
-rewrite::Conditions conditionsOf(const ir::Program& program, const ir::Site& site) {
+edit::Conditions conditionsOf(const ir::Program& program, const ir::Site& site) {
   const auto file = directivesOf(program, *site.function);
-  return file ? file->conditionsAt(site.location().begin) : rewrite::Conditions();
+  return file ? file->conditionsAt(site.location().begin) : edit::Conditions();
 }
 
-Builds::Builds(const ir::Program& program, rewrite::Conditions given) : given_(std::move(given)) {
+Builds::Builds(const ir::Program& program, edit::Conditions given) : given_(std::move(given)) {
   const auto addFile = [&](Name path, Language language) {
     const auto source = program.sources.find(path);
     if (source != program.sources.end() && !files_.contains(path))
-      files_[path] = rewrite::directivesOf(source->second, language);
+      files_[path] = edit::directivesOf(source->second, language);
   };
   for (const auto& unit : program.units) {
     addFile(unit->path, unit->language);
@@ -31,7 +31,7 @@ Builds::Builds(const ir::Program& program, rewrite::Conditions given) : given_(s
   }
   for (const auto& [path, file] : files_) {
     addHooks(*file);
-    for (const rewrite::Macro& macro : file->macros()) {
+    for (const edit::Macro& macro : file->macros()) {
       const Presence presence = presenceOf(file->conditionsAt(macro.begin));
       if (presence == Presence::Never) continue;
       definitions_[macro.name].push_back({file.get(), &macro});
@@ -48,11 +48,11 @@ Builds::Builds(const ir::Program& program, rewrite::Conditions given) : given_(s
   spread(varying_);
 }
 
-void Builds::addHooks(const rewrite::Directives& file) {
-  const rewrite::Scan& scan = file.scan();
-  for (const rewrite::Hook& hook : file.hooks()) {
-    hasHiddenCalls_ |= hook.kind != rewrite::Hook::Kind::Weak;
-    if (hook.kind != rewrite::Hook::Kind::Weak) continue;
+void Builds::addHooks(const edit::Directives& file) {
+  const edit::Scan& scan = file.scan();
+  for (const edit::Hook& hook : file.hooks()) {
+    hasHiddenCalls_ |= hook.kind != edit::Hook::Kind::Weak;
+    if (hook.kind != edit::Hook::Kind::Weak) continue;
     const size_t end =
         scan.isCode(hook.offset) ? scan.text().find_first_of("{;", hook.offset) : scan.lineEnd(hook.offset);
     for (const size_t start : scan.words(scan.lineStart(hook.offset), std::min(end, scan.text().size())))

@@ -4,29 +4,29 @@
 #include <map>
 #include <unordered_map>
 
+#include "analysis/edit/directives.h"
 #include "analysis/ir/program.h"
-#include "analysis/rewrite/directives.h"
 
 namespace mpils::rules {
 
 /// Null if the program lacks the function's text.
-std::shared_ptr<const rewrite::Directives> directivesOf(const ir::Program& program, const ir::Function& function);
+std::shared_ptr<const edit::Directives> directivesOf(const ir::Program& program, const ir::Function& function);
 /// The outcomes of #if tests that hold wherever the site is compiled.
-rewrite::Conditions conditionsOf(const ir::Program& program, const ir::Site& site);
+edit::Conditions conditionsOf(const ir::Program& program, const ir::Site& site);
 
 class Builds {
  public:
   struct Definition {
-    const rewrite::Directives* file;
-    const rewrite::Macro* macro;
+    const edit::Directives* file;
+    const edit::Macro* macro;
   };
 
-  Builds(const ir::Program& program, rewrite::Conditions given);
+  Builds(const ir::Program& program, edit::Conditions given);
 
   /// The program's sources and headers.
-  const std::map<Name, std::shared_ptr<const rewrite::Directives>>& files() const { return files_; }
-  rewrite::Presence presenceOf(const rewrite::Conditions& needed) const { return rewrite::presenceOf(needed, given_); }
-  rewrite::Presence presenceOf(const rewrite::Branch& branch) const { return presenceOf(branch.conditions); }
+  const std::map<Name, std::shared_ptr<const edit::Directives>>& files() const { return files_; }
+  edit::Presence presenceOf(const edit::Conditions& needed) const { return edit::presenceOf(needed, given_); }
+  edit::Presence presenceOf(const edit::Branch& branch) const { return presenceOf(branch.conditions); }
   /// Those of any of the builds. Empty if the word is no macro.
   const std::vector<Definition>& definitionsOf(std::string_view word) const;
   /// Whether the word is a macro that stands for other code in some builds, and not just for another number or type.
@@ -39,11 +39,11 @@ class Builds {
   bool hasHiddenCalls() const { return hasHiddenCalls_; }
 
  private:
-  void addHooks(const rewrite::Directives& file);
+  void addHooks(const edit::Directives& file);
   void spread(std::set<std::string_view>& macros) const;
 
-  rewrite::Conditions given_;
-  std::map<Name, std::shared_ptr<const rewrite::Directives>> files_;
+  edit::Conditions given_;
+  std::map<Name, std::shared_ptr<const edit::Directives>> files_;
   std::unordered_map<std::string_view, std::vector<Definition>> definitions_;
   std::unordered_map<std::string_view, std::vector<std::string_view>> users_;
   std::set<std::string_view> varying_;

@@ -8,11 +8,10 @@
 namespace mpils::rules {
 namespace {
 
-rewrite::Conditions without(const rewrite::Conditions& all, const rewrite::Conditions& some) {
-  rewrite::Conditions rest;
+edit::Conditions without(const edit::Conditions& all, const edit::Conditions& some) {
+  edit::Conditions rest;
   std::ranges::set_difference(all, some, std::inserter(rest, rest.end()));
-  std::erase_if(rest,
-                [](const rewrite::Term& term) { return rewrite::presenceOf({term}, {}) == rewrite::Presence::Always; });
+  std::erase_if(rest, [](const edit::Term& term) { return edit::presenceOf({term}, {}) == edit::Presence::Always; });
   return rest;
 }
 
@@ -25,19 +24,19 @@ Confinement confine(const ir::Program& program, const ir::Site& call, Fix& fix) 
   if (!file || file->branches().empty()) return Confinement::Exact;
   const Location place = call.location();
   const SourceText& text = *program.source(place.path);
-  const rewrite::Conditions& wanted = file->conditionsAt(place.begin);
+  const edit::Conditions& wanted = file->conditionsAt(place.begin);
   Confinement worst = Confinement::Exact;
   for (Edit& edit : fix.edits) {
     if (edit.where.path != place.path) continue;
-    const rewrite::Conditions& present = file->conditionsAt(edit.where.begin);
-    const rewrite::Conditions lacking = without(wanted, present);
+    const edit::Conditions& present = file->conditionsAt(edit.where.begin);
+    const edit::Conditions lacking = without(wanted, present);
     const std::string_view old = text.slice(edit.where.begin, edit.where.end);
     const bool addsLines =
         old.empty() && file->scan().lineStart(edit.where.begin) == edit.where.begin && edit.text.ends_with('\n');
     const bool isWrapped = addsLines && !lacking.empty();
     if (isWrapped) {
       const std::string lineEnd(text.lineEnding());
-      edit.text = rewrite::spell(lacking) + lineEnd + edit.text + "#endif" + lineEnd;
+      edit.text = edit::spell(lacking) + lineEnd + edit.text + "#endif" + lineEnd;
     }
     const bool isExact = (isWrapped || lacking.empty()) && without(present, wanted).empty() &&
                          present == file->conditionsAt(edit.where.end);

@@ -1,8 +1,8 @@
 // A call that only some builds have may be mended or improved only in those builds.
 #pragma once
 
+#include "analysis/base/finding.h"
 #include "analysis/ir/program.h"
-#include "analysis/rules/finding.h"
 
 namespace mpils::rules {
 

@@ -7,8 +7,8 @@
 namespace mpils::rules {
 namespace {
 
-using rewrite::lowerCase;
-using rewrite::Token;
+using edit::lowerCase;
+using edit::Token;
 using Use = Mention::Use;
 
 bool isAmong(std::string_view text, std::initializer_list<std::string_view> options) {
@@ -96,7 +96,7 @@ class Reader {
   /// A Fortran WRITE may change what its control list names.
   size_t firstPrinted(const std::vector<Token>& tokens, size_t index) const {
     const bool hasControlList = isFortran_ && index + 1 < tokens.size() && tokens[index + 1].text == "(";
-    return hasControlList ? rewrite::closerOf(tokens, index + 1) : index;
+    return hasControlList ? edit::closerOf(tokens, index + 1) : index;
   }
 
   Mention mentionAt(const std::vector<Token>& tokens, size_t index, bool isInOutput) const {
@@ -135,7 +135,7 @@ class Reader {
       const auto count = [&](std::string_view text) { return std::ranges::count(body, text, &Token::text); };
       // `#define ROOT_ONLY if (rank == 0)` governs whatever follows its use.
       const bool governsMore = !isFortran_ && !body.empty() && isAmong(body.front().text, {"if", "for", "while"}) &&
-                               body.size() > 1 && rewrite::closerOf(body, 1) + 1 == body.size();
+                               body.size() > 1 && edit::closerOf(body, 1) + 1 == body.size();
       reading_.isWhole &= count("{") == count("}") && !governsMore;
       onlyPrints &= add(body, definition.macro->parameters);
     }

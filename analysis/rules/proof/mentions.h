@@ -32,6 +32,6 @@ struct Reading {
 };
 
 /// `tokens` are whole statements if `areStatements`, which the reading then checks.
-Reading read(const Builds& builds, std::span<const rewrite::Token> tokens, bool isFortran, bool areStatements);
+Reading read(const Builds& builds, std::span<const edit::Token> tokens, bool isFortran, bool areStatements);
 
 }  // namespace mpils::rules

@@ -4,6 +4,7 @@
 
 #include "analysis/flow/calls.h"
 #include "analysis/flow/spread_algebra.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
@@ -54,8 +55,8 @@ bool isWithinOneGroup(const View& view, const ir::Site& call) {
 
 /// A tool may wrap a routine by way of the profiling interface.
 bool isRedefined(const ir::Program& program, const mpi::Routine& routine) {
-  const std::string name = "P" + std::string(routine.name), upper = rewrite::upperCase(name),
-                    lower = rewrite::lowerCase(name);
+  const std::string name = "P" + std::string(routine.name), upper = edit::upperCase(name),
+                    lower = edit::lowerCase(name);
   return std::ranges::any_of(program.sources, [&](const auto& source) {
     const std::string& text = source.second->bytes();
     return text.find(name) != text.npos || text.find(upper) != text.npos || text.find(lower) != text.npos;
@@ -64,8 +65,8 @@ bool isRedefined(const ir::Program& program, const mpi::Routine& routine) {
 
 /// Whether the call has buffers, and all are whole local variables.
 bool movesOnlyLocals(const flow::Facts& facts, const ir::Site& call) {
-  const auto buffers = ir::routineOf(*call.expr) ? buffersOf(*call.expr) : std::vector<BufferArgument>();
-  return !buffers.empty() && std::ranges::all_of(buffers, [&](const BufferArgument& buffer) {
+  const auto buffers = ir::routineOf(*call.expr) ? ir::buffersOf(*call.expr) : std::vector<ir::BufferArgument>();
+  return !buffers.empty() && std::ranges::all_of(buffers, [&](const ir::BufferArgument& buffer) {
     const flow::Region* region = facts.targetOf(*call.function, *buffer.address);
     return region && region->kind == flow::RegionKind::Local;
   });
@@ -97,7 +98,7 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
   if (routine && isRedefined(context.program, *routine)) return "the program has its own " + std::string(routine->name);
   if (view.hasHiddenCalls() && !movesOnlyLocals(facts, call))
     return "a FINAL procedure, defined I/O or an attribute runs code that isn't followed";
-  for (const BufferArgument& buffer : routine ? buffersOf(*call.expr) : std::vector<BufferArgument>()) {
+  for (const ir::BufferArgument& buffer : routine ? ir::buffersOf(*call.expr) : std::vector<ir::BufferArgument>()) {
     if (facts.isExposed(facts.targetOf(function, *buffer.address)))
       return "`" + nameOf(context.program, function, *buffer.address) + "` may be reached under another name";
   }

@@ -9,10 +9,10 @@
 namespace mpils::rules {
 namespace {
 
-using rewrite::closerOf;
-using rewrite::Directives;
-using rewrite::Presence;
-using rewrite::Token;
+using edit::closerOf;
+using edit::Directives;
+using edit::Presence;
+using edit::Token;
 
 bool isFollowedBy(const std::vector<Token>& tokens, size_t index, std::string_view text) {
   return index + 1 < tokens.size() && tokens[index + 1].text == text;
@@ -23,7 +23,7 @@ bool jumpsUnseen(const std::vector<Token>& tokens, size_t index) {
   if (index == 0 || index + 1 == tokens.size() || !std::isdigit(uint8_t(tokens[index + 1].text[0]))) return false;
   const std::string_view before = tokens[index - 1].text;
   return (tokens[index].text == "*" && (before == "(" || before == ",")) ||
-         rewrite::lowerCase(tokens[index].text) == "assign";
+         edit::lowerCase(tokens[index].text) == "assign";
 }
 
 /// The last token of the handler whose `catch` is at `index`.
@@ -55,12 +55,12 @@ class Finder {
       : program_(program), builds_(builds), function_(function), file_(file), own_(function.location) {}
 
   std::vector<UnreadPassage> run() && {
-    for (const rewrite::Branch& branch : file_.branches()) {
+    for (const edit::Branch& branch : file_.branches()) {
       if (branch.begin < own_.end && own_.begin < branch.end && builds_.presenceOf(branch) == Presence::Sometimes)
         addBranch(branch);
     }
     if (builds_.isWeak(function_.displayName.str())) add(UnreadPassage::Kind::Hidden, own_.begin, own_.end);
-    for (const rewrite::Hook& hook : file_.hooks()) {
+    for (const edit::Hook& hook : file_.hooks()) {
       if (hook.word == "cleanup" && own_.contains(hook.offset)) addHidden();
     }
     for (const ThreadRegion& region : threadRegionsIn(program_, function_)) addThreads(region);
@@ -69,8 +69,8 @@ class Finder {
       const Token& token = tokens[index];
       if (file_.isFortran() && jumpsUnseen(tokens, index)) addHidden();
       if (!token.isWord()) continue;
-      const bool isCode = file_.scan().at(token.offset) == rewrite::ByteClass::Code;
-      if (rewrite::lowerCase(token.text) == "include") addInclude(token);
+      const bool isCode = file_.scan().at(token.offset) == edit::ByteClass::Code;
+      if (edit::lowerCase(token.text) == "include") addInclude(token);
       if (!isCode) continue;
       if (token.text == "_Pragma" || builds_.instructsCompiler(token.text)) addPragma(token);
       if (builds_.varies(token.text)) addMacro(tokens, index);
@@ -93,7 +93,7 @@ class Finder {
     reading.mayJump = reading.takesAddresses = true;
   }
 
-  void addBranch(const rewrite::Branch& branch) {
+  void addBranch(const edit::Branch& branch) {
     const bool isInside = own_.begin < branch.begin && branch.end <= own_.end;
     UnreadPassage& passage = add(UnreadPassage::Kind::Branch, branch.begin, branch.end, true);
     passage.reading.isWhole &= isInside;
@@ -181,7 +181,7 @@ std::vector<std::string> namesInUnreadFunctions(const ir::Program& program, cons
   };
   std::vector<std::string> names;
   for (const auto& [path, file] : builds.files()) {
-    for (const rewrite::Branch& branch : file->branches()) {
+    for (const edit::Branch& branch : file->branches()) {
       if (builds.presenceOf(branch) != Presence::Sometimes || isInFunction(path, branch.begin)) continue;
       std::vector<Token> used;
       int depth = 0;
@@ -190,7 +190,7 @@ std::vector<std::string> namesInUnreadFunctions(const ir::Program& program, cons
         depth += (token.text == "{") - (token.text == "}");
         const bool isDefinition = file->isFortran() ? before == "subroutine" || before == "function" : depth <= 0;
         if (!isDefinition && !isInFunction(path, token.offset)) used.push_back(token);
-        before = rewrite::lowerCase(token.text);
+        before = edit::lowerCase(token.text);
       }
       for (Mention& mention : read(builds, used, file->isFortran(), false).mentions)
         names.push_back(std::move(mention.name));

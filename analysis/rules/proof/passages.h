@@ -27,6 +27,6 @@ std::vector<UnreadPassage> passagesIn(const ir::Program& program, const Builds& 
 std::vector<std::string> namesInUnreadFunctions(const ir::Program& program, const Builds& builds);
 
 /// The handlers of the `try` statements in a C++ function, which the IR lacks.
-std::vector<Location> handlersIn(const rewrite::Directives& file, const Location& function);
+std::vector<Location> handlersIn(const edit::Directives& file, const Location& function);
 
 }  // namespace mpils::rules

@@ -19,7 +19,7 @@ class SecondLook {
   const Detection* find(const Detection& original) {
     const auto [entry, isNew] = found_.try_emplace(original.finding.rule);
     if (isNew) {
-      for (Detection& detection : detect(*findRule(original.finding.rule), view_.context()))
+      for (Detection& detection : detect(ruleOf(original.finding.rule), view_.context()))
         entry->second.emplace(detection.finding.location, std::move(detection));
     }
     const auto same = entry->second.find(original.finding.location);
@@ -28,7 +28,7 @@ class SecondLook {
 
  private:
   const View& view_;
-  std::map<std::string, std::map<Location, Detection>> found_;
+  std::map<RuleId, std::map<Location, Detection>> found_;
 };
 
 bool isUnobstructed(const View& view, const Detection& advice) {
@@ -39,7 +39,7 @@ bool isUnobstructed(const View& view, const Detection& advice) {
 }
 
 void keepProvenAdvice(const Context& context, std::vector<Detection>& detections) {
-  std::map<rewrite::Conditions, std::vector<Detection>> candidates;
+  std::map<edit::Conditions, std::vector<Detection>> candidates;
   for (Detection& detection : detections) {
     if (isAdvice(detection.finding.family))
       candidates[conditionsOf(context.program, detection.site)].push_back(detection);

@@ -76,15 +76,15 @@ Settings::Settings(const ir::Program& program, const Builds& builds) : program_(
   std::vector<std::string> pending;
   for (const auto& [path, file] : builds.files()) {
     for (const auto* definitions : {&file->macros(), &file->constants()}) {
-      for (const rewrite::Macro& definition : *definitions) {
+      for (const edit::Macro& definition : *definitions) {
         const bool ignoresCase = file->isFortran() && definitions == &file->constants();
-        const std::string name = ignoresCase ? rewrite::lowerCase(definition.name) : std::string(definition.name);
-        if (builds.presenceOf(file->conditionsAt(definition.begin)) == rewrite::Presence::Sometimes)
+        const std::string name = ignoresCase ? edit::lowerCase(definition.name) : std::string(definition.name);
+        if (builds.presenceOf(file->conditionsAt(definition.begin)) == edit::Presence::Sometimes)
           pending.push_back(name);
-        for (const rewrite::Token& token : file->tokens(definition.begin, definition.end)) {
+        for (const edit::Token& token : file->tokens(definition.begin, definition.end)) {
           if (!token.isWord()) continue;
           users.emplace(token.text, name);
-          if (ignoresCase) users.emplace(rewrite::lowerCase(token.text), name);
+          if (ignoresCase) users.emplace(edit::lowerCase(token.text), name);
         }
       }
     }
@@ -103,7 +103,7 @@ std::vector<Settings::Use> Settings::usesIn(const ir::Function& function) const 
   for (const size_t start : file->scan().words(function.location.begin, function.location.end)) {
     const std::string_view word = file->scan().wordAt(start);
     auto name = names_.find(word);
-    if (name == names_.end() && file->isFortran()) name = names_.find(rewrite::lowerCase(word));
+    if (name == names_.end() && file->isFortran()) name = names_.find(edit::lowerCase(word));
     if (name != names_.end()) uses.push_back({int32_t(start - function.location.begin), Name(*name)});
   }
   return uses;

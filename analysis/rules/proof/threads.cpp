@@ -9,7 +9,7 @@
 namespace mpils::rules {
 namespace {
 
-using rewrite::ThreadLine;
+using edit::ThreadLine;
 using Kind = ThreadRegion::Kind;
 
 bool hasAny(const ThreadLine& line, std::initializer_list<std::string_view> words) {

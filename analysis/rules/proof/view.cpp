@@ -22,9 +22,9 @@ bool hasLinkage(const ir::Program& program, const ir::Function& function) {
 bool ownsMainFile(const ir::Program& program, const Builds& builds) {
   if (!program.entry || callsMissingCode(program)) return false;
   const auto file = directivesOf(program, *program.entry);
-  return file && std::ranges::none_of(file->branches(), [&](const rewrite::Branch& branch) {
+  return file && std::ranges::none_of(file->branches(), [&](const edit::Branch& branch) {
            return branch.begin <= program.entry->location.begin && program.entry->location.begin < branch.end &&
-                  builds.presenceOf(branch) != rewrite::Presence::Always;
+                  builds.presenceOf(branch) != edit::Presence::Always;
          });
 }
 
@@ -32,8 +32,8 @@ bool ownsMainFile(const ir::Program& program, const Builds& builds) {
 bool mayBeStub(const ir::Program& program, const ir::Function& function, const UnreadPassage& passage) {
   if (passage.kind != UnreadPassage::Kind::Branch || passage.extent.begin > function.location.begin) return false;
   const auto file = directivesOf(program, function);
-  const auto own = std::ranges::find(file->branches(), passage.extent.begin, &rewrite::Branch::begin);
-  return std::ranges::any_of(file->branches(), [&](const rewrite::Branch& other) {
+  const auto own = std::ranges::find(file->branches(), passage.extent.begin, &edit::Branch::begin);
+  return std::ranges::any_of(file->branches(), [&](const edit::Branch& other) {
     return other.group == own->group && &other != &*own &&
            std::ranges::any_of(program.lostCalls, [&](const ir::LostCall& lost) {
              return lost.location.path == function.location.path && other.begin <= lost.location.begin &&

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "analysis/edit/scan.h"
 #include "analysis/mpi/constant.h"
-#include "analysis/rewrite/scan.h"
 
 namespace mpils::rules {
 namespace {
@@ -11,7 +11,7 @@ namespace {
 using Words = std::set<std::string_view>;
 
 bool isAmong(std::string_view word, bool isFortran, const Words& ofC, const Words& ofFortran) {
-  return isFortran ? ofFortran.contains(rewrite::lowerCase(word)) : ofC.contains(word);
+  return isFortran ? ofFortran.contains(edit::lowerCase(word)) : ofC.contains(word);
 }
 
 }  // namespace

@@ -3,8 +3,8 @@
 #include "analysis/flow/calls.h"
 #include "analysis/flow/loops.h"
 #include "analysis/ir/walk.h"
-#include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/redundant/ordering.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/upgrade/advice.h"
 
 namespace mpils::rules {
@@ -17,7 +17,7 @@ using ir::Stmt;
 
 /// The blocking collective, or the helper that makes one, which is all that the statement calls.
 const ir::Expr* collectiveIn(const Context& context, const ir::Function& function, const Stmt& stmt) {
-  if (const ir::Expr* call = rewrite::soleMpiCall(stmt)) {
+  if (const ir::Expr* call = edit::soleMpiCall(stmt)) {
     const mpi::Routine& routine = *ir::routineOf(*call);
     const bool movesData = routine.category == mpi::Category::Collective && flow::resultBufferOf(*call);
     return movesData && routine.form == mpi::Form::Blocking ? call : nullptr;
@@ -37,7 +37,7 @@ const ir::Expr* collectiveIn(const Context& context, const ir::Function& functio
 Effects effectsOfCandidate(const flow::Facts& facts, Site site, const Stmt& stmt) {
   if (!ir::routineOf(*site.expr)) return facts.effectsOf(*site.function, stmt);
   Effects effects = facts.effectsOf(*site.function, *site.expr);
-  const ir::Expr* code = rewrite::errorArgumentOf(*site.expr);
+  const ir::Expr* code = edit::errorArgumentOf(*site.expr);
   std::erase_if(effects.writes, [&](const Access& write) { return write.expr == code; });
   return effects;
 }
@@ -77,7 +77,7 @@ bool runsAtLeastOnce(const flow::Facts& facts, const ir::Function& function, con
 }
 
 /// What makes the loop run at all, for a call that goes before it. Empty if that can't be written there.
-std::optional<std::string> entryTest(const flow::Facts& facts, rewrite::Editor& editor, const rewrite::Cursor& loop) {
+std::optional<std::string> entryTest(const flow::Facts& facts, edit::Editor& editor, const edit::Cursor& loop) {
   const ir::Function& function = editor.function();
   const auto isPlain = [&](const ir::Expr& expr) {
     const Effects effects = facts.effectsOf(function, expr);
@@ -85,7 +85,7 @@ std::optional<std::string> entryTest(const flow::Facts& facts, rewrite::Editor& 
   };
   const Stmt& stmt = loop.stmt();
   if (const auto counted = flow::countedLoop(facts.cfg(function), stmt); counted && counted->stride) {
-    const Stmt& written = rewrite::writtenLoop(loop);
+    const Stmt& written = edit::writtenLoop(loop);
     if (!isPlain(*counted->first) || !isPlain(*counted->limit) || (&written != &stmt && written.body.size() > 2))
       return {};
     const bool isStrict = counted->limitOffset != 0;
@@ -93,7 +93,7 @@ std::optional<std::string> entryTest(const flow::Facts& facts, rewrite::Editor& 
                                            : (isStrict ? ir::Op::Greater : ir::Op::GreaterEqual);
     return editor.compare(editor.operand(*counted->first), op, editor.operand(*counted->limit));
   }
-  const bool isPlainWhile = stmt.kind == ir::StmtKind::While && &rewrite::writtenLoop(loop) == &stmt;
+  const bool isPlainWhile = stmt.kind == ir::StmtKind::While && &edit::writtenLoop(loop) == &stmt;
   return isPlainWhile && isPlain(stmt.exprs[0]) ? std::optional(editor.text(stmt.exprs[0])) : std::nullopt;
 }
 
@@ -131,18 +131,18 @@ void check(const Context& context, std::vector<Detection>& found) {
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
   const Site site = detection.site;
-  const std::optional<rewrite::Cursor> cursor = rewrite::Cursor::of(site);
-  const std::optional<rewrite::Cursor> loop = cursor ? cursor->innermostLoop() : std::nullopt;
+  const std::optional<edit::Cursor> cursor = edit::Cursor::of(site);
+  const std::optional<edit::Cursor> loop = cursor ? cursor->innermostLoop() : std::nullopt;
   const bool isDirect = ir::routineOf(*site.expr);
   if (!loop || (isDirect && isErrorCodeUsed(context, site))) return fixes;
   // The call must not come before a `for`'s own initialiser if it needs what that sets.
-  const Stmt& written = rewrite::writtenLoop(*loop);
+  const Stmt& written = edit::writtenLoop(*loop);
   const Effects own = effectsOfCandidate(context.facts, site, cursor->stmt());
   for (const Stmt& part : written.body) {
     if (&written == &loop->stmt() || &part == &loop->stmt()) break;
     if (context.facts.conflict(own, context.facts.effectsOf(*site.function, part))) return fixes;
   }
-  rewrite::Editor editor(context.program, *site.function);
+  edit::Editor editor(context.program, *site.function);
   const bool surelyRuns = runsAtLeastOnce(context.facts, *site.function, loop->stmt());
   const auto outlivesLoop = [&](const Access& write) {
     return isReadAfter(context.facts, *site.function, written, write.region);
@@ -152,23 +152,24 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   } else {
     const auto test = entryTest(context.facts, editor, *loop);
     if (!test || cursor->stmt().kind == ir::StmtKind::Declare) return fixes;
-    editor.insertBefore(written, {rewrite::guarded(*test, {rewrite::copyOf(cursor->stmt())})});
+    editor.insertBefore(written, {edit::guarded(*test, {edit::copyOf(cursor->stmt())})});
     editor.remove(cursor->stmt());
   }
   offer(fixes, editor, "Move the call before the loop", isDirect && surelyRuns && Ordering(context).idleWaitAt(site));
   return fixes;
 }
 
-const Registration rule{
-    Rule{.name = "loop-invariant-communication",
-         .family = Family::Redundant,
-         .what = "A collective in a loop that changes neither its arguments nor its result.",
-         .why = "Every pass after the first pays for data that the ranks already have.",
-         .example =
-             "for (int step = 0; step < steps; step++) {\n  MPI_Bcast(&dt, 1, MPI_DOUBLE, 0, comm);\n  time += dt;\n}",
-         .remedy = "Move it before the loop. The fix is safe if the loop surely runs and the call orders no output.",
-         .check = check}};
-const Registration fixer{Fixer{"loop-invariant-communication", propose}};
+const Registration rule{Rule{
+    .id = RuleId::LoopInvariantCommunication,
+    .family = Family::Redundant,
+    .what = "A collective in a loop that changes neither its arguments nor its result.",
+    .why = "Every pass after the first pays for data that the ranks already have.",
+    .example =
+        "for (int step = 0; step < steps; step++) {\n  MPI_Bcast(&dt, 1, MPI_DOUBLE, 0, comm);\n  time += dt;\n}",
+    .remedy = "Move it before the loop. The fix is safe if the loop surely runs and the call orders no output.",
+    .check = check,
+    .fixes = {propose},
+}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -5,8 +5,8 @@
 
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
-#include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/offer.h"
 
 namespace mpils::rules {
 
@@ -82,7 +82,7 @@ class Walk {
 
   void visit(Point point) {
     const flow::Node& node = facts_.cfg(*point.function)[point.node];
-    const ir::Expr* call = node.kind == flow::NodeKind::Plain ? rewrite::soleMpiCall(*node.stmt) : nullptr;
+    const ir::Expr* call = node.kind == flow::NodeKind::Plain ? edit::soleMpiCall(*node.stmt) : nullptr;
     const mpi::Routine* routine = call ? ir::routineOf(*call) : nullptr;
     if (call == call_.expr || (routine && routine->operation == Operation::Init)) return;
     if (routine && stopsWalk({point.function, call})) return side_.waits.push_back({point.function, call});
@@ -150,7 +150,7 @@ const flow::Region* errorCodeOf(const flow::Facts& facts, Site call) {
   const ir::Expr* assignment = facts.cfg(*call.function).parentOf(*call.expr);
   if (assignment && assignment->kind == ir::ExprKind::Assign)
     return facts.regionOf(*call.function, assignment->operands[0]);
-  const ir::Expr* argument = rewrite::errorArgumentOf(*call.expr);
+  const ir::Expr* argument = edit::errorArgumentOf(*call.expr);
   return argument ? facts.targetOf(*call.function, *argument) : nullptr;
 }
 
@@ -211,7 +211,7 @@ bool Ordering::mayOrderResults(Site call) const {
 
 const ir::Stmt* statementOf(const Context& context, Site call) {
   const ir::Stmt* stmt = context.facts.cfg(*call.function).stmtOf(*call.expr);
-  return stmt && rewrite::soleMpiCall(*stmt) == call.expr ? stmt : nullptr;
+  return stmt && edit::soleMpiCall(*stmt) == call.expr ? stmt : nullptr;
 }
 
 bool isErrorCodeUsed(const Context& context, Site call) {
@@ -228,7 +228,7 @@ std::vector<Fix> removeCall(const Context& context, Site call, bool keepsData) {
   std::vector<Fix> fixes;
   const ir::Stmt* stmt = statementOf(context, call);
   if (!stmt || isErrorCodeUsed(context, call)) return fixes;
-  rewrite::Editor editor(context.program, *call.function);
+  edit::Editor editor(context.program, *call.function);
   editor.remove(*stmt);
   offer(fixes, editor, "Remove the " + std::string(ir::routineOf(*call.expr)->name),
         keepsData && Ordering(context).idleWaitAt(call));

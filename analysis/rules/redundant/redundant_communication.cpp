@@ -1,8 +1,8 @@
 #include "analysis/flow/calls.h"
 #include "analysis/flow/loops.h"
 #include "analysis/ir/walk.h"
-#include "analysis/rules/fixes/offer.h"
 #include "analysis/rules/redundant/ordering.h"
+#include "analysis/rules/support/offer.h"
 
 namespace mpils::rules {
 namespace {
@@ -100,22 +100,23 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   if (from.operands[0].type != to.operands[0].type || to.operands[0].type->kind == ir::TypeKind::Array) return fixes;
   if (flow::identityOf(context.facts, *site.expr, Role::Count).number() != 1 || isErrorCodeUsed(context, site))
     return fixes;
-  rewrite::Editor editor(context.program, *site.function);
-  editor.replace(*stmt, {rewrite::statement(editor.text(to.operands[0]) + " = " + editor.text(from.operands[0]))});
+  edit::Editor editor(context.program, *site.function);
+  editor.replace(*stmt, {edit::statement(editor.text(to.operands[0]) + " = " + editor.text(from.operands[0]))});
   offer(fixes, editor, "Copy the value instead", Ordering(context).idleWaitAt(site).has_value());
   return fixes;
 }
 
-const Registration rule{
-    Rule{.name = "redundant-communication",
-         .family = Family::Redundant,
-         .what = "A broadcast, or a maximum or minimum over the ranks, of a value that every rank already has.",
-         .why = "It costs a collective and changes nothing.",
-         .example =
-             "MPI_Allreduce(&part, &total, 1, MPI_DOUBLE, MPI_SUM, comm);\nMPI_Bcast(&total, 1, MPI_DOUBLE, 0, comm);",
-         .remedy = "Remove the call. The fix is safe unless the call also orders output or timing.",
-         .check = check}};
-const Registration fixer{Fixer{"redundant-communication", propose}};
+const Registration rule{Rule{
+    .id = RuleId::RedundantCommunication,
+    .family = Family::Redundant,
+    .what = "A broadcast, or a maximum or minimum over the ranks, of a value that every rank already has.",
+    .why = "It costs a collective and changes nothing.",
+    .example =
+        "MPI_Allreduce(&part, &total, 1, MPI_DOUBLE, MPI_SUM, comm);\nMPI_Bcast(&total, 1, MPI_DOUBLE, 0, comm);",
+    .remedy = "Remove the call. The fix is safe unless the call also orders output or timing.",
+    .check = check,
+    .fixes = {propose},
+}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -31,15 +31,16 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration rule{Rule{
-    .name = "unnecessary-barrier",
+    .id = RuleId::UnnecessaryBarrier,
     .family = Family::Redundant,
     .what = "A barrier that orders nothing.",
     .why = "Messages and collectives bring their own order, so the barrier only makes every rank wait for the slowest. "
            "Barriers near timers, output, files, windows, ready sends, wildcard receives or unknown code are spared.",
     .example = "MPI_Barrier(comm);\nMPI_Allreduce(&part, &total, 1, MPI_DOUBLE, MPI_SUM, comm);",
     .remedy = "Remove it. The fix is safe.",
-    .check = check}};
-const Registration fixer{Fixer{"unnecessary-barrier", propose}};
+    .check = check,
+    .fixes = {propose},
+}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -82,14 +82,15 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration rule{Rule{
-    .name = "unused-result",
+    .id = RuleId::UnusedResult,
     .family = Family::Redundant,
     .what = "A collective whose result nobody reads, or a broadcast whose value only its root reads.",
     .why = "It costs a collective for nothing, or the code goes on with the wrong variable.",
     .example = "MPI_Bcast(title, 80, MPI_CHAR, 0, comm);\nif (rank == 0) puts(title);",
     .remedy = "Use the result or remove the call. The fix is not marked safe, as the result may be meant to be used.",
-    .check = check}};
-const Registration fixer{Fixer{"unused-result", propose}};
+    .check = check,
+    .fixes = {propose},
+}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -1,6 +1,8 @@
 #include "analysis/ranks/world/arguments.h"
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
 namespace {
@@ -61,7 +63,7 @@ class EmptyWait : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "empty-wait",
+    .id = RuleId::EmptyWait,
     .family = Family::Request,
     .what = "A wait or test on a request that no call has set, that is already complete through a copy, or that is "
             "persistent and was never started.",
@@ -71,6 +73,7 @@ const Registration registration{Rule{
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Start the operation, or set the request to MPI_REQUEST_NULL on the ranks that have none.",
     .monitor = monitorOf<EmptyWait>,
+    .fixes = {restoreLostCall, startAsNull},
 }};
 
 }  // namespace

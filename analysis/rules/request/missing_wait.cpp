@@ -1,5 +1,6 @@
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
 namespace {
@@ -20,7 +21,7 @@ class MissingWait : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "missing-wait",
+    .id = RuleId::MissingWait,
     .family = Family::Request,
     .what = "A nonblocking operation that is still active at MPI_Finalize.",
     .why = "Its data may never move, and the standard forbids finalizing before it is complete.",
@@ -28,6 +29,7 @@ const Registration registration{Rule{
                "MPI_Finalize();",
     .remedy = "Wait for the request before its buffer is used.",
     .monitor = monitorOf<MissingWait>,
+    .fixes = {insertWait, endOwnExchange},
 }};
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
 namespace {
@@ -47,7 +48,7 @@ class OverwrittenRequest : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "overwritten-request",
+    .id = RuleId::OverwrittenRequest,
     .family = Family::Request,
     .what = "A request variable that is reused while its operation is active, with no copy kept.",
     .why = "The first operation can no longer be waited for, so nothing says when its buffer is free or filled.",
@@ -56,6 +57,7 @@ const Registration registration{Rule{
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Use an array of requests with MPI_Waitall, or wait before reusing the variable.",
     .monitor = monitorOf<OverwrittenRequest>,
+    .fixes = {useRequestArray, waitBeforeUse},
 }};
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
 namespace {
@@ -33,7 +35,7 @@ class PendingBufferAccess : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "pending-buffer-access",
+    .id = RuleId::PendingBufferAccess,
     .family = Family::Request,
     .what = "A buffer that is written while an operation still sends it, or touched while one still receives into it.",
     .why = "The result depends on timing and message size. One-sided operations own their buffers until the epoch is "
@@ -43,6 +45,7 @@ const Registration registration{Rule{
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Complete the operation first, or use another buffer.",
     .monitor = monitorOf<PendingBufferAccess>,
+    .fixes = {fenceBeforeUse, waitBeforeUse, endOtherExchange},
 }};
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
 namespace {
@@ -31,7 +32,7 @@ class PendingBufferReleased : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "pending-buffer-released",
+    .id = RuleId::PendingBufferReleased,
     .family = Family::Request,
     .what = "A buffer that is freed or goes out of scope while an operation still uses it.",
     .why = "MPI goes on reading or writing memory that now holds something else.",
@@ -40,6 +41,7 @@ const Registration registration{Rule{
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Complete the operation first, or keep the buffer alive as long as the request.",
     .monitor = monitorOf<PendingBufferReleased>,
+    .fixes = {waitBeforeUse, endOtherExchange},
 }};
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "analysis/ranks/world/plans.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
 namespace {
@@ -92,7 +93,7 @@ class PlanMisuse : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "plan-misuse",
+    .id = RuleId::PlanMisuse,
     .family = Family::Request,
     .what = "A call of the exchange library on a plan that doesn't exist or is in the wrong state, or with a type, "
             "operation or number of components that the library or the other ranks don't take.",
@@ -104,6 +105,7 @@ const Registration registration{Rule{
                "mpils_plan_free(&plan);",
     .remedy = "End each exchange before the next call on its plan, and pass the same arguments on all ranks.",
     .monitor = monitorOf<PlanMisuse>,
+    .fixes = {endOtherExchange},
 }};
 
 }  // namespace

@@ -4,7 +4,8 @@
 #include <set>
 #include <tuple>
 
-#include "analysis/rewrite/cursor.h"
+#include "analysis/edit/cursor.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/request/branch_facts.h"
 #include "analysis/rules/request/skipped_wait.h"
 #include "analysis/rules/support/values.h"
@@ -13,7 +14,7 @@ namespace mpils::rules {
 namespace {
 
 using Event = RequestEvent;
-using rewrite::sameExpr;
+using edit::sameExpr;
 
 enum class Status : uint8_t { Unset, Null, Done, Pending };
 
@@ -258,7 +259,7 @@ class Tracker {
     if (!count || wait.function != post.function) return false;
     const auto loop = loopAround(post);
     const ir::Expr& request = *requestArgumentOf(*post.expr);
-    const ir::Expr* element = placeAt(request);
+    const ir::Expr* element = ir::placeAt(request);
     if (!element || element->kind != ir::ExprKind::Index || element->operands.size() != 2) return false;
     const ir::Expr& subscript = ir::withoutCasts(element->operands[1]);
     if (subscript.kind == ir::ExprKind::PostAssign) return sameExpr(subscript.operands[0], *count);

@@ -54,7 +54,7 @@ class RequestMisuse : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "request-misuse",
+    .id = RuleId::RequestMisuse,
     .family = Family::Request,
     .what = "A request that is started twice, started though not persistent, freed while it receives or takes part in "
             "a collective, or whose partitions are declared ready wrongly.",

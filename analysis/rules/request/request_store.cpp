@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
@@ -140,7 +141,7 @@ class EventFinder {
     RequestEvent event{.kind = Kind::Call, .expr = &call, .callee = facts_.calleeOf(call)};
     for (size_t index = 0; index < call.operands.size(); ++index) {
       const ir::Expr& argument = call.operands[index];
-      const bool isAddress = placeAt(argument) || ir::withoutCasts(argument).type->kind == TypeKind::Pointer;
+      const bool isAddress = ir::placeAt(argument) || ir::withoutCasts(argument).type->kind == TypeKind::Pointer;
       if (call.kind == ExprKind::Call && event.callee && index < event.callee->parameterCount && isAddress &&
           refersToStore(argument)) {
         event.bindings[index] = slotOf(argument);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/flow/loops.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/request/outline.h"
 #include "analysis/rules/support/values.h"
 
@@ -40,7 +41,7 @@ std::vector<const Expr*> startedRequestsOf(const flow::Facts& facts, const Expr&
   for (const ir::Stmt& stmt : callee->body) {
     const Expr* request = actionOf(stmt) ? startedRequestOf(*actionOf(stmt)) : nullptr;
     const auto parameter =
-        request ? parameterOf(*callee, placeAt(*request) ? *placeAt(*request) : *request) : std::nullopt;
+        request ? parameterOf(*callee, ir::placeAt(*request) ? *ir::placeAt(*request) : *request) : std::nullopt;
     if (parameter && *parameter < call.operands.size()) requests.push_back(&call.operands[*parameter]);
     if (facts.effectsOf(*callee, stmt).mayLeave) break;
   }
@@ -49,7 +50,7 @@ std::vector<const Expr*> startedRequestsOf(const flow::Facts& facts, const Expr&
 
 /// `n` in `&r[n++]`, `r(n + 1)` or `r + n`, or null.
 const Expr* counterOf(const Expr& request) {
-  const Expr* part = placeAt(request) ? placeAt(request) : &ir::withoutCasts(request);
+  const Expr* part = ir::placeAt(request) ? ir::placeAt(request) : &ir::withoutCasts(request);
   if ((part->kind != ExprKind::Index && part->kind != ExprKind::Binary) || part->operands.size() != 2) return nullptr;
   part = &ir::withoutCasts(part->operands[1]);
   if ((isAssignment(*part) || part->kind == ExprKind::Binary) && literalOf(part->operands[1]))
@@ -242,8 +243,8 @@ class Finder {
           if (read.region != buffer || !read.expr || !isAlwaysEvaluated(*read.expr)) continue;
           const auto pairing = outline_.pair(post.item, index);
           if (!pairing || !pairing->isLinked || mayUseRequest(post, pairing->stretch)) continue;
-          if (placeAt(*address) && read.expr->type->kind != ir::TypeKind::Array &&
-              outline_.agree(*pairing, *placeAt(*address), *read.expr, placeAt(*address)))
+          if (ir::placeAt(*address) && read.expr->type->kind != ir::TypeKind::Array &&
+              outline_.agree(*pairing, *ir::placeAt(*address), *read.expr, ir::placeAt(*address)))
             return read.expr;
           if (pairing->firstIsNarrower || !readsElements(*read.expr) || !outline_.agree(*pairing, *address, *address))
             continue;
@@ -257,7 +258,7 @@ class Finder {
 
   /// A derived datatype may skip the element at the address, and an empty message touches none.
   bool fillsStart(const Expr& receive) const {
-    const std::vector<BufferArgument> buffers = buffersOf(receive);
+    const std::vector<ir::BufferArgument> buffers = ir::buffersOf(receive);
     if (buffers.size() != 1 || !buffers[0].type || !buffers[0].count) return false;
     Values values(facts_);
     return values.constantOf(function_, *buffers[0].type) && onlyValue(values.of(function_, *buffers[0].count)) != 0 &&

@@ -1,3 +1,4 @@
+#include "analysis/rules/request/fixes.h"
 #include "analysis/rules/request/request_flow.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
@@ -47,7 +48,7 @@ void check(const Context& context, std::vector<Detection>& found) {
 }
 
 const Registration registration{Rule{
-    .name = "unfinished-request",
+    .id = RuleId::UnfinishedRequest,
     .family = Family::Request,
     .what =
         "On no path does a wait, test or free reach a request before it is overwritten or goes out of scope, or before "
@@ -56,6 +57,7 @@ const Registration registration{Rule{
     .example = "MPI_Irecv(u, n, MPI_DOUBLE, left, 0, comm, &request);\nreturn u[0];",
     .remedy = "Wait before the buffer is next used. The fix that inserts the wait is not safe: it may block.",
     .check = check,
+    .fixes = {useRequestArray, insertWait},
 }};
 
 }  // namespace

@@ -1,5 +1,6 @@
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/request/request_flow.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
 
@@ -37,16 +38,16 @@ void check(const Context& context, std::vector<Detection>& found) {
 
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  const ir::Stmt& stmt = rewrite::Cursor::of(detection.site)->stmt();
+  const ir::Stmt& stmt = edit::Cursor::of(detection.site)->stmt();
   if (detection.partners.empty() || &stmt.exprs.front() != detection.site.expr) return fixes;
-  rewrite::Editor editor(context.program, *detection.site.function);
+  edit::Editor editor(context.program, *detection.site.function);
   editor.remove(stmt);
   offer(fixes, editor, "Remove the second wait", false);
   return fixes;
 }
 
 const Registration registration{Rule{
-    .name = "unstarted-request",
+    .id = RuleId::UnstartedRequest,
     .family = Family::Request,
     .what = "On no path is a request pending where a call waits for it.",
     .why = "A request that was never set crashes the wait. One that is already complete returns at once, which "
@@ -55,8 +56,8 @@ const Registration registration{Rule{
                "MPI_Waitall(2, r, MPI_STATUSES_IGNORE);",
     .remedy = "Start the request, or set it to MPI_REQUEST_NULL. The fix that removes a second wait is not safe.",
     .check = check,
+    .fixes = {restoreLostCall, propose},
 }};
-const Registration fixer{Fixer{"unstarted-request", propose}};
 
 }  // namespace
 }  // namespace mpils::rules

@@ -46,7 +46,7 @@ class EpochConflict : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "epoch-conflict",
+    .id = RuleId::EpochConflict,
     .family = Family::Rma,
     .what =
         "An epoch that is opened while another on the same window is still open, or a fence whose assertion is false.",

@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/chapters.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -45,7 +46,7 @@ class MissingEpoch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "missing-epoch",
+    .id = RuleId::MissingEpoch,
     .family = Family::Rma,
     .what = "A one-sided operation outside any access epoch for its target, or a call that closes or flushes an epoch "
             "which is not open.",
@@ -55,6 +56,7 @@ const Registration registration{Rule{
     .remedy = "Put the operations between two fences, between a lock and an unlock, or between MPI_Win_start and "
               "MPI_Win_complete.",
     .monitor = monitorOf<MissingEpoch>,
+    .fixes = {openEpoch},
 }};
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -26,7 +27,7 @@ class UnclosedEpoch : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "unclosed-epoch",
+    .id = RuleId::UnclosedEpoch,
     .family = Family::Rma,
     .what = "A window that is freed, or MPI finalized, while an epoch is still open.",
     .why = "The operations of the epoch may never complete; MPI aborts the program.",
@@ -35,6 +36,7 @@ const Registration registration{Rule{
                "MPI_Win_free(&win);",
     .remedy = "Close the epoch with a fence, an unlock, MPI_Win_complete or MPI_Win_wait.",
     .monitor = monitorOf<UnclosedEpoch>,
+    .fixes = {closeEpoch},
 }};
 
 }  // namespace

@@ -42,7 +42,7 @@ class WindowBounds : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "window-bounds",
+    .id = RuleId::WindowBounds,
     .family = Family::Rma,
     .what = "A one-sided operation that reaches outside the window of its target, or a window that is larger than its "
             "memory.",

@@ -30,7 +30,7 @@ class WindowMemoryReleased : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "window-memory-released",
+    .id = RuleId::WindowMemoryReleased,
     .family = Family::Rma,
     .what = "Memory that is freed or goes out of scope while a window still exposes it.",
     .why = "Other ranks can go on reading and writing memory that now holds something else.",

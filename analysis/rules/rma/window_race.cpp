@@ -39,7 +39,7 @@ class WindowRace : public ranks::Monitor {
 };
 
 const Registration registration{Rule{
-    .name = "window-race",
+    .id = RuleId::WindowRace,
     .family = Family::Rma,
     .what = "Two accesses to the same window memory, at least one of them a write, that no synchronisation orders.",
     .why = "The outcome is undefined. Accumulations may run together if they use the same basic datatype on the same "

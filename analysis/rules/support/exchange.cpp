@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/ir/buffers.h"
+
 namespace mpils::rules {
 namespace {
 
@@ -11,7 +13,7 @@ using mpi::Operation;
 using mpi::Role;
 
 bool canBePosted(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt) {
-  const ir::Expr* call = rewrite::soleMpiCall(stmt);
+  const ir::Expr* call = edit::soleMpiCall(stmt);
   if (!call || stmt.fromMacro || call->fromMacro) return false;
   const mpi::Routine& routine = *ir::routineOf(*call);
   const bool isPlain = routine.operation == Operation::Send || routine.operation == Operation::Recv ||
@@ -19,20 +21,20 @@ bool canBePosted(const flow::Facts& facts, const ir::Function& function, const i
                        (routine.category == mpi::Category::Collective && routine.operation != Operation::Barrier);
   return isPlain && routine.form == mpi::Form::Blocking && routine.sendMode == mpi::SendMode::Standard &&
          !routine.isLargeCount && routine.sibling(mpi::Form::Nonblocking) &&
-         std::ranges::all_of(buffersOf(*call), [&](const BufferArgument& buffer) {
+         std::ranges::all_of(ir::buffersOf(*call), [&](const ir::BufferArgument& buffer) {
            return isPassedInPlace(facts, function, *buffer.address);
          });
 }
 
 std::vector<Exchange::Call> callsIn(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt) {
-  if (canBePosted(facts, function, stmt)) return {{&stmt, rewrite::soleMpiCall(stmt)}};
+  if (canBePosted(facts, function, stmt)) return {{&stmt, edit::soleMpiCall(stmt)}};
   if (stmt.kind != ir::StmtKind::If || stmt.fromMacro || !stmt.otherwise.empty()) return {};
   const flow::Effects test = facts.effectsOf(function, stmt.exprs.front());
   if (!test.writes.empty() || test.does != flow::Behaviour()) return {};
   std::vector<Exchange::Call> calls;
   for (const ir::Stmt& inner : stmt.body) {
-    if (!canBePosted(facts, function, inner) || !isBlockingTransfer(*rewrite::soleMpiCall(inner))) return {};
-    calls.push_back({&inner, rewrite::soleMpiCall(inner), true});
+    if (!canBePosted(facts, function, inner) || !isBlockingTransfer(*edit::soleMpiCall(inner))) return {};
+    calls.push_back({&inner, edit::soleMpiCall(inner), true});
   }
   return calls;
 }
@@ -78,9 +80,9 @@ bool isPointerAssigned(const ir::Program& program, const ir::Function& function,
 
 flow::Effects bufferEffects(const flow::Facts& facts, const ir::Site& call) {
   flow::Effects effects = facts.effectsOf(*call.function, *call.expr);
-  const std::vector<BufferArgument> buffers = buffersOf(*call.expr);
+  const std::vector<ir::BufferArgument> buffers = ir::buffersOf(*call.expr);
   const auto isOther = [&](const flow::Access& access) {
-    return std::ranges::find(buffers, access.expr, &BufferArgument::address) == buffers.end();
+    return std::ranges::find(buffers, access.expr, &ir::BufferArgument::address) == buffers.end();
   };
   std::erase_if(effects.reads, isOther);
   std::erase_if(effects.writes, isOther);
@@ -137,7 +139,7 @@ std::string describeDependence(const flow::Facts& facts, const ir::Site& call, c
 bool isPassedInPlace(const flow::Facts& facts, const ir::Function& function, const ir::Expr& address) {
   const ir::Expr* base = baseOf(address);
   if (!base || !isFortran(function.language)) return base != nullptr;
-  const ir::Expr* place = placeAt(address);
+  const ir::Expr* place = ir::placeAt(address);
   if (place && place->type->kind != ir::TypeKind::Array) return true;
   if (place && place->kind == ExprKind::Index && !isContiguousSection(*place)) return false;
   if (base->kind == ExprKind::Member && base->operands.front().type->kind == ir::TypeKind::Array) return false;
@@ -150,15 +152,14 @@ bool isPassedInPlace(const flow::Facts& facts, const ir::Function& function, con
   return base->type->kind != ir::TypeKind::Pointer || !isPointerAssigned(facts.program(), function, *base);
 }
 
-rewrite::Code protectBuffers(const flow::Facts& facts, rewrite::Editor& editor,
-                             const std::vector<const ir::Expr*>& calls) {
-  rewrite::Code code;
+edit::Code protectBuffers(const flow::Facts& facts, edit::Editor& editor, const std::vector<const ir::Expr*>& calls) {
+  edit::Code code;
   if (!editor.isFortran()) return code;
   const ir::Function& function = editor.function();
   std::set<int64_t> done;
   std::string attributed, address;
   for (const ir::Expr* call : calls) {
-    for (const BufferArgument& buffer : buffersOf(*call)) {
+    for (const ir::BufferArgument& buffer : ir::buffersOf(*call)) {
       const ir::Expr* root = baseOf(*buffer.address);
       while (root && root->kind == ExprKind::Member) root = baseOf(root->operands.front());
       if (!root || root->kind != ExprKind::Local || !done.insert(root->integer).second) continue;
@@ -184,7 +185,7 @@ rewrite::Code protectBuffers(const flow::Facts& facts, rewrite::Editor& editor,
   return code;
 }
 
-Exchange exchangeAt(const flow::Facts& facts, const ir::Function& function, const rewrite::Body& body, size_t begin) {
+Exchange exchangeAt(const flow::Facts& facts, const ir::Function& function, const edit::Body& body, size_t begin) {
   Exchange exchange{&function, &body, begin, begin};
   for (; exchange.end < body.size(); ++exchange.end) {
     std::vector<Exchange::Call> calls = exchange.calls;
@@ -203,8 +204,8 @@ Exchange exchangeAt(const flow::Facts& facts, const ir::Function& function, cons
   return exchange;
 }
 
-rewrite::Code postExchange(const flow::Facts& facts, rewrite::Editor& editor, const Exchange& exchange,
-                           const ir::Stmt* postBefore) {
+edit::Code postExchange(const flow::Facts& facts, edit::Editor& editor, const Exchange& exchange,
+                        const ir::Stmt* postBefore) {
   const ir::Stmt& first = postBefore ? *postBefore : (*exchange.body)[exchange.begin];
   int total = 0;
   for (const Exchange::Call& call : exchange.calls)
@@ -213,18 +214,18 @@ rewrite::Code postExchange(const flow::Facts& facts, rewrite::Editor& editor, co
   const std::string requests =
       editor.declare({total == 1 ? "request" : "requests", handle, total == 1 ? "" : std::to_string(total)}, first);
 
-  rewrite::Code waits;
+  edit::Code waits;
   int used = 0;
-  const auto withRequest = [&](const Exchange::Call& call, rewrite::Arguments arguments) {
+  const auto withRequest = [&](const Exchange::Call& call, edit::Arguments arguments) {
     const std::string request = total == 1 ? requests : editor.element(requests, used++);
     if (call.isGuarded)
-      editor.insertBefore(first, {rewrite::statement(request + " = " + editor.constant("MPI_REQUEST_NULL"))});
+      editor.insertBefore(first, {edit::statement(request + " = " + editor.constant("MPI_REQUEST_NULL"))});
     arguments[Role::Request] = editor.addressOf(request, handle);
     return arguments;
   };
   for (const Exchange::Call& call : exchange.calls) {
     const mpi::Routine& routine = *ir::routineOf(*call.expr);
-    const rewrite::Arguments arguments = withRequest(call, editor.argumentsOf(*call.expr));
+    const edit::Arguments arguments = withRequest(call, editor.argumentsOf(*call.expr));
     const ir::Expr* status = ir::argumentOf(*call.expr, Role::Status);
     const flow::NodeId node = facts.cfg(*exchange.function).nodeOf(*call.expr);
     if (keepsStatus(status) &&

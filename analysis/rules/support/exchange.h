@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "analysis/edit/editor.h"
 #include "analysis/flow/facts.h"
-#include "analysis/rewrite/editor.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
@@ -18,7 +18,7 @@ struct Exchange {
   };
 
   const ir::Function* function = nullptr;
-  const rewrite::Body* body = nullptr;
+  const edit::Body* body = nullptr;
   size_t begin = 0;
   size_t end = 0;
   std::vector<Call> calls;
@@ -27,7 +27,7 @@ struct Exchange {
 };
 
 /// The calls from `begin` on that could be pending together. A collective stands alone. Empty if there are none.
-Exchange exchangeAt(const flow::Facts& facts, const ir::Function& function, const rewrite::Body& body, size_t begin);
+Exchange exchangeAt(const flow::Facts& facts, const ir::Function& function, const edit::Body& body, size_t begin);
 
 /// What the call does to its buffers alone.
 flow::Effects bufferEffects(const flow::Facts& facts, const ir::Site& call);
@@ -40,13 +40,12 @@ bool isPassedInPlace(const flow::Facts& facts, const ir::Function& function, con
 
 /// A Fortran compiler doesn't know that a start reads these calls' buffers, or that a wait changes them. Local ones are
 /// made asynchronous, and the statements that come back, to go beside the start or the wait, protect the others.
-rewrite::Code protectBuffers(const flow::Facts& facts, rewrite::Editor& editor,
-                             const std::vector<const ir::Expr*>& calls);
+edit::Code protectBuffers(const flow::Facts& facts, edit::Editor& editor, const std::vector<const ir::Expr*>& calls);
 
 /// Makes the calls nonblocking and returns the statements that complete them. A lone receive moves before `postBefore`
 /// if that is given.
-rewrite::Code postExchange(const flow::Facts& facts, rewrite::Editor& editor, const Exchange& exchange,
-                           const ir::Stmt* postBefore = nullptr);
+edit::Code postExchange(const flow::Facts& facts, edit::Editor& editor, const Exchange& exchange,
+                        const ir::Stmt* postBefore = nullptr);
 
 /// Whether the code reads or writes memory that may be touched behind its back.
 bool touchesExposed(const flow::Facts& facts, const flow::Effects& effects);

@@ -15,7 +15,7 @@ PeerTable tabulate(const Processes& processes, const std::function<int(Process)>
 }
 
 /// The author's name for a rank, such as MASTER, if the function compares something with it.
-std::string literalFor(rewrite::Editor& editor, int value) {
+std::string literalFor(edit::Editor& editor, int value) {
   std::string text = std::to_string(value);
   ir::forEachExpr(editor.function().body, [&](const ir::Expr& expr) {
     if (expr.op != Op::Equal && expr.op != Op::NotEqual) return;
@@ -68,13 +68,13 @@ std::optional<PeerTable> RankTable::peersOf(const ir::Site& call, const ir::Expr
   return table;
 }
 
-std::optional<std::string> RankTable::variableFor(rewrite::Editor& editor, const ir::Stmt& place,
+std::optional<std::string> RankTable::variableFor(edit::Editor& editor, const ir::Stmt& place,
                                                   const PeerTable& wanted) {
   const ir::Function& function = editor.function();
   std::vector<const ir::Expr*> tried;
   std::optional<std::string> found;
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-    const auto isSame = [&](const ir::Expr* other) { return rewrite::sameExpr(*other, expr); };
+    const auto isSame = [&](const ir::Expr* other) { return edit::sameExpr(*other, expr); };
     if (found || !ir::isPlace(expr) || !ir::isInteger(expr.type) || std::ranges::any_of(tried, isSame) ||
         !editor.canQuote(expr))
       return;
@@ -89,18 +89,18 @@ std::optional<std::string> RankTable::variableFor(rewrite::Editor& editor, const
   return found;
 }
 
-std::optional<std::string> RankTable::rankAt(rewrite::Editor& editor, const ir::Stmt& place, const Processes& among) {
+std::optional<std::string> RankTable::rankAt(edit::Editor& editor, const ir::Stmt& place, const Processes& among) {
   // All processes are asked first: on a single rank, any variable may happen to equal it.
   const auto rankOf = [](Process process) { return process.rank; };
   const auto everywhere = variableFor(editor, place, tabulate(all(), rankOf));
   return everywhere ? everywhere : variableFor(editor, place, tabulate(among, rankOf));
 }
 
-std::optional<std::string> RankTable::sizeAt(rewrite::Editor& editor, const ir::Stmt& place, const Processes& among) {
+std::optional<std::string> RankTable::sizeAt(edit::Editor& editor, const ir::Stmt& place, const Processes& among) {
   return variableFor(editor, place, tabulate(among, [](Process process) { return process.size; }));
 }
 
-std::optional<std::string> RankTable::expressionFor(rewrite::Editor& editor, const ir::Stmt& place,
+std::optional<std::string> RankTable::expressionFor(edit::Editor& editor, const ir::Stmt& place,
                                                     const PeerTable& wanted) {
   if (wanted.empty()) return std::nullopt;
   const Processes processes = processesOf(wanted);
@@ -121,8 +121,8 @@ std::optional<std::string> RankTable::expressionFor(rewrite::Editor& editor, con
   return std::nullopt;
 }
 
-std::optional<std::string> RankTable::conditionFor(rewrite::Editor& editor, const ir::Stmt& place,
-                                                   const Processes& wanted, const Processes& among) {
+std::optional<std::string> RankTable::conditionFor(edit::Editor& editor, const ir::Stmt& place, const Processes& wanted,
+                                                   const Processes& among) {
   const auto rank = rankAt(editor, place, among), size = sizeAt(editor, place, among);
   if (!rank || wanted.empty()) return std::nullopt;
   const auto fits = [&](const std::function<bool(Process)>& test) {

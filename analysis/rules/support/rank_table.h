@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/rewrite/editor.h"
+#include "analysis/edit/editor.h"
 #include "analysis/rules/support/values.h"
 
 namespace mpils::rules {
@@ -29,16 +29,16 @@ class RankTable {
   std::optional<PeerTable> peersOf(const ir::Site& call, const ir::Expr& peer);
 
   /// An expression that has the table's value on each of its processes, just before `place`.
-  std::optional<std::string> expressionFor(rewrite::Editor& editor, const ir::Stmt& place, const PeerTable& wanted);
+  std::optional<std::string> expressionFor(edit::Editor& editor, const ir::Stmt& place, const PeerTable& wanted);
   /// A condition that picks `wanted` out of `among`.
-  std::optional<std::string> conditionFor(rewrite::Editor& editor, const ir::Stmt& place, const Processes& wanted,
+  std::optional<std::string> conditionFor(edit::Editor& editor, const ir::Stmt& place, const Processes& wanted,
                                           const Processes& among);
-  std::optional<std::string> rankAt(rewrite::Editor& editor, const ir::Stmt& place, const Processes& among);
-  std::optional<std::string> sizeAt(rewrite::Editor& editor, const ir::Stmt& place, const Processes& among);
+  std::optional<std::string> rankAt(edit::Editor& editor, const ir::Stmt& place, const Processes& among);
+  std::optional<std::string> sizeAt(edit::Editor& editor, const ir::Stmt& place, const Processes& among);
 
  private:
   bool runs(Process process, const ir::Function& function, const ir::Stmt& stmt, int depth);
-  std::optional<std::string> variableFor(rewrite::Editor& editor, const ir::Stmt& place, const PeerTable& wanted);
+  std::optional<std::string> variableFor(edit::Editor& editor, const ir::Stmt& place, const PeerTable& wanted);
 
   const flow::Facts& facts_;
   std::map<Process, Values> values_;

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
-#include "analysis/rewrite/cursor.h"
+#include "analysis/edit/cursor.h"
+#include "analysis/ir/buffers.h"
 
 namespace mpils::rules {
 namespace {
 
+using edit::sameExpr;
 using ir::ExprKind;
 using ir::Op;
 using ir::StmtKind;
 using mpi::Role;
-using rewrite::sameExpr;
 
 bool isIncrement(const ir::Expr& step, const ir::Expr& variable) {
   if ((step.kind != ExprKind::Assign && step.kind != ExprKind::PostAssign) || !sameExpr(step.operands[0], variable))
@@ -38,25 +39,6 @@ std::optional<CountedLoop> countedFor(const ir::Stmt& block) {
 }
 
 }  // namespace
-
-std::vector<BufferArgument> buffersOf(const ir::Expr& call) {
-  struct Side {
-    Role buffer, count, type;
-  };
-  std::vector<BufferArgument> buffers;
-  for (const Side side :
-       {Side{Role::SendBuffer, Role::SendCount, Role::SendType},
-        Side{Role::RecvBuffer, Role::RecvCount, Role::RecvType}, Side{Role::Buffer, Role::Count, Role::Datatype}}) {
-    const ir::Expr* address = ir::argumentOf(call, side.buffer);
-    if (!address || ir::constantOf(*address)) continue;
-    if (const ir::Expr* place = placeAt(*address); place && ir::constantOf(*place)) continue;
-    const ir::Expr* count = ir::argumentOf(call, side.count);
-    const ir::Expr* type = ir::argumentOf(call, side.type);
-    buffers.push_back({side.buffer, address, count ? count : ir::argumentOf(call, Role::Count),
-                       type ? type : ir::argumentOf(call, Role::Datatype), side.buffer != Role::SendBuffer});
-  }
-  return buffers;
-}
 
 const mpi::Routine& routineFor(mpi::Operation operation, mpi::Form form) {
   const mpi::Routine* best = nullptr;
@@ -87,7 +69,7 @@ bool isBlockingTransfer(const ir::Expr& call) {
 
 bool isConstant(const ir::Expr* expr, mpi::Meaning meaning) {
   if (!expr) return false;
-  const ir::Expr* place = placeAt(*expr);
+  const ir::Expr* place = ir::placeAt(*expr);
   const mpi::Constant* constant = ir::constantOf(place ? *place : *expr);
   return constant && constant->meaning == meaning;
 }
@@ -109,11 +91,6 @@ std::optional<int64_t> literalOf(const ir::Expr& expr) {
     if (const auto value = literalOf(bare.operands[0]); value && *value != INT64_MIN) return -*value;
   }
   return std::nullopt;
-}
-
-const ir::Expr* placeAt(const ir::Expr& address) {
-  const ir::Expr& bare = ir::withoutCasts(address);
-  return bare.kind == ExprKind::AddressOf ? &bare.operands.front() : nullptr;
 }
 
 const ir::Expr* baseOf(const ir::Expr& expr) {

@@ -10,18 +10,6 @@
 
 namespace mpils::rules {
 
-/// A buffer of an MPI call with the arguments that describe it. `count` and `type` may be null.
-struct BufferArgument {
-  mpi::Role role = mpi::Role::Buffer;
-  const ir::Expr* address = nullptr;
-  const ir::Expr* count = nullptr;
-  const ir::Expr* type = nullptr;
-  bool isWritten = false;
-};
-
-/// Without MPI_IN_PLACE and MPI_BOTTOM.
-std::vector<BufferArgument> buffersOf(const ir::Expr& call);
-
 /// The plain routine for an operation: standard mode, ordinary counts.
 const mpi::Routine& routineFor(mpi::Operation operation, mpi::Form form = mpi::Form::Blocking);
 std::string routineName(const ir::Expr& call);
@@ -36,8 +24,6 @@ const ir::Expr* requestArgumentOf(const ir::Expr& call);
 bool keepsStatus(const ir::Expr* argument);
 
 std::optional<int64_t> literalOf(const ir::Expr& expr);
-/// The place whose address `address` is, or null if it is a pointer's value.
-const ir::Expr* placeAt(const ir::Expr& address);
 /// The variable or field under subscripts, offsets and addresses: `u` in `&u[n + 1]`. Null if there is none.
 const ir::Expr* baseOf(const ir::Expr& expr);
 /// Whether `address` names a variable or its first element, and no part further in.

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "analysis/rewrite/cursor.h"
+#include "analysis/edit/cursor.h"
+#include "analysis/ir/buffers.h"
 
 namespace mpils::rules {
 namespace {
 
+using edit::sameExpr;
 using ir::ExprKind;
 using ir::Op;
-using rewrite::sameExpr;
 
 constexpr size_t maxValues = 64;
 constexpr int maxDepth = 64;
@@ -227,12 +228,12 @@ ValueSet Values::written(const ir::Function& function, const ir::Expr& place, fl
     const ValueSet value = evaluate(function, expr.operands[1], node);
     return expr.op == Op::None ? value : combine(expr.op, evaluate(function, expr.operands[0], node), value);
   }
-  const ir::Expr* call = rewrite::soleMpiCall(*writer.stmt);
+  const ir::Expr* call = edit::soleMpiCall(*writer.stmt);
   if (!call || !process_) return std::nullopt;
   const mpi::Operation operation = ir::routineOf(*call)->operation;
   const bool asksRank = operation == mpi::Operation::CommRank;
   const ir::Expr* result = ir::argumentOf(*call, asksRank ? mpi::Role::Rank : mpi::Role::Size);
-  if ((!asksRank && operation != mpi::Operation::CommSize) || !result || !isPlace(placeAt(*result)))
+  if ((!asksRank && operation != mpi::Operation::CommSize) || !result || !isPlace(ir::placeAt(*result)))
     return std::nullopt;
   return just(asksRank ? process_->rank : process_->size);
 }
@@ -246,7 +247,7 @@ ValueSet Values::ofParameter(const ir::Function& function, const ir::Expr& place
     const ir::Stmt* stmt = facts_.cfg(*caller.function).stmtOf(*caller.expr);
     if (process_ && stmt && !mayRun(*caller.function, *stmt)) continue;
     const ir::Expr* argument = &caller.expr->operands[index];
-    if (ir::withoutCasts(place).kind == ExprKind::Deref) argument = placeAt(*argument);
+    if (ir::withoutCasts(place).kind == ExprKind::Deref) argument = ir::placeAt(*argument);
     include(values, argument ? of(*caller.function, *argument) : std::nullopt);
   }
   return values;
@@ -268,7 +269,7 @@ ValueSet Values::ofShared(const ir::Function& function, const ir::Expr& place, f
   if (!writes.isComplete) return std::nullopt;
   for (const ir::Site& write : writes.sites) {
     const flow::NodeId writer = facts_.cfg(*write.function).nodeOf(*write.expr);
-    const ir::Expr* target = ir::isPlace(*write.expr) ? write.expr : placeAt(*write.expr);
+    const ir::Expr* target = ir::isPlace(*write.expr) ? write.expr : ir::placeAt(*write.expr);
     if (writer == flow::noNode || !target || target->kind != place.kind || target->name != place.name)
       return std::nullopt;
     include(values, written(*write.function, *target, writer));

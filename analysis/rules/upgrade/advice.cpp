@@ -22,7 +22,7 @@ int64_t tripsOf(const flow::Facts& facts, const ir::Function& function, const ir
              : longLoop;
 }
 
-int64_t workOfBody(const flow::Facts& facts, const ir::Function& function, const rewrite::Body& body, int depth);
+int64_t workOfBody(const flow::Facts& facts, const ir::Function& function, const edit::Body& body, int depth);
 
 int64_t workOfStmt(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt, int depth) {
   if (const auto loop = countedLoop(stmt))
@@ -43,7 +43,7 @@ int64_t workOfStmt(const flow::Facts& facts, const ir::Function& function, const
   return std::min(mostWork, work + inner * (ir::isLoop(stmt) && !stmt.fromMacro ? longLoop : 1));
 }
 
-int64_t workOfBody(const flow::Facts& facts, const ir::Function& function, const rewrite::Body& body, int depth) {
+int64_t workOfBody(const flow::Facts& facts, const ir::Function& function, const edit::Body& body, int depth) {
   int64_t work = 0;
   for (auto stmt = body.begin(); stmt != body.end() && work < mostWork; ++stmt)
     work += workOfStmt(facts, function, *stmt, depth);
@@ -53,7 +53,7 @@ int64_t workOfBody(const flow::Facts& facts, const ir::Function& function, const
 }  // namespace
 
 void forEachBodyWithMpi(const Context& context,
-                        const std::function<void(const ir::Function&, const rewrite::Body&)>& visit) {
+                        const std::function<void(const ir::Function&, const edit::Body&)>& visit) {
   // Advice on a program that is broken would only distract.
   if (!context.runs.faults.empty()) return;
   const ir::Function* previous = nullptr;
@@ -90,10 +90,10 @@ bool isExactReduction(const ir::Expr& call) {
 }
 
 int mpiVersionFor(const Detection& hint) {
-  const std::string& rule = hint.finding.rule;
-  if (rule == "neighborhood-collective") return routineFor(mpi::Operation::NeighborAlltoall).sinceVersion;
-  if (rule != "persistent-requests" && rule != "nonblocking-overlap") return 0;
-  const mpi::Form form = rule == "persistent-requests" ? mpi::Form::Persistent : mpi::Form::Nonblocking;
+  const RuleId rule = hint.finding.rule;
+  if (rule == RuleId::NeighborhoodCollective) return routineFor(mpi::Operation::NeighborAlltoall).sinceVersion;
+  if (rule != RuleId::PersistentRequests && rule != RuleId::NonblockingOverlap) return 0;
+  const mpi::Form form = rule == RuleId::PersistentRequests ? mpi::Form::Persistent : mpi::Form::Nonblocking;
   std::vector<ir::Site> calls = hint.partners;
   calls.push_back(hint.site);
   int version = 0;

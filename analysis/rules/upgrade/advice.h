@@ -3,15 +3,15 @@
 
 #include <functional>
 
+#include "analysis/edit/cursor.h"
 #include "analysis/flow/facts.h"
-#include "analysis/rewrite/cursor.h"
 #include "analysis/rules/rule.h"
 
 namespace mpils::rules {
 
 /// Visits each body of the functions that make MPI calls.
 void forEachBodyWithMpi(const Context& context,
-                        const std::function<void(const ir::Function&, const rewrite::Body&)>& visit);
+                        const std::function<void(const ir::Function&, const edit::Body&)>& visit);
 
 /// Whether all ranks meet at this very call. The forms of a collective don't match each other, so a collective that
 /// some ranks make elsewhere can't be rewritten alone.

@@ -62,7 +62,7 @@ bool canSplitArrayStencil(const flow::Facts& facts, const Exchange& exchange, co
   if (operands.empty() || interior.does != flow::Behaviour() || interior.mayBeEntered) return false;
   // The edges must still see the old values, unless each element reads only itself.
   const auto isOverwritten = [&](const flow::Access& read) {
-    return facts.mayWrite(interior, {read.region}) && !(read.expr && rewrite::sameExpr(*read.expr, *operands[0].array));
+    return facts.mayWrite(interior, {read.region}) && !(read.expr && edit::sameExpr(*read.expr, *operands[0].array));
   };
   if (std::ranges::any_of(interior.reads, isOverwritten)) return false;
   shrink(interior.reads, operands);
@@ -72,7 +72,7 @@ bool canSplitArrayStencil(const flow::Facts& facts, const Exchange& exchange, co
   });
 }
 
-void splitArrayStencil(rewrite::Editor& editor, const ir::Stmt& stmt, const rewrite::Code& waits) {
+void splitArrayStencil(edit::Editor& editor, const ir::Stmt& stmt, const edit::Code& waits) {
   const std::vector<Operand> operands = operandsOf(stmt);
   const std::vector<ir::Expr>& assigned = operands[0].range().operands;
   const auto first = literalOf(assigned[0]);
@@ -81,7 +81,7 @@ void splitArrayStencil(rewrite::Editor& editor, const ir::Stmt& stmt, const rewr
   // One stride from the first element to the last, which may be the same one.
   const std::string stride =
       first && literalOf(assigned[1]) > *first ? distance : editor.keyword("max") + "(" + distance + ", 1)";
-  std::vector<rewrite::Snippet::Substitution> interior, edges;
+  std::vector<edit::Snippet::Substitution> interior, edges;
   for (const Operand& operand : operands) {
     const std::vector<ir::Expr>& ends = operand.range().operands;
     interior.insert(interior.end(),
@@ -89,9 +89,9 @@ void splitArrayStencil(rewrite::Editor& editor, const ir::Stmt& stmt, const rewr
     edges.push_back({ends[1].span, editor.text(ends[1]) + ":" + stride});
   }
   if (!editor.canDuplicate(stmt)) editor.fail();
-  rewrite::Code code{rewrite::copyOf(stmt, interior)};
+  edit::Code code{edit::copyOf(stmt, interior)};
   code.insert(code.end(), waits.begin(), waits.end());
-  code.push_back(rewrite::copyOf(stmt, edges));
+  code.push_back(edit::copyOf(stmt, edges));
   editor.replace(stmt, code);
 }
 

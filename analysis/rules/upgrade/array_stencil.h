@@ -9,6 +9,6 @@ namespace mpils::rules {
 bool canSplitArrayStencil(const flow::Facts& facts, const Exchange& exchange, const ir::Stmt& stmt);
 
 /// Replaces the statement by its interior, `waits`, and its two edges.
-void splitArrayStencil(rewrite::Editor& editor, const ir::Stmt& stmt, const rewrite::Code& waits);
+void splitArrayStencil(edit::Editor& editor, const ir::Stmt& stmt, const edit::Code& waits);
 
 }  // namespace mpils::rules

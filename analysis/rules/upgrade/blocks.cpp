@@ -1,5 +1,7 @@
 #include "analysis/rules/upgrade/blocks.h"
 
+#include "analysis/ir/buffers.h"
+
 namespace mpils::rules {
 
 using ir::ExprKind;
@@ -11,10 +13,10 @@ const ir::Expr& arrayOf(const ir::Expr& address) {
                                                                                       : bare;
 }
 
-std::string wholeArray(rewrite::Editor& editor, const BufferArgument& buffer) {
+std::string wholeArray(edit::Editor& editor, const ir::BufferArgument& buffer) {
   const ir::Expr& array = arrayOf(*buffer.address);
-  if (array.builtin != ir::Builtin::VectorData || !placeAt(array.operands.front())) return editor.text(array);
-  return editor.addressOf(*placeAt(array.operands.front()));
+  if (array.builtin != ir::Builtin::VectorData || !ir::placeAt(array.operands.front())) return editor.text(array);
+  return editor.addressOf(*ir::placeAt(array.operands.front()));
 }
 
 }  // namespace mpils::rules

@@ -1,7 +1,8 @@
 // Collectives take one array with a block for each rank, where a message names one block of it.
 #pragma once
 
-#include "analysis/rewrite/editor.h"
+#include "analysis/edit/editor.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
@@ -10,6 +11,6 @@ namespace mpils::rules {
 const ir::Expr& arrayOf(const ir::Expr& address);
 
 /// What passes the whole array that the buffer lies in.
-std::string wholeArray(rewrite::Editor& editor, const BufferArgument& buffer);
+std::string wholeArray(edit::Editor& editor, const ir::BufferArgument& buffer);
 
 }  // namespace mpils::rules

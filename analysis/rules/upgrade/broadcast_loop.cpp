@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/upgrade/advice.h"
 
@@ -15,19 +16,19 @@ using mpi::Role;
 /// Whether every pass sends the same data, and the receives expect just as much.
 bool sendsSameToAll(const flow::Facts& facts, const Star& star) {
   const ir::Function& function = *star.hub.function;
-  const BufferArgument out = buffersOf(*star.hub.expr).front(), in = buffersOf(*star.leaf.expr).front();
+  const ir::BufferArgument out = ir::buffersOf(*star.hub.expr).front(), in = ir::buffersOf(*star.leaf.expr).front();
   const flow::Effects changes{.writes = facts.effectsOf(function, *star.loop.written).writes};
   const auto isSteady = [&](const ir::Expr* argument) {
     return !facts.conflict(changes, facts.effectsOf(function, *argument)) &&
            isVisible(facts, {&function, argument}, function, *star.loop.written);
   };
-  return !star.gathers && rewrite::sameExpr(*out.count, *in.count) &&
+  return !star.gathers && edit::sameExpr(*out.count, *in.count) &&
          facts.spreadOf(*in.count).kind == flow::SpreadKind::Same && isSteady(out.address) && isSteady(out.count) &&
          !facts.mayWrite(facts.effectsOf(function, *star.loop.written), {facts.targetOf(function, *out.address)});
 }
 
-rewrite::Arguments argumentsFor(rewrite::Editor& editor, const Star& star, const ir::Expr& call) {
-  const BufferArgument buffer = buffersOf(call).front();
+edit::Arguments argumentsFor(edit::Editor& editor, const Star& star, const ir::Expr& call) {
+  const ir::BufferArgument buffer = ir::buffersOf(call).front();
   return {{Role::Buffer, editor.text(*buffer.address)},
           {Role::Count, editor.text(*buffer.count)},
           {Role::Datatype, editor.text(*buffer.type)},
@@ -43,7 +44,7 @@ std::optional<Replaceable> asBroadcasts(const Context& context, std::span<const 
   const CountedLoop& loop = stars.front().loop;
   const auto starAt = [&](const ir::Stmt* stmt) {
     const auto found =
-        std::ranges::find(stars, rewrite::soleMpiCall(*stmt), [](const Star& each) { return each.hub.expr; });
+        std::ranges::find(stars, edit::soleMpiCall(*stmt), [](const Star& each) { return each.hub.expr; });
     return found != stars.end() && sendsSameToAll(facts, *found) ? &*found : nullptr;
   };
   // The ranks must meet the calls in the order that they did, so only those at the ends can leave the loop.
@@ -55,9 +56,9 @@ std::optional<Replaceable> asBroadcasts(const Context& context, std::span<const 
       (staysEmpty && isReadAfter(facts, function, *loop.written, facts.regionOf(function, *loop.variable))))
     return std::nullopt;
 
-  rewrite::Editor editor(context.program, function);
+  edit::Editor editor(context.program, function);
   Replaceable replaceable{.collective = &routineFor(mpi::Operation::Bcast)};
-  rewrite::Code before, after;
+  edit::Code before, after;
   for (auto stmt = body.begin(); stmt != body.end(); ++stmt) {
     if (stmt >= firstKept && stmt < endOfKept) continue;
     const Star& star = *starAt(*stmt);

@@ -2,8 +2,9 @@
 #include <boost/algorithm/string/predicate.hpp>
 
 #include "analysis/flow/calls.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/redundant/ordering.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/upgrade/advice.h"
@@ -17,7 +18,7 @@ using mpi::Role;
 const ir::Expr* scalarOf(const ir::Expr& call, Role role) {
   const ir::Expr* address = ir::argumentOf(call, role);
   if (isConstant(address, mpi::Meaning::InPlace)) address = ir::argumentOf(call, Role::RecvBuffer);
-  const ir::Expr* place = address ? placeAt(*address) : nullptr;
+  const ir::Expr* place = address ? ir::placeAt(*address) : nullptr;
   const bool isNumber =
       place && ir::isPlace(*place) && (ir::isInteger(place->type) || place->type->kind == ir::TypeKind::Real);
   return isNumber ? place : nullptr;
@@ -25,7 +26,7 @@ const ir::Expr* scalarOf(const ir::Expr& call, Role role) {
 
 /// An MPI_Allreduce or MPI_Reduce of one number under a predefined operator, or null.
 const ir::Expr* scalarReduction(const ir::Stmt& stmt) {
-  const ir::Expr* call = rewrite::soleMpiCall(stmt);
+  const ir::Expr* call = edit::soleMpiCall(stmt);
   if (!call || stmt.fromMacro ||
       (ir::routineOf(*call) != &routineFor(mpi::Operation::Allreduce) &&
        ir::routineOf(*call) != &routineFor(mpi::Operation::Reduce)))
@@ -47,7 +48,7 @@ bool canJoin(const Context& context, const ir::Site& earlier, const ir::Expr& la
     return false;
   for (const Role role : {Role::Datatype, Role::Op, Role::Root, Role::Comm}) {
     const ir::Expr* argument = ir::argumentOf(later, role);
-    if (argument && !rewrite::sameExpr(*ir::argumentOf(*earlier.expr, role), *argument)) return false;
+    if (argument && !edit::sameExpr(*ir::argumentOf(*earlier.expr, role), *argument)) return false;
   }
   const flow::Access result{context.facts.regionOf(*earlier.function, *scalarOf(*earlier.expr, Role::RecvBuffer))};
   return scalarOf(later, Role::SendBuffer)->type == scalarOf(*earlier.expr, Role::SendBuffer)->type &&
@@ -66,7 +67,7 @@ bool isRepeated(const Context& context, const ir::Site& call, int depth = 0) {
 
 /// The runs of two or more reductions that could be one.
 std::vector<std::vector<ir::Site>> batchesIn(const Context& context, const ir::Function& function,
-                                             const rewrite::Body& body) {
+                                             const edit::Body& body) {
   std::vector<std::vector<ir::Site>> batches;
   for (size_t index = 0; index < body.size();) {
     std::vector<ir::Site> calls;
@@ -84,8 +85,8 @@ std::vector<std::vector<ir::Site>> batchesIn(const Context& context, const ir::F
 }
 
 /// Only the root's variables may change. Empty if no variable holds the rank in that communicator.
-std::optional<std::string> rootTest(const Context& context, rewrite::Editor& editor, const ir::Site& call) {
-  const ir::Stmt& stmt = rewrite::Cursor::of(call)->stmt();
+std::optional<std::string> rootTest(const Context& context, edit::Editor& editor, const ir::Site& call) {
+  const ir::Stmt& stmt = edit::Cursor::of(call)->stmt();
   RankTable table(context.facts, {4, 5});
   const auto rank = table.rankAt(editor, stmt, table.all());
   const auto isOtherRank = [&](const ir::Site& other) {
@@ -99,36 +100,36 @@ std::optional<std::string> rootTest(const Context& context, rewrite::Editor& edi
 std::vector<Fix> fixesFor(const Context& context, const std::vector<ir::Site>& calls) {
   std::vector<Fix> fixes;
   const ir::Expr& first = *calls.front().expr;
-  const ir::Stmt& stmt = rewrite::Cursor::of(calls.front())->stmt();
-  rewrite::Editor editor(context.program, *calls.front().function);
+  const ir::Stmt& stmt = edit::Cursor::of(calls.front())->stmt();
+  edit::Editor editor(context.program, *calls.front().function);
   const bool hasRoot = ir::routineOf(first)->has(Role::Root);
   const std::string count = std::to_string(calls.size());
   const ir::Type type = scalarOf(first, Role::SendBuffer)->type;
   const std::string batch = editor.declare({"batch", type, count}, stmt);
   const std::string reduced = hasRoot ? editor.declare({"reduced", type, count}, stmt) : batch;
-  rewrite::Code inputs, results;
+  edit::Code inputs, results;
   for (const ir::Site& call : calls) {
-    inputs.push_back(rewrite::statement(editor.element(batch, inputs.size()) + " = " +
-                                        editor.text(*scalarOf(*call.expr, Role::SendBuffer))));
-    results.push_back(rewrite::statement(editor.text(*scalarOf(*call.expr, Role::RecvBuffer)) + " = " +
-                                         editor.element(reduced, results.size())));
-    if (call != calls.front()) editor.remove(rewrite::Cursor::of(call)->stmt());
+    inputs.push_back(edit::statement(editor.element(batch, inputs.size()) + " = " +
+                                     editor.text(*scalarOf(*call.expr, Role::SendBuffer))));
+    results.push_back(edit::statement(editor.text(*scalarOf(*call.expr, Role::RecvBuffer)) + " = " +
+                                      editor.element(reduced, results.size())));
+    if (call != calls.front()) editor.remove(edit::Cursor::of(call)->stmt());
   }
   const auto test = hasRoot ? rootTest(context, editor, calls.front()) : std::nullopt;
   if (hasRoot && !test) return fixes;
-  rewrite::Arguments arguments = editor.argumentsOf(first);
+  edit::Arguments arguments = editor.argumentsOf(first);
   arguments[Role::SendBuffer] = hasRoot ? batch : editor.constant("MPI_IN_PLACE");
   arguments[Role::RecvBuffer] = reduced;
   arguments[Role::Count] = count;
   editor.insertBefore(stmt, inputs);
   editor.replaceCall(first, *ir::routineOf(first), arguments);
-  editor.insertAfter(stmt, test ? rewrite::Code{rewrite::guarded(*test, results)} : results);
+  editor.insertAfter(stmt, test ? edit::Code{edit::guarded(*test, results)} : results);
   offer(fixes, editor, "Reduce them together", isExactReduction(first));
   return fixes;
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
-  forEachBodyWithMpi(context, [&](const ir::Function& function, const rewrite::Body& body) {
+  forEachBodyWithMpi(context, [&](const ir::Function& function, const edit::Body& body) {
     for (const std::vector<ir::Site>& calls : batchesIn(context, function, body)) {
       if (!isRepeated(context, calls[0]) || !isMadeByAllHere(context, calls[0]) || fixesFor(context, calls).empty())
         continue;
@@ -145,7 +146,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "consecutive-reductions",
+    .id = RuleId::ConsecutiveReductions,
     .family = Family::Upgrade,
     .what = "Neighbouring MPI_Allreduce or MPI_Reduce calls in a loop each reduce one number with the same operator.",
     .why = "Each call pays the network's latency, and one call on a few numbers costs no more than on one.",
@@ -154,13 +155,13 @@ const Registration registration{Rule{
     .remedy = "Reduce a small array. The fix is safe unless real numbers are added or multiplied, which may round "
               "differently.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"consecutive-reductions", propose}};
 
 }  // namespace
 
 std::optional<Refactoring> mergeReductions(const Context& context, const ir::Site& call) {
-  for (const auto& calls : batchesIn(context, *call.function, rewrite::Cursor::of(call)->siblings())) {
+  for (const auto& calls : batchesIn(context, *call.function, edit::Cursor::of(call)->siblings())) {
     if (std::ranges::count(calls, call) == 0) continue;
     const std::string title = "Reduce them together";
     if (!isMadeByAllHere(context, call)) return refused(title, std::string(notMadeByAllHere));

@@ -4,14 +4,15 @@
 #include <map>
 #include <set>
 
-#include "analysis/rewrite/editor.h"
+#include "analysis/edit/editor.h"
+#include "analysis/ir/buffers.h"
 
 namespace mpils::rules {
 namespace {
 
+using edit::Body;
+using edit::sameExpr;
 using mpi::Role;
-using rewrite::Body;
-using rewrite::sameExpr;
 using Group = std::vector<ir::Site>;
 
 bool isWait(const ir::Expr& call) {
@@ -54,12 +55,12 @@ class Builder {
   bool addCall(const ir::Expr& call) {
     const ir::Expr& model = *made_.calls.front();
     const ir::Stmt* stmt = cfg_.stmtOf(call);
-    if (!stmt || rewrite::soleMpiCall(*stmt) != &call || ir::routineOf(call)->form == mpi::Form::Persistent ||
-        buffersOf(call).empty() || !ir::argumentOf(call, Role::Comm) ||
+    if (!stmt || edit::soleMpiCall(*stmt) != &call || ir::routineOf(call)->form == mpi::Form::Persistent ||
+        ir::buffersOf(call).empty() || !ir::argumentOf(call, Role::Comm) ||
         !sameExpr(*ir::argumentOf(call, Role::Comm), *ir::argumentOf(model, Role::Comm)))
       return false;
-    return std::ranges::all_of(buffersOf(call), [&](const BufferArgument& buffer) {
-      if (!baseOf(*buffer.address) || !sameExpr(*buffer.type, *buffersOf(model).front().type)) return false;
+    return std::ranges::all_of(ir::buffersOf(call), [&](const ir::BufferArgument& buffer) {
+      if (!baseOf(*buffer.address) || !sameExpr(*buffer.type, *ir::buffersOf(model).front().type)) return false;
       addVariable(*buffer.address);
       return true;
     });
@@ -80,7 +81,7 @@ class Builder {
     const int32_t begin = std::ranges::find_if(body, [&](const ir::Stmt& stmt) { return holdsCall(stmt); })->span.begin;
     std::set<size_t> received;
     for (const ir::Expr* call : made_.calls) {
-      if (receivesMessage(*call)) received.insert(made_.indexOf(*buffersOf(*call).back().address));
+      if (receivesMessage(*call)) received.insert(made_.indexOf(*ir::buffersOf(*call).back().address));
     }
     ir::forEachStmt(body, [&](const ir::Stmt& stmt) {
       const auto step = stmt.span.begin >= begin ? dataStepOf(stmt) : std::nullopt;
@@ -103,7 +104,7 @@ class Builder {
 
   /// Whether the statement only makes the calls, works out their arguments and takes steps with their data.
   bool isPlumbing(const ir::Stmt& stmt) const {
-    if (const ir::Expr* call = rewrite::soleMpiCall(stmt)) return isOwnCall(call) || isWait(*call);
+    if (const ir::Expr* call = edit::soleMpiCall(stmt)) return isOwnCall(call) || isWait(*call);
     if (ownStep(stmt) || (stmt.kind == ir::StmtKind::Declare && stmt.exprs.size() == 1)) return true;
     const auto isPlain = [&](const ir::Expr& expr) {
       const flow::Effects effects = facts_.effectsOf(function_, expr);
@@ -120,10 +121,10 @@ class Builder {
   /// A variable that is only sent, such as the rank, may also steer the calls.
   bool isReceived(const ir::Expr& base) const {
     const auto isSent = [&](const ir::Expr* call) {
-      return sendsMessage(*call) && sameExpr(*baseOf(*buffersOf(*call).front().address), base);
+      return sendsMessage(*call) && sameExpr(*baseOf(*ir::buffersOf(*call).front().address), base);
     };
     const auto isTaken = [&](const ir::Expr* call) {
-      return receivesMessage(*call) && sameExpr(*baseOf(*buffersOf(*call).back().address), base);
+      return receivesMessage(*call) && sameExpr(*baseOf(*ir::buffersOf(*call).back().address), base);
     };
     return std::ranges::any_of(made_.calls, isTaken) || std::ranges::none_of(made_.calls, isSent);
   }
@@ -158,9 +159,9 @@ class Builder {
 
   bool isErrorCode(const ir::Expr& written) const {
     const ir::Stmt* stmt = cfg_.stmtOf(written);
-    const ir::Expr* call = stmt ? rewrite::soleMpiCall(*stmt) : nullptr;
+    const ir::Expr* call = stmt ? edit::soleMpiCall(*stmt) : nullptr;
     if (!call) return false;
-    const ir::Expr* error = rewrite::errorArgumentOf(*call);
+    const ir::Expr* error = edit::errorArgumentOf(*call);
     const ir::Expr& root = stmt->exprs.front();
     return (error && mentions(*error, written)) ||
            (root.kind == ir::ExprKind::Assign && &written == root.operands.data());
@@ -172,7 +173,7 @@ class Builder {
       bool found = false;
       ir::forEachStmt(stmt, [&](const ir::Stmt& inner) {
         const auto step = ownStep(inner);
-        found |= rewrite::soleMpiCall(inner) || (step && step->op != ir::Op::None);
+        found |= edit::soleMpiCall(inner) || (step && step->op != ir::Op::None);
       });
       return found && !holdsCall(stmt) && isPlumbing(stmt);
     };
@@ -193,7 +194,7 @@ class Builder {
     return std::ranges::all_of(holders, [&](size_t index) {
       const ir::Stmt& stmt = body[index];
       if (holders.size() > 1 && tryPiece(body, index, index + 1)) return true;
-      return !rewrite::soleMpiCall(stmt) && cover(stmt.body) && cover(stmt.otherwise);
+      return !edit::soleMpiCall(stmt) && cover(stmt.body) && cover(stmt.otherwise);
     });
   }
 
@@ -208,8 +209,8 @@ class Builder {
       for (const ir::Expr* from : step->from) addVariable(*from);
       return made_.steps.push_back(*step);
     }
-    if (const ir::Expr* call = rewrite::soleMpiCall(stmt); isOwnCall(call))
-      std::ranges::copy(buffersOf(*call), std::back_inserter(piece.buffers));
+    if (const ir::Expr* call = edit::soleMpiCall(stmt); isOwnCall(call))
+      std::ranges::copy(ir::buffersOf(*call), std::back_inserter(piece.buffers));
     for (const ir::Stmt& inner : stmt.body) collect(inner, piece);
     for (const ir::Stmt& inner : stmt.otherwise) collect(inner, piece);
   }
@@ -229,7 +230,7 @@ class Builder {
       piece.unit = unitOf(*piece.buffers.front().count);
       if (!piece.unit || facts_.spreadOf(*piece.unit).differs() || !made_.isSteady(facts_, *piece.buffers.front().type))
         return false;
-      for (const BufferArgument& buffer : piece.buffers) {
+      for (const ir::BufferArgument& buffer : piece.buffers) {
         const size_t index = made_.indexOf(*buffer.address);
         const ir::Expr& first = *addresses.emplace(index, buffer.address).first->second;
         made_.variables[index].isBlocked |=
@@ -302,8 +303,10 @@ void join(std::vector<Group>& groups, const ir::Site& one, const ir::Site& other
 }
 
 bool shareBuffer(const ir::Site& left, const ir::Site& right) {
-  return left.function == right.function && std::ranges::any_of(buffersOf(*left.expr), [&](const BufferArgument& one) {
-           return baseOf(*one.address) && std::ranges::any_of(buffersOf(*right.expr), [&](const BufferArgument& other) {
+  return left.function == right.function &&
+         std::ranges::any_of(ir::buffersOf(*left.expr), [&](const ir::BufferArgument& one) {
+           return baseOf(*one.address) &&
+                  std::ranges::any_of(ir::buffersOf(*right.expr), [&](const ir::BufferArgument& other) {
                     return mentions(*other.address, *baseOf(*one.address));
                   });
          });
@@ -361,14 +364,14 @@ Reach reachOf(const ranks::Report& runs, const Group& group) {
 
 /// Without a hub, data reaches all ranks only if some pass on what they receive. A halo exchange doesn't.
 bool relays(const flow::Facts& facts, const Construct& construct) {
-  const auto isPassedOn = [&](const BufferArgument& in, const BufferArgument& out) {
+  const auto isPassedOn = [&](const ir::BufferArgument& in, const ir::BufferArgument& out) {
     return in.isWritten && out.role != Role::RecvBuffer &&
            construct.indexOf(*in.address) == construct.indexOf(*out.address) &&
            (sameExpr(*in.address, *out.address) || !construct.isSteady(facts, *in.address));
   };
   return !construct.steps.empty() || std::ranges::any_of(construct.pieces, [&](const Piece& piece) {
-    return std::ranges::any_of(piece.buffers, [&](const BufferArgument& in) {
-      return std::ranges::any_of(piece.buffers, [&](const BufferArgument& out) { return isPassedOn(in, out); });
+    return std::ranges::any_of(piece.buffers, [&](const ir::BufferArgument& in) {
+      return std::ranges::any_of(piece.buffers, [&](const ir::BufferArgument& out) { return isPassedOn(in, out); });
     });
   });
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/flow/facts.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/rule.h"
 #include "analysis/rules/support/shapes.h"
 #include "analysis/rules/upgrade/data_step.h"
@@ -15,7 +16,7 @@ namespace mpils::rules {
 /// Neighbouring statements that one call would replace. Each rank runs one piece of a construct.
 struct Piece {
   std::span<const ir::Stmt> stmts;
-  std::vector<BufferArgument> buffers;
+  std::vector<ir::BufferArgument> buffers;
   const ir::Expr* unit = nullptr;  ///< The count of one block.
   /// Copies and clearings just before it, which say what its variables start with.
   std::vector<DataStep> leads;

@@ -2,16 +2,17 @@
 
 #include <algorithm>
 
-#include "analysis/rewrite/cursor.h"
-#include "analysis/rewrite/datatype.h"
+#include "analysis/edit/cursor.h"
+#include "analysis/edit/datatype.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
 
+using edit::sameExpr;
 using ir::ExprKind;
 using ir::Op;
-using rewrite::sameExpr;
 
 /// Max if `test` holds where `taken` is the larger of the two, Min if the smaller, else None.
 Op extremeChosenBy(const ir::Expr& test, const ir::Expr& taken, const ir::Expr& other) {
@@ -63,13 +64,13 @@ std::optional<DataStep> memoryCopy(const ir::Stmt& stmt) {
   if (stmt.kind != ir::StmtKind::Expression || stmt.exprs[0].builtin != ir::Builtin::CopyMemory) return std::nullopt;
   const std::vector<ir::Expr>& arguments = stmt.exprs[0].operands;
   const auto variableAt = [](const ir::Expr& address) {
-    return placeAt(address) ? placeAt(address) : &ir::withoutCasts(address);
+    return ir::placeAt(address) ? ir::placeAt(address) : &ir::withoutCasts(address);
   };
   const ir::Expr *to = variableAt(arguments[0]), *from = variableAt(arguments[1]);
   const ir::Expr& bytes = ir::withoutCasts(arguments[2]);
   if (!isWhole(*to, nullptr) || !isWhole(*from, nullptr) || bytes.op != Op::Multiply) return std::nullopt;
   for (const size_t side : {0, 1}) {
-    if (literalOf(bytes.operands[side]) == rewrite::bufferElement(to->type)->size)
+    if (literalOf(bytes.operands[side]) == edit::bufferElement(to->type)->size)
       return DataStep{&stmt, to, {from}, Op::None, &bytes.operands[1 - side]};
   }
   return std::nullopt;
@@ -87,7 +88,7 @@ std::optional<DataStep> dataStepOf(const ir::Stmt& stmt) {
       step->op == Op::Add || step->op == Op::Multiply || step->op == Op::Min || step->op == Op::Max;
   const auto fits = [&](const ir::Expr* place) {
     return isWhole(*place, loop ? loop->variable : nullptr) && place->type->kind != ir::TypeKind::Pointer &&
-           rewrite::bufferElement(place->type) == rewrite::bufferElement(step->to->type);
+           edit::bufferElement(place->type) == edit::bufferElement(step->to->type);
   };
   if ((step->from.size() == 2 && !isReduction) || !fits(step->to) || !std::ranges::all_of(step->from, fits) ||
       (loop && loop->includesLimit != (stmt.kind == ir::StmtKind::Do)))

@@ -26,7 +26,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "hand-written-collective",
+    .id = RuleId::HandWrittenCollective,
     .family = Family::Upgrade,
     .what =
         "Sends and receives add up to a broadcast, gather, scatter, reduction, all-gather or all-to-all, be it by a "
@@ -36,8 +36,8 @@ const Registration registration{Rule{
                "else MPI_Recv(c, n, MPI_DOUBLE, 0, 0, comm, MPI_STATUS_IGNORE);",
     .remedy = "Call the collective. The fix is not marked safe, as the pattern was seen at a few rank counts only.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"hand-written-collective", propose}};
 
 }  // namespace
 }  // namespace mpils::rules

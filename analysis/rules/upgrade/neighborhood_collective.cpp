@@ -20,7 +20,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "neighborhood-collective",
+    .id = RuleId::NeighborhoodCollective,
     .family = Family::Upgrade,
     .what = "Sends and receives swap one block of an array with each neighbour in a Cartesian or graph topology.",
     .why = "One MPI_Neighbor_alltoall or MPI_Neighbor_allgather lets the library move all the blocks at once.",
@@ -29,8 +29,8 @@ const Registration registration{Rule{
     .remedy = "Call the collective. The fix is not safe: libraries before MPI 4.0 disagree on periodic dimensions of "
               "one or two ranks.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"neighborhood-collective", propose}};
 
 }  // namespace
 

@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/redundant/ordering.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/upgrade/advice.h"
 #include "analysis/rules/upgrade/array_stencil.h"
@@ -42,7 +43,7 @@ std::optional<Plan> planFor(const Context& context, const Exchange& exchange) {
     return {};
   if (!isBlockingTransfer(*first.expr) && !isMadeByAllHere(context, first)) return {};
   Plan plan{exchange};
-  const rewrite::Body& body = *exchange.body;
+  const edit::Body& body = *exchange.body;
   size_t index = exchange.end;
   for (; index < body.size() && isIndependentOfAll(context.facts, exchange, body[index]); ++index) {
     plan.lastIndependent = &body[index];
@@ -86,8 +87,8 @@ bool mayRelaySignal(const Exchange& exchange) {
 
 std::vector<Fix> fixesFor(const Context& context, const Plan& plan) {
   std::vector<Fix> fixes;
-  rewrite::Editor editor(context.program, *plan.exchange.function);
-  const rewrite::Code waits =
+  edit::Editor editor(context.program, *plan.exchange.function);
+  const edit::Code waits =
       postExchange(context.facts, editor, plan.exchange, earliestPost(context.facts, plan.exchange));
   if (plan.stencil)
     splitStencil(editor, *plan.stencil, waits);
@@ -113,7 +114,7 @@ bool hasWindows(const Context& context) {
 
 /// The exchange that `check` would find the call in. It has no calls if there is none.
 Exchange exchangeAround(const flow::Facts& facts, const ir::Site& call) {
-  const auto cursor = rewrite::Cursor::of(call);
+  const auto cursor = edit::Cursor::of(call);
   for (const auto& level : {cursor->parent(), cursor}) {
     for (size_t index = 0; level && index <= level->index();) {
       Exchange exchange = exchangeAt(facts, *call.function, level->siblings(), index);
@@ -125,7 +126,7 @@ Exchange exchangeAround(const flow::Facts& facts, const ir::Site& call) {
 }
 
 std::string whyNotPosted(const Context& context, const ir::Site& call) {
-  for (const BufferArgument& buffer : buffersOf(*call.expr)) {
+  for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
     if (!isPassedInPlace(context.facts, *call.function, *buffer.address))
       return "`" + nameOf(context.program, *call.function, *buffer.address) +
              "` may be passed as a copy, which would be gone before the wait";
@@ -142,7 +143,7 @@ std::string whyNothingOverlaps(const Context& context, const Exchange& exchange)
 
 void check(const Context& context, std::vector<Detection>& found) {
   if (hasWindows(context)) return;
-  forEachBodyWithMpi(context, [&](const ir::Function& function, const rewrite::Body& body) {
+  forEachBodyWithMpi(context, [&](const ir::Function& function, const edit::Body& body) {
     for (size_t index = 0; index < body.size();) {
       const Exchange exchange = exchangeAt(context.facts, function, body, index);
       index = std::max(index + 1, exchange.end);
@@ -166,14 +167,14 @@ void check(const Context& context, std::vector<Detection>& found) {
 }
 
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
-  const auto start = rewrite::Cursor::of(detection.partners.front());
+  const auto start = edit::Cursor::of(detection.partners.front());
   const auto plan =
       planFor(context, exchangeAt(context.facts, *detection.site.function, start->siblings(), start->index()));
   return plan ? fixesFor(context, *plan) : std::vector<Fix>();
 }
 
 const Registration registration{Rule{
-    .name = "nonblocking-overlap",
+    .id = RuleId::NonblockingOverlap,
     .family = Family::Upgrade,
     .what = "Work that doesn't depend on a blocking call follows it, or a stencil loop needs it only at its edges.",
     .why = "A nonblocking call lets that work run while the data travels. Whether it pays depends on the network.",
@@ -182,8 +183,8 @@ const Registration registration{Rule{
     .remedy = "Post the call early and wait at the last safe point. The fix is safe, unless real numbers are added "
               "or multiplied, or a send follows a receive.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"nonblocking-overlap", propose}};
 
 }  // namespace
 
@@ -191,7 +192,7 @@ std::optional<Refactoring> makeNonblocking(const Context& context, const ir::Sit
   const mpi::Routine& routine = *ir::routineOf(*call.expr);
   const bool isCollective = routine.category == mpi::Category::Collective;
   if (routine.form != mpi::Form::Blocking || routine.sendMode != mpi::SendMode::Standard ||
-      buffersOf(*call.expr).empty() || routine.operation == mpi::Operation::SendrecvReplace ||
+      ir::buffersOf(*call.expr).empty() || routine.operation == mpi::Operation::SendrecvReplace ||
       (!isCollective && !isBlockingTransfer(*call.expr)))
     return std::nullopt;
   const std::string title = "Make " + std::string(routine.name) + " nonblocking";

@@ -1,8 +1,9 @@
 #include <algorithm>
 
-#include "analysis/rewrite/datatype.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/edit/datatype.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
 #include "analysis/rules/upgrade/advice.h"
@@ -15,11 +16,11 @@ using mpi::Role;
 
 /// The subscript by which the buffer steps through neighbouring elements with the loop, or null.
 const ir::Expr* steppingSubscript(const ir::Expr& address, const ir::Expr& variable) {
-  const ir::Expr& inner = placeAt(address) ? *placeAt(address) : ir::withoutCasts(address);
+  const ir::Expr& inner = ir::placeAt(address) ? *ir::placeAt(address) : ir::withoutCasts(address);
   const bool isOffset = inner.kind == ir::ExprKind::Binary && inner.op == ir::Op::Add;
   const bool isElement =
-      inner.kind == ir::ExprKind::Index && placeAt(address) && inner.type->kind != ir::TypeKind::Array;
-  if ((!isOffset && !isElement) || !rewrite::sameExpr(inner.operands[1], variable)) return nullptr;
+      inner.kind == ir::ExprKind::Index && ir::placeAt(address) && inner.type->kind != ir::TypeKind::Array;
+  if ((!isOffset && !isElement) || !edit::sameExpr(inner.operands[1], variable)) return nullptr;
   const auto uses =
       std::ranges::count_if(inner.operands, [&](const ir::Expr& operand) { return mentions(operand, variable); });
   return uses == 1 ? &inner.operands[1] : nullptr;
@@ -28,7 +29,7 @@ const ir::Expr* steppingSubscript(const ir::Expr& address, const ir::Expr& varia
 /// An element of an array that may have a stride doesn't stand for the elements after it.
 bool liesInContiguousArray(const Context& context, const ir::Function& function, const ir::Expr& address) {
   if (!isFortran(function.language)) return true;
-  const ir::Expr whole{.kind = ir::ExprKind::AddressOf, .operands = {placeAt(address)->operands.front()}};
+  const ir::Expr whole{.kind = ir::ExprKind::AddressOf, .operands = {ir::placeAt(address)->operands.front()}};
   return isPassedInPlace(context.facts, function, whole);
 }
 
@@ -42,7 +43,7 @@ class ElementLoop {
         call_(*call.expr),
         stmt_(*facts_.cfg(function_).stmtOf(call_)),
         loop_(loop),
-        buffers_(buffersOf(call_)),
+        buffers_(ir::buffersOf(call_)),
         others_(activeStatements(loop.loop->body)),
         isFirst_(others_.front() == &stmt_),
         isLast_(others_.back() == &stmt_),
@@ -56,8 +57,8 @@ class ElementLoop {
         !std::ranges::all_of(others_, [&](auto* other) { return canPass(*other); }))
       return fixes;
     const ir::Expr* scalar = reducedScalar();
-    std::vector<rewrite::Snippet::Substitution> changes{{ir::argumentOf(call_, Role::Count)->span, lengthText()}};
-    for (const BufferArgument& buffer : buffers_) {
+    std::vector<edit::Snippet::Substitution> changes{{ir::argumentOf(call_, Role::Count)->span, lengthText()}};
+    for (const ir::BufferArgument& buffer : buffers_) {
       const ir::Expr* subscript = steppingSubscript(*buffer.address, *loop_.variable);
       if (scalar && buffer.role == Role::SendBuffer) {
         changes.push_back({buffer.address->span, editor_.constant("MPI_IN_PLACE")});
@@ -69,7 +70,7 @@ class ElementLoop {
       }
     }
     if (call_.fromMacro) editor_.fail();
-    write(rewrite::copyOf(stmt_, changes), scalar);
+    write(edit::copyOf(stmt_, changes), scalar);
     // A loop that runs backwards does nothing, while a negative count is an error.
     const ValueSet iterations = Values(facts_).iterationsOf(function_, loop_);
     offer(fixes, editor_, "Make it one " + routineName(call_),
@@ -88,15 +89,15 @@ class ElementLoop {
     Values values(facts_);
     const mpi::Constant* datatype = values.constantOf(function_, *ir::argumentOf(call_, Role::Datatype));
     const ir::Expr* op = ir::argumentOf(call_, Role::Op);
-    const auto isOneElement = [&](const BufferArgument& buffer) {
+    const auto isOneElement = [&](const ir::BufferArgument& buffer) {
       return baseOf(*buffer.address) &&
-             rewrite::bufferElement(ir::withoutCasts(*buffer.address).type)->size == datatype->bytes;
+             edit::bufferElement(ir::withoutCasts(*buffer.address).type)->size == datatype->bytes;
     };
     const auto steps = std::ranges::count_if(
         call_.operands, [&](const ir::Expr& operand) { return mentions(operand, *loop_.variable); });
     return datatype && (!op || values.constantOf(function_, *op)) && std::ranges::all_of(buffers_, isOneElement) &&
            steps == std::ssize(buffers_) - (reducedScalar() ? 1 : 0) &&
-           (buffers_.size() < 2 || !rewrite::sameExpr(*baseOf(*buffers_[0].address), *baseOf(*buffers_[1].address)));
+           (buffers_.size() < 2 || !edit::sameExpr(*baseOf(*buffers_[0].address), *baseOf(*buffers_[1].address)));
   }
 
   /// The variable that each pass computes and then reduces into an element, or null. The element can carry it instead.
@@ -104,16 +105,17 @@ class ElementLoop {
     if (others_.empty() || !isLast_ || buffers_.size() != 2 ||
         ir::routineOf(call_)->operation != mpi::Operation::Allreduce)
       return nullptr;
-    const ir::Expr *from = placeAt(*buffers_[0].address), *to = placeAt(*buffers_[1].address);
+    const ir::Expr *from = ir::placeAt(*buffers_[0].address), *to = ir::placeAt(*buffers_[1].address);
     return from && to && from->kind == ir::ExprKind::Local && from->type == to->type ? from : nullptr;
   }
 
   /// Whether the statement uses the buffer for nothing but the element of its own pass.
-  bool keepsToOwnElement(const flow::Effects& effects, const BufferArgument& buffer) const {
+  bool keepsToOwnElement(const flow::Effects& effects, const ir::BufferArgument& buffer) const {
     const flow::Region* region = facts_.targetOf(function_, *buffer.address);
     const auto isHarmless = [&](const flow::Access& access) {
       return !facts_.mayOverlap(access, flow::Access{region}) ||
-             (access.expr && placeAt(*buffer.address) && rewrite::sameExpr(*access.expr, *placeAt(*buffer.address)));
+             (access.expr && ir::placeAt(*buffer.address) &&
+              edit::sameExpr(*access.expr, *ir::placeAt(*buffer.address)));
     };
     return std::ranges::all_of(effects.reads, isHarmless) && std::ranges::all_of(effects.writes, isHarmless);
   }
@@ -130,10 +132,10 @@ class ElementLoop {
     const auto isChanged = [&](const ir::Expr& operand) {
       return !isScalar(operand) && facts_.conflict({.writes = effects.writes}, facts_.effectsOf(function_, operand));
     };
-    const ir::Expr* error = rewrite::errorArgumentOf(call_);
+    const ir::Expr* error = edit::errorArgumentOf(call_);
     return std::ranges::none_of(call_.operands, isChanged) && stmt_.exprs.front().kind != ir::ExprKind::Assign &&
            !(error && baseOf(*error) && mentions(other, *baseOf(*error))) &&
-           std::ranges::all_of(buffers_, [&](const BufferArgument& buffer) {
+           std::ranges::all_of(buffers_, [&](const ir::BufferArgument& buffer) {
              return isScalar(*buffer.address) || keepsToOwnElement(effects, buffer);
            });
   }
@@ -144,11 +146,11 @@ class ElementLoop {
                  : editor_.shifted(*loop_.limit, loop_.includesLimit) + " - " + editor_.operand(*loop_.first);
   }
 
-  void write(const rewrite::Snippet& merged, const ir::Expr* scalar) {
+  void write(const edit::Snippet& merged, const ir::Expr* scalar) {
     if (others_.empty()) return editor_.replace(*loop_.written, {merged});
     if (scalar)
       editor_.replace(
-          stmt_, {rewrite::statement(editor_.text(*placeAt(*buffers_[1].address)) + " = " + editor_.text(*scalar))});
+          stmt_, {edit::statement(editor_.text(*ir::placeAt(*buffers_[1].address)) + " = " + editor_.text(*scalar))});
     else
       editor_.remove(stmt_);
     isLast_ ? editor_.insertAfter(*loop_.written, {merged}) : editor_.insertBefore(*loop_.written, {merged});
@@ -160,17 +162,17 @@ class ElementLoop {
   const ir::Expr& call_;
   const ir::Stmt& stmt_;
   const CountedLoop& loop_;
-  std::vector<BufferArgument> buffers_;
+  std::vector<ir::BufferArgument> buffers_;
   std::vector<const ir::Stmt*> others_;
   bool isFirst_, isLast_;
-  rewrite::Editor editor_;
+  edit::Editor editor_;
 };
 
 std::vector<Fix> fixesAt(const Context& context, const ir::Site& call) {
   const flow::Cfg& cfg = context.facts.cfg(*call.function);
   const ir::Stmt* stmt = cfg.stmtOf(*call.expr);
   const std::vector<CountedLoop> loops = stmt ? countedLoopsAround(cfg, *stmt) : std::vector<CountedLoop>();
-  if (loops.empty() || cfg.parentOf(*stmt) != loops[0].loop || rewrite::soleMpiCall(*stmt) != call.expr ||
+  if (loops.empty() || cfg.parentOf(*stmt) != loops[0].loop || edit::soleMpiCall(*stmt) != call.expr ||
       !ir::argumentOf(*call.expr, Role::Count) || !ir::argumentOf(*call.expr, Role::Datatype))
     return {};
   return ElementLoop(context, call, loops[0]).fixes();
@@ -185,18 +187,20 @@ void check(const Context& context, std::vector<Detection>& found) {
   }
 }
 
+std::vector<Fix> propose(const Context& context, const Detection& detection) {
+  return fixesAt(context, detection.site);
+}
+
 const Registration registration{Rule{
-    .name = "per-element-collective",
+    .id = RuleId::PerElementCollective,
     .family = Family::Upgrade,
     .what = "A loop reduces or broadcasts neighbouring elements one at a time.",
     .why = "Each call pays the network's latency and makes all ranks meet.",
     .example = "for (i = 0; i < n; i++) MPI_Allreduce(&mine[i], &all[i], 1, MPI_INT, MPI_SUM, comm);",
     .remedy = "Make one call for all elements. The fix is safe for a known count, unless real numbers are reduced.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"per-element-collective", [](const Context& context, const Detection& detection) {
-                                 return fixesAt(context, detection.site);
-                               }}};
 
 }  // namespace
 
@@ -205,9 +209,9 @@ std::optional<Refactoring> mergeElements(const Context& context, const ir::Site&
   const ir::Stmt& stmt = *cfg.stmtOf(*call.expr);
   const std::vector<CountedLoop> loops = countedLoopsAround(cfg, stmt);
   const ir::Expr* count = ir::argumentOf(*call.expr, Role::Count);
-  const auto moves = [&](const BufferArgument& buffer) { return mentions(*buffer.address, *loops[0].variable); };
+  const auto moves = [&](const ir::BufferArgument& buffer) { return mentions(*buffer.address, *loops[0].variable); };
   if (ir::routineOf(*call.expr)->category != mpi::Category::Collective || !count || literalOf(*count) != 1 ||
-      loops.empty() || std::ranges::none_of(buffersOf(*call.expr), moves))
+      loops.empty() || std::ranges::none_of(ir::buffersOf(*call.expr), moves))
     return std::nullopt;
   const std::string title = "Make it one " + routineName(*call.expr);
   if (const std::vector<Fix> fixes = fixesAt(context, call); !fixes.empty()) return Refactoring{fixes.front()};

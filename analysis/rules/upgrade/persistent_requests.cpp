@@ -1,7 +1,8 @@
 #include <algorithm>
 
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/upgrade/advice.h"
@@ -36,11 +37,11 @@ bool isCollective(const ir::Site& call) { return ir::routineOf(*call.expr)->cate
 /// The calls directly in one loop that could be set up before it.
 class Repetition {
  public:
-  Repetition(const Context& context, const ir::Function& function, const rewrite::Cursor& loop)
+  Repetition(const Context& context, const ir::Function& function, const edit::Cursor& loop)
       : context_(context),
         function_(function),
         body_(loop.stmt().body),
-        loop_(rewrite::writtenLoop(loop)),
+        loop_(edit::writtenLoop(loop)),
         effects_(context.facts.effectsOf(function, loop_)) {}
 
   const ir::Stmt& loop() const { return loop_; }
@@ -50,7 +51,7 @@ class Repetition {
     const ir::Expr* requests = baseOf(*requestArgumentOf(call));
     std::vector<ir::Site> posts;
     for (const ir::Stmt& stmt : body_) {
-      const ir::Expr* other = rewrite::soleMpiCall(stmt);
+      const ir::Expr* other = edit::soleMpiCall(stmt);
       if (requests && other && requestArgumentOf(*other) && !isWait(*other) &&
           mentions(*requestArgumentOf(*other), *requests))
         posts.push_back({&function_, other});
@@ -73,11 +74,11 @@ class Repetition {
   /// One MPI_Start for each request keeps the order of the posts, which MPI_Startall doesn't promise.
   std::vector<Fix> fixesFor(const std::vector<ir::Site>& calls) const {
     std::vector<Fix> fixes;
-    rewrite::Editor editor(context_.program, function_);
+    edit::Editor editor(context_.program, function_);
     std::vector<const ir::Expr*> exprs(calls.size());
     std::ranges::transform(calls, exprs.begin(), &ir::Site::expr);
-    const rewrite::Code protection = protectBuffers(context_.facts, editor, exprs);
-    const ir::Stmt& first = rewrite::Cursor::of(calls.front())->stmt();
+    const edit::Code protection = protectBuffers(context_.facts, editor, exprs);
+    const ir::Stmt& first = edit::Cursor::of(calls.front())->stmt();
     if (!protection.empty()) editor.insertBefore(first, protection);
     if (const ir::Expr* request = requestArgumentOf(*exprs.front())) {
       if (const ir::Stmt* declaration = declarationInLoop(*baseOf(*request))) editor.moveBefore(*declaration, loop_);
@@ -102,7 +103,7 @@ class Repetition {
 
   const ir::Stmt* declarationInLoop(const ir::Expr& variable) const {
     const auto found = std::ranges::find_if(body_, [&](const ir::Stmt& stmt) {
-      return stmt.kind == ir::StmtKind::Declare && rewrite::sameExpr(stmt.exprs.front(), variable);
+      return stmt.kind == ir::StmtKind::Declare && edit::sameExpr(stmt.exprs.front(), variable);
     });
     return found == body_.end() ? nullptr : &*found;
   }
@@ -154,7 +155,7 @@ class Repetition {
       if (parameter.isArray && context_.facts.mayWrite(effects_, {context_.facts.targetOf(function_, argument)}))
         return name() + " is written in the loop";
     }
-    for (const BufferArgument& buffer : buffersOf(*call.expr)) {
+    for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
       if (!isPassedInPlace(context_.facts, function_, *buffer.address))
         return "`" + nameOf(context_.program, function_, *buffer.address) + "` may be passed as a copy";
     }
@@ -164,38 +165,38 @@ class Repetition {
   /// Whether each post has a request of its own in the local `requests`, and waits are all that ever uses it besides.
   bool isOnlyPostedAndAwaited(const std::vector<ir::Site>& posts, const ir::Expr& requests) const {
     if (requests.kind != ir::ExprKind::Local || requests.integer < function_.parameterCount) return false;
-    const ir::Expr* last = rewrite::soleMpiCall(*lastUseOf(requests));
+    const ir::Expr* last = edit::soleMpiCall(*lastUseOf(requests));
     auto uses = std::ranges::count_if(
-        body_, [&](const ir::Stmt& stmt) { return rewrite::soleMpiCall(stmt) && mentions(stmt, requests); });
+        body_, [&](const ir::Stmt& stmt) { return edit::soleMpiCall(stmt) && mentions(stmt, requests); });
     ir::forEachStmt(function_.body, [&](const ir::Stmt& stmt) {
-      uses += stmt.kind == ir::StmtKind::Declare && rewrite::sameExpr(stmt.exprs[0], requests);
+      uses += stmt.kind == ir::StmtKind::Declare && edit::sameExpr(stmt.exprs[0], requests);
     });
     ir::forEachExpr(function_.body, [&](const ir::Expr& expr) {
       uses -= expr.kind == ir::ExprKind::Local && expr.integer == requests.integer;
     });
     const auto hasOwnSlot = [&](const ir::Site& post) {
       return std::ranges::count_if(posts, [&](const ir::Site& other) {
-               return rewrite::sameExpr(*requestArgumentOf(*other.expr), *requestArgumentOf(*post.expr));
+               return edit::sameExpr(*requestArgumentOf(*other.expr), *requestArgumentOf(*post.expr));
              }) == 1;
     };
     return uses == 0 && last && isWait(*last) && std::ranges::all_of(posts, hasOwnSlot);
   }
 
-  void setUp(rewrite::Editor& editor, const mpi::Routine& routine, const rewrite::Arguments& arguments) const {
+  void setUp(edit::Editor& editor, const mpi::Routine& routine, const edit::Arguments& arguments) const {
     editor.insertBefore(loop_, {editor.call(*routine.sibling(mpi::Form::Persistent), arguments)});
     editor.insertAfter(loop_, {editor.call(routineFor(Operation::RequestFree), arguments)});
   }
 
   /// A blocking call becomes the last wait, and so keeps its status. MPI_Sendrecv takes two requests.
-  void startAndWait(rewrite::Editor& editor, const ir::Stmt& stmt) const {
-    const ir::Expr& call = *rewrite::soleMpiCall(stmt);
+  void startAndWait(edit::Editor& editor, const ir::Stmt& stmt) const {
+    const ir::Expr& call = *edit::soleMpiCall(stmt);
     const bool isPair = ir::routineOf(call)->operation == Operation::Sendrecv;
     const ir::Type handle = ir::handleType(mpi::HandleKind::Request);
     const std::string name = editor.declare({isPair ? "requests" : "request", handle, isPair ? "2" : ""}, loop_);
-    rewrite::Arguments arguments = editor.argumentsOf(call);
+    edit::Arguments arguments = editor.argumentsOf(call);
     arguments[Role::Request] = editor.addressOf(isPair ? editor.element(name, 0) : name, handle);
     setUp(editor, isPair ? routineFor(Operation::Recv) : *ir::routineOf(call), arguments);
-    rewrite::Code code{editor.call(routineFor(Operation::Start), arguments)};
+    edit::Code code{editor.call(routineFor(Operation::Start), arguments)};
     editor.replaceCall(call, routineFor(Operation::Wait), arguments);
     if (isPair) {
       arguments[Role::Request] = editor.addressOf(editor.element(name, 1), handle);
@@ -209,15 +210,15 @@ class Repetition {
 
   const Context& context_;
   const ir::Function& function_;
-  const rewrite::Body& body_;
+  const edit::Body& body_;
   const ir::Stmt& loop_;
   flow::Effects effects_;
 };
 
 /// The loop whose body holds the call as a statement of its own.
-std::optional<rewrite::Cursor> loopOf(const ir::Site& call) {
-  const auto cursor = rewrite::Cursor::of(call);
-  const auto outer = cursor && rewrite::soleMpiCall(cursor->stmt()) == call.expr ? cursor->parent() : std::nullopt;
+std::optional<edit::Cursor> loopOf(const ir::Site& call) {
+  const auto cursor = edit::Cursor::of(call);
+  const auto outer = cursor && edit::soleMpiCall(cursor->stmt()) == call.expr ? cursor->parent() : std::nullopt;
   return outer && ir::isLoop(outer->stmt()) && !outer->stmt().fromMacro ? outer : std::nullopt;
 }
 
@@ -255,7 +256,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
 }
 
 const Registration registration{Rule{
-    .name = "persistent-requests",
+    .id = RuleId::PersistentRequests,
     .family = Family::Upgrade,
     .what = "A long loop posts the same nonblocking sends, receives or, with MPI 4.0, collectives in every pass.",
     .why = "A persistent request is checked and set up once. Whether that pays depends on the library.",
@@ -264,15 +265,15 @@ const Registration registration{Rule{
     .remedy = "Create the requests before the loop, start them in it and free them after it. The fix is not marked "
               "safe, because the arguments are then checked even if the loop never runs.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"persistent-requests", propose}};
 
 }  // namespace
 
 std::optional<Refactoring> makePersistent(const Context& context, const ir::Site& call) {
   const bool movesData = isCollective(call) || sendsMessage(*call.expr) || receivesMessage(*call.expr);
   if (!movesData || ir::routineOf(*call.expr)->form == mpi::Form::Persistent ||
-      !rewrite::Cursor::of(call)->innermostLoop())
+      !edit::Cursor::of(call)->innermostLoop())
     return std::nullopt;
   const std::string title = isCollective(call) ? "Use a persistent collective" : "Use persistent requests";
   const auto loop = loopOf(call);

@@ -1,9 +1,10 @@
 #include <algorithm>
 #include <array>
 
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/redundant/ordering.h"
 #include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/upgrade/advice.h"
 #include "analysis/rules/upgrade/refactoring.h"
@@ -16,7 +17,7 @@ using mpi::Role;
 
 bool haveSame(const ir::Expr& left, Role leftRole, const ir::Expr& right, Role rightRole) {
   const ir::Expr *one = ir::argumentOf(left, leftRole), *other = ir::argumentOf(right, rightRole);
-  return one && other && rewrite::sameExpr(*one, *other);
+  return one && other && edit::sameExpr(*one, *other);
 }
 
 /// Off the root, MPI_Reduce ignores its receive buffer, which may then be the one that it sends.
@@ -30,12 +31,12 @@ bool keepsBuffersApart(const flow::Facts& facts, const ir::Site& reduce) {
 }
 
 /// The broadcast of a reduction's result that follows it with nothing in between that matters to either.
-const ir::Expr* broadcastAfter(const Context& context, const ir::Function& function, const rewrite::Body& body,
+const ir::Expr* broadcastAfter(const Context& context, const ir::Function& function, const edit::Body& body,
                                size_t index) {
-  const ir::Expr& reduce = *rewrite::soleMpiCall(body[index]);
+  const ir::Expr& reduce = *edit::soleMpiCall(body[index]);
   ++index;
   while (index < body.size() && isIndependent(context.facts, {&function, &reduce}, body[index])) ++index;
-  const ir::Expr* next = index < body.size() ? rewrite::soleMpiCall(body[index]) : nullptr;
+  const ir::Expr* next = index < body.size() ? edit::soleMpiCall(body[index]) : nullptr;
   if (!next || ir::routineOf(*next) != &routineFor(Operation::Bcast) ||
       !haveSame(reduce, Role::RecvBuffer, *next, Role::Buffer))
     return nullptr;
@@ -48,11 +49,11 @@ const ir::Expr* broadcastAfter(const Context& context, const ir::Function& funct
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
-  forEachBodyWithMpi(context, [&](const ir::Function& function, const rewrite::Body& body) {
+  forEachBodyWithMpi(context, [&](const ir::Function& function, const edit::Body& body) {
     for (size_t index = 0; index < body.size(); ++index) {
-      const ir::Site reduce{&function, rewrite::soleMpiCall(body[index])};
+      const ir::Site reduce{&function, edit::soleMpiCall(body[index])};
       if (!reduce || ir::routineOf(*reduce.expr) != &routineFor(Operation::Reduce) ||
-          buffersOf(*reduce.expr).size() != 2)
+          ir::buffersOf(*reduce.expr).size() != 2)
         continue;
       const ir::Site broadcast{&function, broadcastAfter(context, function, body, index)};
       if (!broadcast || !isMadeByAllHere(context, reduce)) continue;
@@ -66,15 +67,15 @@ void check(const Context& context, std::vector<Detection>& found) {
 
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  rewrite::Editor editor(context.program, *detection.site.function);
+  edit::Editor editor(context.program, *detection.site.function);
   editor.replaceCall(*detection.site.expr, routineFor(Operation::Allreduce), editor.argumentsOf(*detection.site.expr));
-  editor.remove(rewrite::Cursor::of(detection.partners.front())->stmt());
+  editor.remove(edit::Cursor::of(detection.partners.front())->stmt());
   offer(fixes, editor, "Merge them into MPI_Allreduce", isExactReduction(*detection.site.expr));
   return fixes;
 }
 
 const Registration registration{Rule{
-    .name = "reduce-then-broadcast",
+    .id = RuleId::ReduceThenBroadcast,
     .family = Family::Upgrade,
     .what = "The result of an MPI_Reduce is broadcast unchanged.",
     .why = "MPI_Allreduce does both, in about half the steps.",
@@ -82,18 +83,18 @@ const Registration registration{Rule{
     .remedy =
         "Call MPI_Allreduce. The fix is safe unless real numbers are added or multiplied, which may round differently.",
     .check = check,
+    .fixes = {propose},
 }};
-const Registration fixer{Fixer{"reduce-then-broadcast", propose}};
 
 }  // namespace
 
 std::optional<Refactoring> mergeWithBroadcast(const Context& context, const ir::Site& call) {
-  const auto cursor = rewrite::Cursor::of(call);
-  if (ir::routineOf(*call.expr) != &routineFor(Operation::Reduce) || rewrite::soleMpiCall(cursor->stmt()) != call.expr)
+  const auto cursor = edit::Cursor::of(call);
+  if (ir::routineOf(*call.expr) != &routineFor(Operation::Reduce) || edit::soleMpiCall(cursor->stmt()) != call.expr)
     return std::nullopt;
   const auto later = std::span(cursor->siblings()).subspan(cursor->index() + 1);
   const auto broadcast = std::ranges::find_if(later, [&](const ir::Stmt& stmt) {
-    const ir::Expr* other = rewrite::soleMpiCall(stmt);
+    const ir::Expr* other = edit::soleMpiCall(stmt);
     return other && ir::routineOf(*other) == &routineFor(Operation::Bcast) &&
            haveSame(*call.expr, Role::RecvBuffer, *other, Role::Buffer);
   });

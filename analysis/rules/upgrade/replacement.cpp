@@ -4,8 +4,9 @@
 #include <ranges>
 #include <set>
 
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/upgrade/blocks.h"
 #include "analysis/rules/upgrade/broadcast_loop.h"
@@ -16,10 +17,10 @@
 namespace mpils::rules {
 namespace {
 
+using edit::Arguments;
+using edit::sameExpr;
 using mpi::Operation;
 using mpi::Role;
-using rewrite::Arguments;
-using rewrite::sameExpr;
 
 class Replacement {
  public:
@@ -152,13 +153,14 @@ class Replacement {
 
   /// What passes one block of the variable, or with `isAll` all its blocks.
   std::string addressOf(const Piece& piece, size_t variable, bool isAll) {
-    std::vector<BufferArgument> uses = piece.buffers;
-    std::erase_if(uses, [&](const BufferArgument& buffer) { return construct_.indexOf(*buffer.address) != variable; });
+    std::vector<ir::BufferArgument> uses = piece.buffers;
+    std::erase_if(uses,
+                  [&](const ir::BufferArgument& buffer) { return construct_.indexOf(*buffer.address) != variable; });
     if (uses.empty()) return wholeVariable(variable);
     if (!isPassedInPlace(facts_, function_, *uses[0].address) && isAll) editor_.fail();
     if (isAll) return wholeArray(editor_, uses[0]);
-    std::erase_if(uses, [&](const BufferArgument& use) { return !construct_.isSteady(facts_, *use.address); });
-    const auto differs = [&](const BufferArgument& use) { return !sameExpr(*use.address, *uses[0].address); };
+    std::erase_if(uses, [&](const ir::BufferArgument& use) { return !construct_.isSteady(facts_, *use.address); });
+    const auto differs = [&](const ir::BufferArgument& use) { return !sameExpr(*use.address, *uses[0].address); };
     if (!uses.empty() && std::ranges::none_of(uses, differs)) return editor_.text(*uses[0].address);
     editor_.fail();
     return {};
@@ -215,12 +217,12 @@ class Replacement {
     return arguments;
   }
 
-  rewrite::Code codeFor(const Piece& piece, Parts parts) {
+  edit::Code codeFor(const Piece& piece, Parts parts) {
     if (!parts.atRoot && !parts.atOthers) return {};
     const DataStep* last = nullptr;
     if (parts.atOthers && parts.atOthers->addsToOut) {
       last = stepInto(*parts.atOthers->out);
-      if (!last) return editor_.fail(), rewrite::Code();
+      if (!last) return editor_.fail(), edit::Code();
       parts.atOthers->out = construct_.indexOf(*last->from[construct_.indexOf(*last->from[0]) == parts.atOthers->out]);
     }
     const Arguments atRoot = parts.atRoot ? argumentsFor(piece, *parts.atRoot, true) : Arguments();
@@ -230,22 +232,22 @@ class Replacement {
     // The other ranks' second buffer is not looked at, and they may not have the root's.
     const std::string none = editor_.isFortran() ? editor_.constant("MPI_BOTTOM") : "NULL";
     if (operation_ != Operation::Bcast) atOthers.insert({{Role::SendBuffer, none}, {Role::RecvBuffer, none}});
-    if (last) return {editor_.call(routine(), atOthers), rewrite::copyOf(*last->stmt)};
+    if (last) return {editor_.call(routine(), atOthers), edit::copyOf(*last->stmt)};
     if (!parts.atRoot || atRoot == atOthers) return {editor_.call(routine(), atOthers)};
     if (operation_ != Operation::Bcast && atOthers[Role::SendBuffer] == atOthers[Role::RecvBuffer])
       atOthers[parts.atOthers->in ? Role::RecvBuffer : Role::SendBuffer] = none;
     RankTable table(facts_, {4, 5});
     const auto rank = table.rankAt(editor_, piece.stmts.front(), table.all());
     if (!rank) editor_.fail();
-    return {rewrite::guarded(editor_.compare(rank.value_or(""), ir::Op::Equal, root_),
-                             {editor_.call(routine(), atRoot)}, {editor_.call(routine(), atOthers)})};
+    return {edit::guarded(editor_.compare(rank.value_or(""), ir::Op::Equal, root_), {editor_.call(routine(), atRoot)},
+                          {editor_.call(routine(), atOthers)})};
   }
 
   const flow::Facts& facts_;
   Partners partners_;
   const Construct& construct_;
   const ir::Function& function_;
-  rewrite::Editor editor_;
+  edit::Editor editor_;
   std::optional<Operation> operation_;
   std::vector<Parts> parts_;  ///< By piece.
   Processes roots_;

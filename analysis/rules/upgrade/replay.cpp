@@ -4,9 +4,10 @@
 #include <deque>
 #include <set>
 
+#include "analysis/edit/cursor.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/ranks/explore.h"
 #include "analysis/ranks/monitor.h"
-#include "analysis/rewrite/cursor.h"
 #include "analysis/rules/upgrade/blocks.h"
 
 namespace mpils::rules {
@@ -69,7 +70,7 @@ class MarkedProgram {
       const Piece& piece = construct.pieces[index];
       std::vector<ir::Stmt>& opening = before_[piece.stmts.data()];
       opening.push_back(call(Mark::Kind::Entry, index, zero, *piece.unit));
-      for (const BufferArgument& buffer : piece.buffers) {
+      for (const ir::BufferArgument& buffer : piece.buffers) {
         const size_t variable = construct.indexOf(*buffer.address);
         const ir::Expr& array = arrayOf(*buffer.address);
         const ir::Expr start{.kind = ExprKind::AddressOf, .type = ir::pointerTo(array.type), .operands = {array}};
@@ -83,8 +84,8 @@ class MarkedProgram {
       before_[construct.steps[index].stmt].push_back(call(Mark::Kind::Step, index, zero, zero));
   }
 
-  rewrite::Body marked(const rewrite::Body& body) {
-    rewrite::Body result;
+  edit::Body marked(const edit::Body& body) {
+    edit::Body result;
     for (const ir::Stmt& stmt : body) {
       std::ranges::copy(before_[&stmt], std::back_inserter(result));
       ir::Stmt& copy = result.emplace_back(stmt);
@@ -148,14 +149,14 @@ class Follower {
     if (comm) size_ = static_cast<int>(comm->members.size());
     if (comm && !topology_) topology_ = comm->topology;
     Message& message = messages_[&send] = {.execution = ranks_[send.rank()].executions};
-    for (const Cell& cell : cellsOf(send, buffersOf(*send.call->site.expr).front()))
+    for (const Cell& cell : cellsOf(send, ir::buffersOf(*send.call->site.expr).front()))
       message.blocks.push_back(contentOf(send.rank(), cell));
   }
 
   void deliver(const ranks::Operation& send, const ranks::Operation& receive) {
     const Message& message = messages_[&send];
     Rank& rank = ranks_[receive.rank()];
-    const std::vector<Cell> cells = cellsOf(receive, buffersOf(*receive.call->site.expr).back());
+    const std::vector<Cell> cells = cellsOf(receive, ir::buffersOf(*receive.call->site.expr).back());
     // Only a combination comes out the same whichever sender a wildcard takes.
     const bool isByChance = receive.call->is(Role::Source, mpi::Meaning::AnySource) && construct_.op == ir::Op::None;
     isSpoilt_ |= message.execution != rank.executions || cells.size() != message.blocks.size() || isByChance ||
@@ -225,7 +226,7 @@ class Follower {
   }
 
   bool takesOneBlock(const Rank& rank, const DataStep& step, bool hasSeenMessages) const {
-    if (step.length) return rewrite::sameExpr(*step.length, *construct_.pieces[rank.passage.piece].unit);
+    if (step.length) return edit::sameExpr(*step.length, *construct_.pieces[rank.passage.piece].unit);
     return step.to->type->size == 0 ? hasSeenMessages && rank.coversObjects : step.to->type->size == rank.unit;
   }
 
@@ -238,14 +239,14 @@ class Follower {
     rank.passage.written[{construct_.indexOf(*step.to)}] = std::move(result);
   }
 
-  std::vector<Cell> cellsOf(const ranks::Operation& operation, const BufferArgument& argument) {
+  std::vector<Cell> cellsOf(const ranks::Operation& operation, const ir::BufferArgument& argument) {
     Rank& rank = ranks_[operation.rank()];
     const size_t variable = construct_.indexOf(*argument.address);
     const ranks::Value &address = operation.buffer->address, &origin = rank.origins[variable];
     const auto bytes = operation.buffer->bytes();
     rank.coversObjects &= address.isExactAddress() && address.object->size == bytes;
     if (!construct_.variables[variable].isBlocked) {
-      isSpoilt_ |= bytes != rank.unit || (!bytes && !rewrite::sameExpr(*argument.count, *construct_.pieces[0].unit));
+      isSpoilt_ |= bytes != rank.unit || (!bytes && !edit::sameExpr(*argument.count, *construct_.pieces[0].unit));
       return {{variable}};
     }
     const int64_t offset = address.bits - origin.bits, unit = rank.unit.value_or(0);
@@ -271,9 +272,6 @@ struct Recording {
   std::span<const Construct> constructs;
   std::deque<std::vector<Follower>> runs;
 };
-
-/// Monitors are made by a plain function, which can reach the recording only this way.
-thread_local Recording* currentRecording = nullptr;
 
 class Recorder : public ranks::Monitor {
  public:
@@ -319,11 +317,8 @@ std::vector<std::vector<Execution>> replay(const Context& context, std::span<con
   if (constructs.empty() || options.rankCounts.empty()) return executions;
   const MarkedProgram marked(context.program, constructs);
   Recording recording{marked, constructs};
-  const ranks::MonitorMaker maker{
-      "", []() -> std::unique_ptr<ranks::Monitor> { return std::make_unique<Recorder>(*currentRecording); }};
-  currentRecording = &recording;
+  const ranks::MonitorMaker maker{RuleId::HandWrittenCollective, [&] { return std::make_unique<Recorder>(recording); }};
   ranks::explore(marked.program(), options, {&maker, 1});
-  currentRecording = nullptr;
   for (size_t index = 0; index < constructs.size(); ++index) {
     const auto adds = [&](std::vector<Follower>& run) { return run[index].addExecutionsTo(executions[index]); };
     if (!std::ranges::all_of(recording.runs, adds)) executions[index].clear();

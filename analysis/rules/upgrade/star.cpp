@@ -4,14 +4,15 @@
 #include <map>
 #include <set>
 
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/upgrade/advice.h"
 
 namespace mpils::rules {
 namespace {
 
+using edit::sameExpr;
 using mpi::Role;
-using rewrite::sameExpr;
 
 /// Whether in every finished run the calls talk only to each other, and one rank equally often to each of the rest.
 bool holdsInRuns(const ranks::Report& runs, const Star& star) {
@@ -35,15 +36,15 @@ bool holdsInRuns(const ranks::Report& runs, const Star& star) {
 
 bool isPlainTransfer(const flow::Facts& facts, const ir::Site& call, mpi::Operation operation) {
   const ir::Stmt* stmt = facts.cfg(*call.function).stmtOf(*call.expr);
-  return ir::routineOf(*call.expr) == &routineFor(operation) && stmt && rewrite::soleMpiCall(*stmt) == call.expr &&
-         buffersOf(*call.expr).size() == 1 && baseOf(*buffersOf(*call.expr).front().address) &&
+  return ir::routineOf(*call.expr) == &routineFor(operation) && stmt && edit::soleMpiCall(*stmt) == call.expr &&
+         ir::buffersOf(*call.expr).size() == 1 && baseOf(*ir::buffersOf(*call.expr).front().address) &&
          !call.function->hasErrors;
 }
 
 bool areAlike(const flow::Facts& facts, const ir::Site& send, const ir::Site& receive) {
   const ir::Function& function = *send.function;
   const ir::Expr* status = ir::argumentOf(*receive.expr, Role::Status);
-  return sameExpr(*buffersOf(*send.expr).front().type, *buffersOf(*receive.expr).front().type) &&
+  return sameExpr(*ir::buffersOf(*send.expr).front().type, *ir::buffersOf(*receive.expr).front().type) &&
          sameExpr(*ir::argumentOf(*send.expr, Role::Comm), *ir::argumentOf(*receive.expr, Role::Comm)) &&
          !(keepsStatus(status) &&
            isReadAfter(facts, function, *facts.cfg(function).stmtOf(*receive.expr), facts.targetOf(function, *status)));

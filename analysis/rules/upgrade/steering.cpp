@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/rewrite/cursor.h"
+#include "analysis/edit/cursor.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
@@ -15,7 +15,7 @@ constexpr int64_t largestTriedRank = 4;
 std::optional<CountedLoop> loopCounting(const flow::Cfg& cfg, const ir::Expr& use) {
   for (const ir::Stmt* outer = cfg.stmtOf(use); outer; outer = cfg.parentOf(*outer)) {
     const auto loop = countedLoop(*outer);
-    if (loop && rewrite::sameExpr(*loop->variable, use)) return loop;
+    if (loop && edit::sameExpr(*loop->variable, use)) return loop;
   }
   return std::nullopt;
 }
@@ -23,7 +23,7 @@ std::optional<CountedLoop> loopCounting(const flow::Cfg& cfg, const ir::Expr& us
 bool followsFromRanks(const flow::Facts& facts, const ir::Site& value, const ir::Expr* root, int depth = 0) {
   constexpr int deepestCounter = 4;
   const ir::Expr& bare = ir::withoutCasts(*value.expr);
-  if (root && rewrite::sameExpr(bare, ir::withoutCasts(*root))) return true;
+  if (root && edit::sameExpr(bare, ir::withoutCasts(*root))) return true;
   if (bare.kind == ir::ExprKind::Integer) return bare.integer <= largestTriedRank;
   if (bare.kind == ir::ExprKind::Unary || bare.kind == ir::ExprKind::Binary || bare.kind == ir::ExprKind::Conditional)
     return std::ranges::all_of(

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/upgrade/advice.h"
 
 namespace mpils::rules {
@@ -48,11 +49,11 @@ bool areSwappedPair(const ir::Function& function, const flow::Region* left, cons
         expr.kind == ExprKind::Assign || expr.kind == ExprKind::PostAssign || expr.kind == ExprKind::AddressOf;
     unexplained += mayChange && isOfPair(expr.operands.front());
     if (expr.builtin == ir::Builtin::Swap && std::ranges::all_of(expr.operands, [&](const ir::Expr& each) {
-          return placeAt(each) && isOfPair(*placeAt(each));
+          return ir::placeAt(each) && isOfPair(*ir::placeAt(each));
         }))
       unexplained -= 2;
   });
-  const auto explain = [&](const rewrite::Body& body) {
+  const auto explain = [&](const edit::Body& body) {
     for (size_t index = 0; index < body.size(); ++index) {
       const auto* sides = sidesOf(body[index]);
       if (!sides || !isOfPair((*sides)[0])) continue;
@@ -179,13 +180,13 @@ bool canSplitStencil(const flow::Facts& facts, const Exchange& exchange, const C
   return Splitter(facts, *exchange.function, loop).allows(exchange);
 }
 
-void splitStencil(rewrite::Editor& editor, const CountedLoop& loop, const rewrite::Code& waits) {
+void splitStencil(edit::Editor& editor, const CountedLoop& loop, const edit::Code& waits) {
   const std::string first = editor.operand(*loop.first), limit = editor.text(*loop.limit);
   if (!editor.canDuplicate(*loop.written)) editor.fail();
   const auto literal = literalOf(*loop.first);
 
-  rewrite::Code code{rewrite::copyOf(*loop.written, {{loop.first->span, editor.shifted(*loop.first, 1)},
-                                                     {loop.limit->span, editor.shifted(*loop.limit, -1)}})};
+  edit::Code code{edit::copyOf(*loop.written, {{loop.first->span, editor.shifted(*loop.first, 1)},
+                                               {loop.limit->span, editor.shifted(*loop.limit, -1)}})};
   code.insert(code.end(), waits.begin(), waits.end());
   // One stride from the first iteration to the last, which may be the same one.
   const std::string stride = literal ? editor.shifted(*loop.limit, -*literal - !loop.includesLimit)
@@ -193,16 +194,16 @@ void splitStencil(rewrite::Editor& editor, const CountedLoop& loop, const rewrit
   const bool isPositive = literal && literalOf(*loop.limit) > *literal + 1;
   if (editor.isFortran()) {
     if (loop.loop->exprs.size() > 3 && loop.loop->exprs[3].kind != ExprKind::Absent) editor.fail();
-    code.push_back(rewrite::copyOf(
+    code.push_back(edit::copyOf(
         *loop.written,
         {{loop.limit->span, limit + ", " + (isPositive ? stride : editor.keyword("max") + "(" + stride + ", 1)")}}));
   } else {
     const ir::Expr& step = loop.loop->exprs[1];
     if (!editor.canQuote(step)) editor.fail();
     const std::string variable = editor.text(step.operands.front());
-    code.push_back(rewrite::copyOf(
-        *loop.written,
-        {{step.span, variable + " += " + (isPositive ? stride : stride + " > 0 ? " + stride + " : 1")}}));
+    code.push_back(
+        edit::copyOf(*loop.written,
+                     {{step.span, variable + " += " + (isPositive ? stride : stride + " > 0 ? " + stride + " : 1")}}));
   }
   editor.replace(*loop.written, code);
 }

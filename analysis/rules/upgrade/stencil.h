@@ -9,6 +9,6 @@ namespace mpils::rules {
 bool canSplitStencil(const flow::Facts& facts, const Exchange& exchange, const CountedLoop& loop);
 
 /// Replaces the loop by its interior, `waits`, and its two edges.
-void splitStencil(rewrite::Editor& editor, const CountedLoop& loop, const rewrite::Code& waits);
+void splitStencil(edit::Editor& editor, const CountedLoop& loop, const edit::Code& waits);
 
 }  // namespace mpils::rules

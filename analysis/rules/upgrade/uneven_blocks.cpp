@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/rewrite/datatype.h"
-#include "analysis/rules/fixes/offer.h"
+#include "analysis/edit/datatype.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/exchange.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/upgrade/advice.h"
 #include "analysis/rules/upgrade/blocks.h"
@@ -13,16 +14,16 @@
 namespace mpils::rules {
 namespace {
 
+using edit::sameExpr;
+using edit::statement;
 using ir::ExprKind;
 using mpi::Role;
-using rewrite::sameExpr;
-using rewrite::statement;
 
 /// The subscript or offset at which a buffer starts in an array of one dimension, or null.
 const ir::Expr* offsetOf(const ir::Function& function, const ir::Expr& address) {
-  const ir::Expr& inner = placeAt(address) ? *placeAt(address) : ir::withoutCasts(address);
-  const bool isOffset = !placeAt(address) && inner.kind == ExprKind::Binary && inner.op == ir::Op::Add;
-  const bool isElement = placeAt(address) && inner.kind == ExprKind::Index && inner.operands.size() == 2;
+  const ir::Expr& inner = ir::placeAt(address) ? *ir::placeAt(address) : ir::withoutCasts(address);
+  const bool isOffset = !ir::placeAt(address) && inner.kind == ExprKind::Binary && inner.op == ir::Op::Add;
+  const bool isElement = ir::placeAt(address) && inner.kind == ExprKind::Index && inner.operands.size() == 2;
   if ((!isOffset && !isElement) || !isStartOfVariable(function, inner.operands[0]) ||
       ir::withoutCasts(inner.operands[0]).kind == ExprKind::Index)
     return nullptr;
@@ -41,7 +42,7 @@ class Rewrite {
         cfg_(facts_.cfg(function_)),
         star_(star),
         loop_(star.loop),
-        blocks_(buffersOf(*star.hub.expr).front()),
+        blocks_(ir::buffersOf(*star.hub.expr).front()),
         offset_(offsetOf(function_, *blocks_.address)),
         editor_(context.program, function_) {}
 
@@ -52,7 +53,7 @@ class Rewrite {
   std::vector<Fix> fixes() {
     std::vector<Fix> fixes;
     if (!offset_ || !countsAgree() || !haveOneLayout() || !loopOnlyDescribesBlocks()) return fixes;
-    const BufferArgument own = buffersOf(*star_.leaf.expr).front();
+    const ir::BufferArgument own = ir::buffersOf(*star_.leaf.expr).front();
     const std::string none = editor_.isFortran() ? "(/ 0 /)" : "NULL";
     const std::string unused = editor_.isFortran() ? editor_.constant("MPI_BOTTOM") : "NULL";
     editor_.replaceCall(*star_.leaf.expr, routine(),
@@ -65,7 +66,7 @@ class Rewrite {
  private:
   /// A receive may offer more room than the message needs, and a collective may not.
   bool countsAgree() const {
-    const ir::Expr& room = *buffersOf(*star_.receive().expr).front().count;
+    const ir::Expr& room = *ir::buffersOf(*star_.receive().expr).front().count;
     const bool isAlikeForAll = star_.gathers ? !mentions(room, *loop_.variable) &&
                                                    !facts_.conflict(facts_.effectsOf(function_, *loop_.written),
                                                                     facts_.effectsOf(function_, room))
@@ -82,7 +83,7 @@ class Rewrite {
   bool haveOneLayout() const {
     const mpi::Constant* datatype = Values(facts_).constantOf(function_, *blocks_.type);
     const ir::Expr whole{.kind = ExprKind::AddressOf, .operands = {arrayOf(*blocks_.address)}};
-    return datatype && rewrite::bufferElement(ir::withoutCasts(*blocks_.address).type)->size == datatype->bytes &&
+    return datatype && edit::bufferElement(ir::withoutCasts(*blocks_.address).type)->size == datatype->bytes &&
 
            (!editor_.isFortran() || isPassedInPlace(facts_, function_, whole));
   }
@@ -97,8 +98,8 @@ class Rewrite {
     });
   }
 
-  rewrite::Arguments argumentsFor(const std::string& own, const std::string& ownCount, const std::string& all,
-                                  const std::string& counts, const std::string& offsets) {
+  edit::Arguments argumentsFor(const std::string& own, const std::string& ownCount, const std::string& all,
+                               const std::string& counts, const std::string& offsets) {
     const std::string type = editor_.text(*blocks_.type);
     const bool gathers = star_.gathers;
     return {{gathers ? Role::SendBuffer : Role::RecvBuffer, own},
@@ -113,7 +114,7 @@ class Rewrite {
   }
 
   /// The root's own block stays where the author's code has it.
-  rewrite::Snippet rootsCall(const std::string& counts, const std::string& offsets) {
+  edit::Snippet rootsCall(const std::string& counts, const std::string& offsets) {
     const std::string all = wholeArray(editor_, blocks_) + (editor_.isFortran() ? "(1)" : "");
     return editor_.call(routine(), argumentsFor(editor_.constant("MPI_IN_PLACE"), "0", all, counts, offsets));
   }
@@ -149,7 +150,7 @@ class Rewrite {
     const std::string offsets = editor_.declare({"displs", integer, isFortran ? ":" : *size}, *loop_.written);
     const auto note = [&](const std::string& rank, const std::string& count, const std::string& offset) {
       const std::string at = isFortran ? "(" + rank + ")" : "[" + rank + "]";
-      return rewrite::Code{statement(counts + at + " = " + count), statement(offsets + at + " = " + offset)};
+      return edit::Code{statement(counts + at + " = " + count), statement(offsets + at + " = " + offset)};
     };
     if (isFortran) {
       const std::string bounds = "(0:" + *size + " - 1)";
@@ -172,9 +173,9 @@ class Rewrite {
   const flow::Cfg& cfg_;
   const Star& star_;
   const CountedLoop& loop_;
-  BufferArgument blocks_;
+  ir::BufferArgument blocks_;
   const ir::Expr* offset_;
-  rewrite::Editor editor_;
+  edit::Editor editor_;
 };
 
 }  // namespace

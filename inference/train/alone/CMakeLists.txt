@@ -9,7 +9,7 @@ get_filename_component(PROJECT_SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/../../.. A
 include(${PROJECT_SOURCE_DIR}/cmake/Targets.cmake)
 find_package(Boost CONFIG REQUIRED)
 
-foreach(folder analysis/source analysis/mpi analysis/ir inference/encoding inference/network inference/decoding
+foreach(folder analysis/base analysis/mpi analysis/ir inference/encoding inference/network inference/decoding
         inference/train)
   add_subdirectory(${PROJECT_SOURCE_DIR}/${folder} ${folder})
 endforeach()

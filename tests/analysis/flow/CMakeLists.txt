@@ -1,1 +1,1 @@
-mpils_test(flow USES mpils_test_support mpils_hover NEEDS product)
+mpils_test(flow USES mpils_test_support NEEDS product)

@@ -4,8 +4,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <random>
 
-#include "analysis/hover/hover.h"
-#include "analysis/hover/markdown.h"
+#include "analysis/base/markdown.h"
+#include "analysis/ide/hover/hover.h"
 #include "analysis/ir/walk.h"
 #include "tests/support/checked.h"
 
@@ -229,10 +229,10 @@ end subroutine
 }
 
 TEST_CASE("users' text stays text") {
-  CHECK(hover::code("a`b``c") == "``` a`b``c ```");
-  CHECK(hover::code("f(x,\n    y | z)", true) == "`f(x, y \\| z)`");
-  CHECK(hover::escape("[a](b)<i>_x_.c") == "\\[a\\](b)\\<i\\>\\_x\\_.c");
-  CHECK(hover::code(std::string(59, 'a') + "éé") == "`" + std::string(59, 'a') + "é...`");
+  CHECK(markdown::code("a`b``c") == "``` a`b``c ```");
+  CHECK(markdown::code("f(x,\n    y | z)", true) == "`f(x, y \\| z)`");
+  CHECK(markdown::escape("[a](b)<i>_x_.c") == "\\[a\\](b)\\<i\\>\\_x\\_.c");
+  CHECK(markdown::code(std::string(59, 'a') + "éé") == "`" + std::string(59, 'a') + "é...`");
 }
 
 }  // namespace

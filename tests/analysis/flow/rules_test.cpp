@@ -16,7 +16,7 @@ void expectMarks(const std::string& name, const std::string& text) {
 void expectNone(const std::string& rule, const std::string& name, const std::string& text) {
   INFO(text);
   const Checked checked(name, text);
-  for (const Finding& finding : checked.findings()) CHECK(finding.rule != rule);
+  for (const Finding& finding : checked.findings()) CHECK(nameOf(finding.rule) != rule);
 }
 
 /// The fixed program no longer has the fault, and prints `output` on three ranks.
@@ -259,7 +259,7 @@ TEST_CASE("a hang that a flow rule explains gets that rule's fix") {
   if (rank == 2) printf("%d\n", passes);
 )"));
   REQUIRE(checked.findings().size() == 1);
-  CHECK(MpiProgram(checked.fixedFiles(checked.findings().front().rule)).run(3).output == "3\n");
+  CHECK(MpiProgram(checked.fixedFiles(nameOf(checked.findings().front().rule))).run(3).output == "3\n");
 }
 
 TEST_CASE("missing-reduction") {

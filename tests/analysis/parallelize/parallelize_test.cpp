@@ -7,8 +7,8 @@
 #include <random>
 #include <sstream>
 
+#include "analysis/base/paths.h"
 #include "analysis/parallelize/words.h"
-#include "analysis/project/paths.h"
 #include "tests/support/checked.h"
 #include "tests/support/run.h"
 
@@ -24,8 +24,7 @@ struct Converted {
     const auto loop = checked.cursors().empty() ? std::nullopt : std::optional(checked.cursors()[0].begin);
     const Outcome outcome = distribute(
         checked.analysis().context().facts,
-        {{{checked.path(name), std::make_shared<SourceText>(checked.files()[0].text), *project::languageOf(name)}}},
-        loop);
+        {{{checked.path(name), std::make_shared<SourceText>(checked.files()[0].text), *languageOf(name)}}}, loop);
     refusal = joined(outcome.refusals, "\n");
     notes = joined(outcome.notes, "\n");
     for (const Remark& remark : outcome.loops) loops += remark.text + "\n";
@@ -280,7 +279,7 @@ TEST_CASE("the hover says whether a loop can be distributed and what it would co
     std::vector<std::string> texts;
     for (const Location& cursor : checked.cursors())
       texts.push_back(
-          hoverAt(checked.analysis().context().facts, cursor.path, cursor.begin).value_or(hover::Hover{}).markdown);
+          hoverAt(checked.analysis().context().facts, cursor.path, cursor.begin).value_or(Hover{}).markdown);
     return texts;
   };
   const auto texts =

@@ -15,7 +15,7 @@ std::string wrongSend(const std::string& comm = "MPI_COMM_WORLD") {
 bool isReported(const std::string& body) {
   INFO(body);
   const Checked checked("a.c", cProgram(body));
-  for (const Finding& finding : checked.findings()) CHECK(finding.rule == "invalid-rank");
+  for (const Finding& finding : checked.findings()) CHECK(finding.rule == RuleId::InvalidRank);
   return !checked.findings().empty();
 }
 
@@ -44,7 +44,7 @@ TEST_CASE("In Fortran, an error is handled if something reads ierror") {
   call MPI_Send(rank, 1, MPI_INTEGER, nranks + 20, 0, MPI_COMM_WORLD, ierr)
 )";
   CHECK(Checked("a.f90", fortranProgram("", calls + "  if (ierr /= 0) print *, 'refused'")).findings().empty());
-  CHECK(Checked("a.f90", fortranProgram("", calls)).findings().at(0).rule == "invalid-rank");
+  CHECK(Checked("a.f90", fortranProgram("", calls)).findings().at(0).rule == RuleId::InvalidRank);
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ int main(int argc, char** argv) {
   Request request{Task::Review, test::sketchOf({"long.c", test::cProgram(body)})};
   useThreads(1);
   Ensemble ensemble(loadModel(argc > 1 ? argv[1] : "inference/model.weights"));
-  Decoder decoder(ensemble);
+  inference::Decoder decoder(ensemble);
   decoder.answer(request);
 
   const size_t before = decoder.windowsInferred();

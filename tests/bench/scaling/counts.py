@@ -10,7 +10,7 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 MPILS = ROOT / "build/bin/mpils"
-MACHINE = ROOT / "tests/analysis/scaling/stored/machine-1.json"
+MACHINE = ROOT / "tests/measure/scaling/stored/machine-1.json"
 RANKS = 256
 SIZE = 2000
 PROGRAMS = {HERE / "patterns.c": ["{n}"], ROOT / "examples/scaling/heat.c": ["{n}", "20"]}

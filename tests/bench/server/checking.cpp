@@ -8,7 +8,8 @@
 #include <format>
 #include <iostream>
 
-#include "analysis/worker/process.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
 #include "tests/bench/server/benchmarks.h"
 #include "tests/support/generated.h"
 #include "tests/support/run.h"
@@ -38,7 +39,7 @@ Cost costOf(const Words& command, const test::Scratch& scratch, int repeats) {
 }
 
 void compareSizes(std::string_view what, const std::function<std::vector<test::SourceFile>(int scale)>& files) {
-  const Words command{worker::siblingPath("mpils"), "check", "."};
+  const Words command{siblingPath("mpils"), "check", "."};
   const Cost small = costOf(command, test::Scratch(files(1)), 3);
   const Cost large = costOf(command, test::Scratch(files(10)), 1);
   std::cout << std::format("ten times the {}: {:.0f} to {:.0f} ms ({:.1f} times), {:.0f} to {:.0f} MB ({:.1f} times)\n",
@@ -51,7 +52,7 @@ void compareSizes(std::string_view what, const std::function<std::vector<test::S
 void measureSmallCheck() {
   const test::Scratch scratch({{"main.c", test::ringProgram(Language::C, 2, 3)}});
   const std::string folder = test::run({"sh", "-c", "printf %s $(dirname $(which mpicc))/../include"}).output;
-  const Cost ours = costOf({worker::siblingPath("mpils"), "check", "--no-model", "main.c"}, scratch, 21);
+  const Cost ours = costOf({siblingPath("mpils"), "check", "--no-model", "main.c"}, scratch, 21);
   const Cost peer =
       costOf({"clang-tidy", "-checks=-*,mpi-*,clang-analyzer-optin.mpi.*", "main.c", "--", "-I" + folder}, scratch, 21);
   std::cout << std::format("a small file: {:.0f} ms; clang-tidy {:.0f} ms\n", ours.milliseconds, peer.milliseconds);

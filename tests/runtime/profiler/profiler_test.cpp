@@ -8,11 +8,12 @@
 #include <set>
 #include <sstream>
 
-#include "analysis/profile/figures.h"
-#include "analysis/profile/profile.h"
-#include "analysis/profile/wrappers.h"
-#include "analysis/worker/process.h"
-#include "server/profiling/report.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/process.h"
+#include "measure/profile/figures.h"
+#include "measure/profile/profile.h"
+#include "measure/profile/reports/report.h"
+#include "measure/profile/wrappers.h"
 #include "tests/support/run.h"
 
 namespace mpils::test {
@@ -40,7 +41,7 @@ class Profiled {
 
   Outcome mpils(const std::string& arguments) const {
     Words words{"MPIR_CVAR_CH4_PROGRESS_THROTTLE=1", "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT=1",
-                "MPIEXEC_TIMEOUT=100", worker::siblingPath("mpils"), "profile"};
+                "MPIEXEC_TIMEOUT=100", siblingPath("mpils"), "profile"};
     for (const std::string& word : wordsOf(arguments)) words.push_back(word);
     return run(words, scratch_.folder());
   }

@@ -37,18 +37,19 @@ class Bench {
     happened_.notify_all();
   }
 
-  std::shared_ptr<const driver::Snapshot> analyse(const driver::Request& request) {
+  std::shared_ptr<const ide::Snapshot> analyse(const ide::Request& request) {
     const std::string& text = request.buffers.at(request.targets.files.at(0))->bytes();
     log((request.onlyParse ? "index " : "start ") + text);
     if (text == "throw") throw std::runtime_error("thrown");
     if (text.starts_with("slow")) sleepFor(1h, request.stop);
     if (text.starts_with("stormy")) scheduler.refresh();
     if (request.stop.stop_requested()) return nullptr;
-    auto snapshot = std::make_shared<driver::Snapshot>();
+    auto snapshot = std::make_shared<ide::Snapshot>();
     snapshot->isPending = text.starts_with("large") && !request.mayWait;
     if (text == "reader") {
       const Name other = path("b.c");
-      snapshot->sources.set(other, std::make_shared<driver::Parsed>(driver::Parsed{.inputs = {{other, nullptr}}}));
+      snapshot->sources.set(other,
+                            std::make_shared<workspace::Parsed>(workspace::Parsed{.inputs = {{other, nullptr}}}));
       request.buffers.contains(other) ? scheduler.close(other) : log("read from disk");
     }
     return snapshot;

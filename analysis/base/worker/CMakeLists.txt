@@ -1,0 +1,1 @@
+mpils_library(worker USES mpils_base)

@@ -1,0 +1,1 @@
+mpils_library(edit USES mpils_ir)

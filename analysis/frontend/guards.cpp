@@ -1,0 +1,258 @@
+#include "analysis/frontend/guards.h"
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <utility>
+
+#include "analysis/mpi/plans.h"
+
+namespace mpils::frontend {
+namespace {
+
+using Words = std::vector<std::string>;
+
+bool isAmong(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
+}
+
+bool isWordCharacter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
+}
+
+std::string upperCase(std::string_view text) {
+  std::string upper(text);
+  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  return upper;
+}
+
+Words wordsOf(std::string_view macro) {
+  Words words(1);
+  for (const char c : upperCase(macro)) c == '_' ? void(words.emplace_back()) : words.back().push_back(c);
+  std::erase(words, "");
+  return words;
+}
+
+bool isNegative(const Words& words) {
+  return std::ranges::any_of(words, [](const std::string& word) {
+    return isAmong(
+        word, {"NO",     "NOT",   "NON",   "DONT",  "WITHOUT", "DISABLE", "DISABLED", "STUB", "STUBS", "FAKE", "DUMMY",
+               "SERIAL", "NOMPI", "DEBUG", "AWARE", "CUDA",    "GPU",     "THREAD",   "OPEN", "LAM",   "SGI",  "HP"});
+  });
+}
+
+/// USE_MPI, HAVE_MPI_H, FOO_ENABLE_MPI, MPI_ON, _MPI. These are defined wherever they are tested, so that a file with
+/// no MPI call of its own agrees with the others on what a structure holds and which helpers run.
+bool isMpiSwitch(std::string_view macro) {
+  Words words = wordsOf(macro);
+  if (words.empty() || isNegative(words)) return false;
+  if (isAmong(words.back(), {"USEMPI", "HAVEMPI", "WITHMPI", "DOMPI"})) return true;
+  if (words.size() > 2 && words.back() == "H" && words[words.size() - 3] == "HAVE") words.pop_back();
+  const bool hasSuffix =
+      isAmong(words.back(), {"ON", "ENABLED", "SUPPORT", "BUILD", "PARALLEL", "AVAILABLE", "FOUND", "USE", "OPT"});
+  if (hasSuffix) words.pop_back();
+  if (words.empty() || words.back() != "MPI") return false;
+  return hasSuffix || words.size() == 1 ||
+         isAmong(words[words.size() - 2], {"USE", "USES", "USING", "HAVE", "HAS", "WITH", "DO", "ENABLE", "PARALLEL"});
+}
+
+/// FOO_MPI, DM_PARALLEL: believed only where they guard MPI code.
+bool mayBeMpiSwitch(std::string_view macro) {
+  const Words words = wordsOf(macro);
+  return !words.empty() && !isNegative(words) && isAmong(words.back(), {"MPI", "PARALLEL", "DISTRIBUTED"});
+}
+
+/// An #if with its #elif and #else branches.
+struct Conditional {
+  struct Branch {
+    Words needs;  ///< Macros whose definition would help to select it.
+    bool needsOnlyOne = false;
+    bool usesMpi = false;
+    bool startsMpi = false;  ///< Includes MPI's header or calls Init.
+  };
+  std::vector<Branch> branches;
+  Words negated;  ///< What `#else` needs.
+};
+
+class Scanner {
+ public:
+  Scanner(std::string_view text, bool isFortran) : text_(text), isFortran_(isFortran) {}
+
+  Outline scan() && {
+    for (bool isLineStart = true; at_ < text_.size();) {
+      const std::string_view token = next();
+      if (token == "#" && isLineStart) {
+        directive();
+        continue;
+      }
+      isLineStart = token == "\n";
+      if (token.size() >= 3) word(token);
+      if (!token.empty()) previous_ = token;
+    }
+    while (!open_.empty()) close();
+    outline_.guards.assign(guards_.begin(), guards_.end());
+    return std::move(outline_);
+  }
+
+ private:
+  bool ahead(std::string_view start) const { return text_.substr(at_).starts_with(start); }
+  void skipTo(std::string_view end, size_t from) { at_ = std::min(text_.find(end, from), text_.size()); }
+
+  bool isFortranComment() const {
+    if (text_[at_] == '!') return !isInDirective_;
+    const bool isFirstColumn = at_ == 0 || text_[at_ - 1] == '\n';
+    return isFirstColumn && (ahead("c ") || ahead("C ") || ahead("*"));
+  }
+
+  void skipBlanks() {
+    while (at_ < text_.size()) {
+      const char first = text_[at_];
+      if (first == ' ') {
+        ++at_;
+        continue;
+      }
+      const bool mayStartComment = first == '/' || (isFortran_ && isFortranComment());
+      if (first > ' ' && first != '\\' && !mayStartComment) return;
+      if (ahead("\\\n") || ahead("\\\r\n")) {
+        at_ = text_.find('\n', at_) + 1;
+      } else if (text_[at_] != '\n' && std::isspace(static_cast<unsigned char>(text_[at_]))) {
+        ++at_;
+      } else if (isFortran_ ? isFortranComment() : ahead("//")) {
+        skipTo("\n", at_);
+      } else if ((!isFortran_ || isInDirective_) && ahead("/*")) {
+        skipTo("*/", at_ + 2);
+        at_ = std::min(at_ + 2, text_.size());
+      } else {
+        return;
+      }
+    }
+  }
+
+  /// A word, a quoted text, a line end or any other single character. Empty at the end.
+  std::string_view next() {
+    skipBlanks();
+    const size_t begin = at_;
+    if (at_ == text_.size()) return {};
+    const char first = text_[at_++];
+    if (isWordCharacter(first)) {
+      while (at_ < text_.size() && isWordCharacter(text_[at_])) ++at_;
+    } else if (first == '"' || first == '\'') {
+      while (at_ < text_.size() && text_[at_] != '\n') {
+        const char c = text_[at_++];
+        if (c == first) break;
+        if (c == '\\' && !isFortran_ && at_ < text_.size()) ++at_;
+      }
+    }
+    return text_.substr(begin, at_ - begin);
+  }
+
+  void word(std::string_view token) {
+    if (isFortran_) {
+      const std::string upper = upperCase(token);
+      const bool isUse = upperCase(previous_) == "USE" && isAmong(upper, {"MPI", "MPI_F08"});
+      if (isUse || upper.find("MPIF.H") == 1) return noteMpi(true);
+      if (!upper.starts_with("MPI_") && !mpi::hasPlanPrefix(token)) return;
+    } else if (!token.starts_with("MPI_") && !token.starts_with("PMPI_") && !mpi::hasPlanPrefix(token)) {
+      if (token == "MPI" && ahead("::")) outline_.usesCxxBindings = outline_.mentionsMpi = true;
+      return;
+    }
+    const auto end = static_cast<uint32_t>(at_);
+    const mpi::Routine* routine = mpi::findRoutine(token);
+    skipBlanks();
+    const bool isDeclared = isAmong(previous_, {"int", "void", "double"});
+    const bool isCall = routine && (isFortran_ || (ahead("(") && token.ends_with(routine->name) && !isDeclared));
+    if (isCall && !isInDirective_) outline_.mpiCalls.push_back({routine->id, end - uint32_t(token.size()), end});
+    noteMpi(isCall && routine->operation == mpi::Operation::Init);
+  }
+
+  void noteMpi(bool starts) {
+    outline_.mentionsMpi = true;
+    for (Conditional& conditional : open_) {
+      conditional.branches.back().usesMpi = true;
+      conditional.branches.back().startsMpi |= starts;
+    }
+  }
+
+  void directive() {
+    isInDirective_ = true;
+    std::vector<std::string_view> tokens;
+    for (std::string_view token = next(); !token.empty() && token != "\n"; token = next()) {
+      tokens.push_back(token);
+      if (tokens.size() > 2 && tokens.front() == "define" && token.size() >= 3) word(token);
+    }
+    isInDirective_ = false;
+    if (tokens.empty()) return;
+    const std::string_view kind = tokens.front();
+    if (kind == "include" && tokens.size() > 1) include(tokens);
+    if (kind == "define" && tokens.size() == 2 && tokens[1] == justNegated_) guards_.erase(justNegated_);
+    justNegated_ = kind == "ifndef" && tokens.size() == 2 ? tokens[1] : "";
+    if (isAmong(kind, {"if", "ifdef", "ifndef"})) open_.emplace_back();
+    if (open_.empty()) return;
+    if (kind.starts_with("if") || kind.starts_with("elif")) condition(tokens);
+    if (kind == "else") open_.back().branches.push_back({.needs = open_.back().negated});
+    if (kind == "endif") close();
+  }
+
+  void include(const std::vector<std::string_view>& tokens) {
+    const std::string_view whole(tokens[1].begin(), tokens.back().end());
+    const bool isAngled = whole.front() == '<';
+    if (!isAngled && whole.front() != '"') return;
+    const std::string_view spelling = whole.substr(1, whole.find(isAngled ? '>' : '"', 1) - 1);
+    outline_.includes.push_back({std::string(spelling), isAngled});
+    if (isMpiInclude(spelling)) noteMpi(true);
+  }
+
+  void condition(const std::vector<std::string_view>& tokens) {
+    Conditional& conditional = open_.back();
+    Conditional::Branch& branch = conditional.branches.emplace_back();
+    std::vector<bool> groupIsNegated{tokens.front().ends_with("ndef")};
+    bool isNegated = false;
+    for (size_t i = 1; i < tokens.size(); ++i) {
+      const std::string_view token = tokens[i];
+      if (token == "!" && (i + 1 == tokens.size() || tokens[i + 1] != "=")) isNegated = !isNegated;
+      if (token == "|") branch.needsOnlyOne = true;
+      if (token == "(") groupIsNegated.push_back(groupIsNegated.back() != std::exchange(isNegated, false));
+      if (token == ")" && groupIsNegated.size() > 1) groupIsNegated.pop_back();
+      if (token == "defined" || !isWordCharacter(token[0]) || std::isdigit(token[0])) continue;
+      const bool mustBeUndefined = groupIsNegated.back() != std::exchange(isNegated, false);
+      (mustBeUndefined ? conditional.negated : branch.needs).emplace_back(token);
+      if (isMpiSwitch(token)) guards_.emplace(token);
+    }
+  }
+
+  /// A macro that chooses between two ways of using MPI is left alone.
+  void close() {
+    const Conditional conditional = std::move(open_.back());
+    open_.pop_back();
+    const auto usesMpi = &Conditional::Branch::usesMpi;
+    if (std::ranges::count(conditional.branches, true, usesMpi) != 1) return;
+    const Conditional::Branch& branch = *std::ranges::find(conditional.branches, true, usesMpi);
+    if (std::ranges::any_of(branch.needs, isMpiSwitch)) return;
+    for (const std::string& macro : branch.needs) {
+      const bool isPlausible = branch.startsMpi && !macro.starts_with('_') && !isNegative(wordsOf(macro));
+      if (!isPlausible && !mayBeMpiSwitch(macro)) continue;
+      guards_.insert(macro);
+      if (branch.needsOnlyOne) return;
+    }
+  }
+
+  std::string_view text_;
+  bool isFortran_;
+  size_t at_ = 0;
+  bool isInDirective_ = false;
+  std::string_view previous_;
+  std::string justNegated_;  ///< By the directive before: if it is now defined, it is an include guard.
+  std::vector<Conditional> open_;
+  std::set<std::string> guards_;
+  Outline outline_;
+};
+
+}  // namespace
+
+Outline outlineOf(std::string_view text, bool isFortran) { return Scanner(text, isFortran).scan(); }
+
+bool isMpiInclude(std::string_view spelling) {
+  return isAmong(spelling.substr(spelling.rfind('/') + 1), {"mpi.h", "mpif.h"}) || spelling == "mpils/exchange.h";
+}
+
+}  // namespace mpils::frontend

@@ -1,1 +1,0 @@
-mpils_library(hover USES mpils_flow)

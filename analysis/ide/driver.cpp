@@ -1,0 +1,283 @@
+#include "analysis/ide/driver.h"
+
+#include <algorithm>
+
+#include "analysis/base/parallel.h"
+#include "analysis/base/paths.h"
+#include "analysis/base/worker/guard.h"
+#include "analysis/base/worker/stack.h"
+#include "analysis/ide/reports.h"
+#include "analysis/rules/data/fixes/halo_plan.h"
+#include "analysis/rules/proof/proof.h"
+#include "analysis/workspace/loader.h"
+
+namespace mpils::ide {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool canReuseEarlier(const Request& request, const Snapshot& snapshot) {
+  return request.earlier && request.earlier->project->settings().hasSameSource(snapshot.project->settings());
+}
+
+/// The files that an earlier request had to parse are the best guess at those that this one needs.
+workspace::Sources inheritedSources(const Request& request, const Snapshot& snapshot) {
+  if (!canReuseEarlier(request, snapshot)) return {};
+  workspace::Sources sources = request.earlier->sources;
+  for (const auto& [path, source] : request.earlier->sources.all()) {
+    if (!snapshot.files->read(path).text || isHeaderFile(path.str())) sources.remove(path);
+  }
+  return sources;
+}
+
+bool isSameProgram(const ir::Program& left, const ir::Program& right) {
+  return left.entry == right.entry && left.functions == right.functions && left.units == right.units &&
+         std::ranges::all_of(left.sources, [&](const auto& source) {
+           const auto other = right.sources.find(source.first);
+           return other != right.sources.end() && sameText(source.second, other->second);
+         });
+}
+
+std::shared_ptr<const rules::Analysis> earlierAnalysis(const Request& request, const Snapshot& snapshot,
+                                                       const ir::Program& program) {
+  if (!canReuseEarlier(request, snapshot)) return nullptr;
+  const auto& analyses = request.earlier->analyses;
+  const auto found =
+      std::ranges::find_if(analyses, [&](auto& each) { return isSameProgram(program, each->context().program); });
+  return found == analyses.end() ? nullptr : *found;
+}
+
+/// A target that holds some of the program's code, or nothing.
+Name targetIn(const ir::Program& program, const std::vector<Name>& targets, const Files& files) {
+  for (const ir::Function* function : program.functions) {
+    if (std::ranges::binary_search(targets, function->location.path)) return function->location.path;
+  }
+  // A fragment of statements, or a header of macros, has no function of its own.
+  for (const auto& unit : program.units) {
+    for (const Name path : unit->includes) {
+      const Text text = std::ranges::binary_search(targets, path) ? files.read(path).text : nullptr;
+      if (text && workspace::skimOf(text->bytes(), unit->language).mentionsMpi) return path;
+    }
+  }
+  return {};
+}
+
+/// An edit to a library can't wait for every program that uses it.
+constexpr size_t mostProgramsWhileEditing = 8;
+
+/// Keeps the programs that start in an open file, then those that start nearest to `target`.
+void keepNearest(std::vector<ir::Program>& programs, Name target, const Buffers& open) {
+  std::ranges::stable_sort(programs, {}, [&](const ir::Program& program) {
+    const Name start = program.entry ? program.entry->location.path : target;
+    return std::pair(!open.contains(start), folderDistance(target, start));
+  });
+  programs.resize(mostProgramsWhileEditing);
+}
+
+void noteOmittedPrograms(FileReport& report, size_t count) {
+  report.degrade(Status::Partial,
+                 std::to_string(count) + " more programs use this code; only `mpils check` analyses them");
+  // One of those may need what the others could do without.
+  std::erase_if(report.findings, [](const Finding& finding) { return rules::isAdvice(finding.family); });
+}
+
+/// Below this much code, the whole analysis is done before anyone could read a first finding.
+constexpr size_t largeProgramBytes = 20'000;
+
+bool isLarge(const ir::Program& program) {
+  size_t bytes = 0;
+  for (const ir::Function* function : program.functions) bytes += function->location.end - function->location.begin;
+  return bytes >= largeProgramBytes;
+}
+
+rules::Haste hasteFor(const Request& request, const Snapshot& snapshot, const ir::Program& program, bool hasSpareCore) {
+  if (!isLarge(program)) return {};
+  return {hasSpareCore, [&](std::vector<Finding> findings) {
+            std::erase_if(findings, [&](const Finding& finding) {
+              return std::ranges::count(request.targets.files, finding.location.path) == 0 ||
+                     snapshot.isSilenced(finding);
+            });
+            if (request.onFirstFaults && !findings.empty()) request.onFirstFaults(std::move(findings));
+          }};
+}
+
+/// For each rule and file. A listed fix costs an analysis, so listing all would grow with the square of the program.
+constexpr size_t mostFixesListed = 20;
+
+/// Counts finished pieces of work from many threads.
+class Counter {
+ public:
+  Counter(const workspace::Progress& progress, std::string_view activity, size_t total)
+      : progress_(progress), activity_(activity), total_(total) {}
+
+  void step() {
+    const std::scoped_lock lock(mutex_);
+    if (progress_) progress_(activity_, ++done_, total_);
+  }
+
+ private:
+  const workspace::Progress& progress_;
+  std::string_view activity_;
+  size_t total_;
+  size_t done_ = 0;
+  std::mutex mutex_;
+};
+
+}  // namespace
+
+Driver::Driver(workspace::Options options) : options_(std::move(options)), parser_(options_) {
+  worker::useLargeStacks();
+}
+
+std::vector<workspace::Targets> groupByProject(std::span<const Name> paths, std::span<const Name> knownRoots) {
+  std::map<Name, workspace::Root> rootsByFolder;
+  std::map<Name, workspace::Targets> groups;
+  for (const Name path : paths) {
+    std::error_code ignored;
+    const bool isFolder = fs::is_directory(path.str(), ignored);
+    const Name folder = isFolder ? path : Name(fs::path(path.str()).parent_path().native());
+    const auto [known, isNew] = rootsByFolder.try_emplace(folder);
+    if (isNew) known->second = workspace::findRoot(folder, knownRoots);
+    workspace::Targets& targets = groups[known->second.folder];
+    targets.root = {known->second.folder, targets.root.isCertain || known->second.isCertain || isFolder};
+    (isFolder ? targets.folders : targets.files).push_back(path);
+  }
+  std::vector<workspace::Targets> result;
+  result.reserve(groups.size());
+  for (auto& [root, targets] : groups) result.push_back(std::move(targets));
+  return result;
+}
+
+std::shared_ptr<const workspace::Project> Driver::projectAt(const workspace::Root& root) {
+  workspace::Settings settings = workspace::findSettings(root.folder.str());
+  const std::scoped_lock lock(mutex_);
+  KnownProject& known = projects_[root];
+  if (known.isStale || !known.project->settings().hasSameSource(settings)) {
+    known = {std::make_shared<workspace::Project>(root, std::move(settings), options_, known.project.get()), false};
+  }
+  return known.project;
+}
+
+void Driver::refresh() {
+  const std::scoped_lock lock(mutex_);
+  for (auto& [root, known] : projects_) known.isStale = true;
+}
+
+std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
+  auto snapshot = std::make_shared<Snapshot>();
+  snapshot->project = projectAt(request.targets.root);
+  snapshot->files = std::make_shared<Files>(disk_, request.buffers);
+  snapshot->sources = inheritedSources(request, *snapshot);
+
+  std::vector<Name> targets = snapshot->project->sourcesIn(request.targets.folders);
+  const workspace::LoadRequest wanted{request.targets, request.mayWait, request.needsAllDefinitions, request.stop,
+                                      request.progress};
+  workspace::Loader loader(wanted, *snapshot->project, *snapshot->files, parser_, options_.jobs, snapshot->sources);
+  snapshot->isPending = !loader.load(targets);
+  targets.insert(targets.end(), request.targets.files.begin(), request.targets.files.end());
+  std::ranges::sort(targets);
+  targets.erase(std::ranges::unique(targets).begin(), targets.end());
+
+  std::vector<ir::Program> programs;
+  if (!snapshot->isPending && !request.onlyParse)
+    programs = snapshot->sources.link(*snapshot->project, *snapshot->files);
+  std::erase_if(programs,
+                [&](const ir::Program& program) { return targetIn(program, targets, *snapshot->files).empty(); });
+  const size_t omitted =
+      options_.isInteractive ? programs.size() - std::min(programs.size(), mostProgramsWhileEditing) : 0;
+  if (omitted > 0) keepNearest(programs, targets.front(), request.buffers);
+
+  const std::vector<std::string> failures = analysePrograms(std::move(programs), request, targets, *snapshot);
+  if (request.stop.stop_requested()) return nullptr;
+  snapshot->reports = collectReports(*snapshot, targets, request.targets.folders);
+  for (FileReport& report : snapshot->reports) {
+    if (omitted > 0) noteOmittedPrograms(report, omitted);
+  }
+  for (size_t i = 0; i < failures.size(); ++i) {
+    const auto report = std::ranges::find(snapshot->reports, targets[i], &FileReport::path);
+    if (!failures[i].empty()) report->degrade(Status::Failed, failures[i]);
+  }
+  return snapshot;
+}
+
+std::vector<std::string> Driver::analysePrograms(std::vector<ir::Program> programs, const Request& request,
+                                                 const std::vector<Name>& targets, Snapshot& snapshot) const {
+  const ranks::Options options{.rankCounts = snapshot.project->settings().rankCounts, .stop = request.stop};
+  std::vector<std::string> failures(targets.size());
+  std::mutex mutex;
+  Counter counter(request.progress, "Analysing", programs.size());
+  snapshot.analyses.resize(programs.size());
+  forEachIndex(programs.size(), options_.jobs, [&](size_t index) {
+    const Name path = targetIn(programs[index], targets, *snapshot.files);
+    auto& analysis = snapshot.analyses[index];
+    analysis = earlierAnalysis(request, snapshot, programs[index]);
+    try {
+      if (!analysis) {
+        const auto program = std::make_shared<ir::Program>(std::move(programs[index]));
+        const bool hasSpareCore = options_.isInteractive || programs.size() < options_.jobs;
+        analysis =
+            std::make_shared<rules::Analysis>(program, options, hasteFor(request, snapshot, *program, hasSpareCore));
+      }
+    } catch (const std::exception& error) {
+      const std::scoped_lock lock(mutex);
+      failures[std::ranges::lower_bound(targets, path) - targets.begin()] =
+          std::string("internal error in mpils: ") + error.what();
+    }
+    counter.step();
+  });
+  std::erase(snapshot.analyses, nullptr);
+  return failures;
+}
+
+std::vector<TriedFix> Driver::tryFixes(const Snapshot& snapshot, const Finding& finding, const std::stop_token& stop) {
+  std::vector<TriedFix> tried;
+  try {
+    for (const auto& analysis : snapshot.analyses) {
+      const rules::Detection* detection = findDetection(*analysis, finding);
+      if (!detection) continue;
+      std::vector<Fix> proposed;
+      worker::runGuarded([&] { proposed = rules::provenFixes(analysis->context(), *detection); });
+      for (Fix& fix : proposed) {
+        std::string objection = rules::addsExchangeLibrary(fix) && !options_.isInteractive
+                                    ? "it needs another library, so only an editor offers it"
+                                    : ide::tryEdits(snapshot, parser_, fix.edits, &finding, stop).objection;
+        tried.push_back({std::move(fix), std::move(objection)});
+      }
+      break;
+    }
+  } catch (const std::exception& error) {
+    tried.push_back({.objection = std::string("internal error in mpils: ") + error.what()});
+  }
+  return tried;
+}
+
+std::vector<Fix> Driver::verifiedFixes(const Snapshot& snapshot, const Finding& finding, const std::stop_token& stop) {
+  std::vector<Fix> fixes;
+  for (TriedFix& tried : tryFixes(snapshot, finding, stop)) {
+    if (tried.objection.empty()) fixes.push_back(std::move(tried.fix));
+  }
+  return fixes;
+}
+
+std::vector<FileReport> Driver::reportsWithFixes(const Snapshot& snapshot, const workspace::Progress& progress) {
+  std::vector<FileReport> reports = snapshot.reports;
+  std::vector<Finding*> findings;
+  for (FileReport& report : reports) {
+    std::map<RuleId, size_t> counts;
+    for (Finding& finding : report.findings) {
+      if (++counts[finding.rule] <= mostFixesListed) findings.push_back(&finding);
+    }
+  }
+  Counter counter(progress, "Verifying fixes", findings.size());
+  forEachIndex(findings.size(), options_.jobs, [&](size_t index) {
+    findings[index]->fixes = verifiedFixes(snapshot, *findings[index]);
+    counter.step();
+  });
+  return reports;
+}
+
+Verdict Driver::tryEdits(const Snapshot& snapshot, std::span<const Edit> edits, const std::stop_token& stop) {
+  return ide::tryEdits(snapshot, parser_, edits, nullptr, stop);
+}
+
+}  // namespace mpils::ide

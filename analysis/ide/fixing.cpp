@@ -1,0 +1,145 @@
+#include "analysis/ide/fixing.h"
+
+#include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <set>
+
+#include "analysis/ide/reports.h"
+
+namespace mpils::ide {
+namespace {
+
+/// A fix may uncover findings, but not without end.
+constexpr size_t roundsPerFinding = 8;
+
+size_t hashOf(const Buffers& buffers) {
+  size_t hash = 0;
+  for (const auto& [path, text] : buffers) boost::hash_combine(hash, text->bytes());
+  return hash;
+}
+
+/// The other names that a file has among those that were read: links of either kind.
+std::vector<Name> aliasesOf(Name path, const Snapshot& snapshot) {
+  const Text text = snapshot.files->read(path).text;
+  const auto isAlias = [&](Name other) {
+    std::error_code ignored;
+    return other != path && sameText(text, snapshot.files->read(other).text) &&
+           std::filesystem::equivalent(path.str(), other.str(), ignored);
+  };
+  std::set<Name> aliases;
+  for (const auto& [source, each] : snapshot.sources.all()) {
+    for (const auto& [input, unused] : each.parsed->inputs) {
+      if (isAlias(input)) aliases.insert(input);
+    }
+  }
+  return {aliases.begin(), aliases.end()};
+}
+
+/// Under another name the file may be part of another program, or see other headers.
+bool holdsUnderEveryName(Finding finding, const Snapshot& snapshot) {
+  return std::ranges::all_of(aliasesOf(finding.location.path, snapshot), [&](Name alias) {
+    finding.location.path = alias;
+    return std::ranges::all_of(snapshot.analysesAt(finding.location),
+                               [&](const rules::Analysis* analysis) { return findDetection(*analysis, finding); });
+  });
+}
+
+class Chooser {
+ public:
+  Chooser(Driver& driver, const std::stop_token& stop, const FixOptions& options, std::set<Name>& spared)
+      : driver_(driver), stop_(stop), options_(options), spared_(spared) {}
+
+  /// Faults go first, because mending one changes what is worth improving.
+  std::optional<Fix> next(const Snapshot& snapshot) {
+    std::vector<const Finding*> findings;
+    for (const FileReport& report : snapshot.reports) {
+      for (const Finding& finding : report.findings) findings.push_back(&finding);
+    }
+    std::ranges::stable_sort(findings, {}, &Finding::severity);
+    // A finding without a fix is passed over until the end, when other fixes may have given it one.
+    for (const bool isSecondChance : {false, true}) {
+      std::vector<const Finding*> passedOver;
+      for (const Finding* finding : findings) {
+        if (!isSecondChance && unfixed_.contains(keyOf(*finding, snapshot))) {
+          passedOver.push_back(finding);
+        } else if (auto fix = fixFor(*finding, snapshot)) {
+          return fix;
+        }
+      }
+      findings = std::move(passedOver);
+    }
+    return std::nullopt;
+  }
+
+ private:
+  static std::string keyOf(const Finding& finding, const Snapshot& snapshot) {
+    const Location& place = finding.location;
+    const Text text = snapshot.files->read(place.path).text;
+    return nameOf(finding.rule) + place.path.str() + std::string(text ? text->slice(place.begin, place.end) : "");
+  }
+
+  bool mayEdit(Name path, const Snapshot& snapshot) const {
+    if (!options_.onlyIn.empty()) return path == options_.onlyIn;
+    return options_.mayEdit ? options_.mayEdit(path) : !snapshot.project->exclusions().isExcluded(path.str());
+  }
+
+  std::optional<Fix> fixFor(const Finding& finding, const Snapshot& snapshot) {
+    std::vector<Fix> fixes = driver_.verifiedFixes(snapshot, finding, stop_);
+    std::ranges::stable_partition(fixes, &Fix::safe);
+    if (!options_.includeUnsafe) std::erase_if(fixes, [](const Fix& fix) { return !fix.safe; });
+    if (!fixes.empty() && !holdsUnderEveryName(finding, snapshot)) fixes.clear();
+    std::set<Name> refused;
+    for (Fix& fix : fixes) {
+      const auto barred =
+          std::ranges::find_if(fix.edits, [&](const Edit& edit) { return !mayEdit(edit.where.path, snapshot); });
+      if (barred == fix.edits.end()) return std::move(fix);
+      refused.insert(barred->where.path);
+    }
+    spared_.merge(refused);
+    unfixed_.insert(keyOf(finding, snapshot));
+    return std::nullopt;
+  }
+
+  Driver& driver_;
+  const std::stop_token& stop_;
+  const FixOptions& options_;
+  std::set<Name>& spared_;
+  std::set<std::string> unfixed_;
+};
+
+}  // namespace
+
+Fixed fixAll(Driver& driver, Request request, const FixOptions& options) {
+  Fixed fixed{.snapshot = driver.analyse(request)};
+  if (!fixed.snapshot) return fixed;
+  size_t maxRounds = 0;
+  for (const FileReport& report : fixed.snapshot->reports) maxRounds += roundsPerFinding * report.findings.size();
+
+  Chooser chooser(driver, request.stop, options, fixed.spared);
+  std::set<size_t> statesSeen{hashOf(request.buffers)};
+  while (fixed.snapshot && fixed.count < maxRounds) {
+    const std::optional<Fix> fix = chooser.next(*fixed.snapshot);
+    if (!fix) break;
+    const Buffers changes = applyEdits(*fixed.snapshot->files, fix->edits).value();
+    std::map<Name, Text> recorded;
+    for (const auto& [path, text] : changes) {
+      Name name = path;
+      request.buffers[path] = text;
+      for (const Name alias : aliasesOf(path, *fixed.snapshot)) {
+        request.buffers[alias] = text;
+        if (fixed.changes.contains(alias)) name = alias;
+      }
+      recorded[name] = text;
+    }
+    if (!statesSeen.insert(hashOf(request.buffers)).second) break;
+    for (const auto& [path, text] : recorded) {
+      fixed.changes.try_emplace(path, fixed.snapshot->files->read(path).text).first->second.after = text;
+    }
+    ++fixed.count;
+    request.earlier = fixed.snapshot;
+    fixed.snapshot = driver.analyse(request);
+  }
+  return fixed;
+}
+
+}  // namespace mpils::ide

@@ -1,0 +1,248 @@
+#include "analysis/ide/trial.h"
+
+#include <algorithm>
+
+#include "analysis/base/finding_names.h"
+#include "analysis/ide/mpi_version.h"
+#include "analysis/ide/reports.h"
+#include "analysis/ir/walk.h"
+
+namespace mpils::ide {
+namespace {
+
+/// Code that many programs share is tried in this many of them, or in fewer if they have this many functions.
+constexpr size_t maxProgramsTried = 4;
+constexpr size_t enoughFunctionsTried = 1000;
+
+/// Relates places in the text before the edits to places after them.
+class EditMap {
+ public:
+  explicit EditMap(std::span<const Edit> edits) : edits_(edits) {}
+
+  /// Where the start of `before` went. Empty if it was replaced.
+  std::optional<uint32_t> moved(const Location& before) const {
+    int64_t offset = before.begin;
+    for (const Edit& edit : edits_) {
+      if (edit.where.path != before.path) continue;
+      if (edit.where.contains(before.begin)) return std::nullopt;
+      if (edit.where.end <= before.begin) offset += growthOf(edit);
+    }
+    return offset;
+  }
+
+  bool isSamePlace(const Location& before, const Location& after) const {
+    return before.path == after.path && moved(before) == after.begin;
+  }
+
+  /// Whether `after` overlaps text that the edits wrote.
+  bool isWritten(const Location& after) const {
+    return std::ranges::any_of(edits_, [&](const Edit& edit) {
+      int64_t begin = edit.where.begin;
+      for (const Edit& other : edits_) {
+        const bool isEarlier = other.where < edit.where || (other.where == edit.where && &other < &edit);
+        if (other.where.path == edit.where.path && isEarlier) begin += growthOf(other);
+      }
+      return edit.where.path == after.path && after.begin < begin + std::ssize(edit.text) && begin < after.end;
+    });
+  }
+
+  /// A finding on a call that was rewritten or moved is the one of its rule in the new text.
+  bool isSameFinding(const Finding& before, const Finding& after) const {
+    if (before.rule != after.rule) return false;
+    return moved(before.location) ? isSamePlace(before.location, after.location) : isWritten(after.location);
+  }
+
+ private:
+  static int64_t growthOf(const Edit& edit) { return std::ssize(edit.text) - (edit.where.end - edit.where.begin); }
+
+  std::span<const Edit> edits_;
+};
+
+/// Compares one program before and after.
+struct Comparison {
+  const rules::Analysis& before;
+  const rules::Analysis& after;
+  const EditMap& edits;
+  const Finding* finding;
+
+  bool remains(const Finding& old) const {
+    return std::ranges::any_of(after.detections(), [&](auto& each) { return edits.isSameFinding(old, each.finding); });
+  }
+
+  bool wasThere(const Finding& now) const {
+    return std::ranges::any_of(before.detections(), [&](auto& each) {
+      return edits.isSameFinding(each.finding, now) && each.finding.severity <= now.severity;
+    });
+  }
+
+  /// Runs stop at their first fault, so mending one lets them see more.
+  bool mendsRunFault() const {
+    return std::ranges::any_of(before.detections(), [&](auto& each) { return each.fault && !remains(each.finding); });
+  }
+
+  /// Whether the call at `place` had found its partners in the earlier run at this rank count.
+  bool hadCompleted(const Location& place, int rankCount) const {
+    const auto isPlace = [&](const ir::Site& site) { return site && edits.isSamePlace(site.location(), place); };
+    const ranks::Report& runs = before.context().runs;
+    const auto transferred = [&](const ranks::Transfer& transfer) {
+      return transfer.rankCount == rankCount && (isPlace(transfer.send) || isPlace(transfer.receive));
+    };
+    const auto met = [&](const ranks::Meeting& meeting) {
+      return meeting.rankCount == rankCount && std::ranges::any_of(meeting.sites, isPlace);
+    };
+    return std::ranges::any_of(runs.transfers, transferred) || std::ranges::any_of(runs.meetings, met);
+  }
+
+  /// A run's fault is not reported beside a wrong argument of the same call.
+  bool wasPutDownToArgument(const rules::Detection& detection) const {
+    const auto isSame = [&](const ranks::Fault& old) {
+      return old.rule == detection.finding.rule &&
+             edits.isSamePlace(old.parties.front().site.location(), detection.finding.location);
+    };
+    return finding && finding->family == Family::Argument && std::ranges::any_of(before.context().runs.faults, isSame);
+  }
+
+  bool wasHidden(const rules::Detection& detection) const {
+    const Finding& now = detection.finding;
+    // Code that has become correct may be worth improving.
+    const bool isRepair = finding ? isAlarm(*finding) : mendsRunFault();
+    if (now.family == Family::Upgrade || (isRepair && !isAlarm(now))) return true;
+    if (wasPutDownToArgument(detection)) return true;
+    if (edits.isWritten(now.location)) return false;
+    if (!isAlarm(now)) return true;
+    const auto isInvolved = [&](const Related& other) { return edits.isWritten(other.location); };
+    const bool isAtOldPlace = finding && edits.isSamePlace(finding->location, now.location);
+    // A call is blamed for one thing at a time, and the state of its handles has no bearing on its partners.
+    if (isAtOldPlace && finding->family == Family::Lifecycle && now.family == Family::Matching) return true;
+    // Ranks that are forced past a deadlock complete calls whose arguments nobody checks any more.
+    const bool wasUnchecked = finding && finding->rule == RuleId::Deadlock && now.family == Family::Argument;
+    return detection.fault && mendsRunFault() && !isAtOldPlace && std::ranges::none_of(now.related, isInvolved) &&
+           (wasUnchecked || !hadCompleted(now.location, detection.fault->rankCount));
+  }
+
+  std::string coverageObjection() const {
+    const rules::Context old = before.context();
+    const rules::Context now = after.context();
+    if (now.program.lostCalls.size() > old.program.lostCalls.size()) return "an MPI call is no longer seen";
+    // A guard against a faulty rank count rightly ends the runs at that count.
+    if (mendsRunFault()) return {};
+    if (old.runs.notes.empty() && !now.runs.notes.empty()) return "the analysis becomes partial: " + now.runs.notes[0];
+    for (const int count : old.runs.finishedRankCounts) {
+      if (std::ranges::count(now.runs.finishedRankCounts, count) == 0) {
+        return "the run with " + std::to_string(count) + " ranks no longer ends";
+      }
+    }
+    return {};
+  }
+
+  std::string objection() const {
+    if (finding && remains(*finding)) return "the finding remains";
+    for (const rules::Detection& detection : after.detections()) {
+      if (!wasThere(detection.finding) && !wasHidden(detection)) {
+        return "it causes " + nameOf(detection.finding.rule) + ": " + detection.finding.message;
+      }
+    }
+    return coverageObjection();
+  }
+};
+
+/// The analyses that the edits affect, those that show the finding first.
+std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, std::span<const Edit> edits,
+                                                     const Finding* finding) {
+  std::vector<Location> places;
+  if (finding) places.push_back(finding->location);
+  for (const Edit& edit : edits) places.push_back(edit.where);
+  std::vector<const rules::Analysis*> affected;
+  for (const Location& place : places) {
+    for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
+      if (std::ranges::count(affected, analysis) == 0) affected.push_back(analysis);
+    }
+  }
+  std::ranges::stable_partition(affected,
+                                [&](auto* analysis) { return finding && findDetection(*analysis, *finding); });
+  size_t kept = 0;
+  for (size_t functions = 0; kept < std::min(affected.size(), maxProgramsTried) && functions < enoughFunctionsTried;)
+    functions += affected[kept++]->context().program.functions.size();
+  affected.resize(kept);
+  return affected;
+}
+
+const ir::Program* counterpartOf(const ir::Program& old, const std::vector<ir::Program>& programs,
+                                 const Location& place) {
+  const auto edited = std::ranges::find_if(old.functions, [&](const ir::Function* function) {
+    return function->location.path == place.path && function->location.contains(place.begin);
+  });
+  const ir::Function& anchor = old.entry                       ? *old.entry
+                               : edited != old.functions.end() ? **edited
+                                                               : *old.functions.front();
+  const auto found = std::ranges::find_if(programs, [&](const ir::Program& program) {
+    if ((program.entry == nullptr) != (old.entry == nullptr)) return false;
+    return std::ranges::any_of(program.functions, [&](const ir::Function* function) {
+      return function->name == anchor.name && function->location.path == anchor.location.path;
+    });
+  });
+  return found == programs.end() ? nullptr : &*found;
+}
+
+std::string versionObjection(const ir::Program& edited, const EditMap& edits, std::optional<int> version) {
+  std::string objection;
+  for (const ir::Function* function : edited.functions) {
+    ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
+      const mpi::Routine* routine = ir::routineOf(expr);
+      if (version && routine && routine->sinceVersion > *version && edits.isWritten(function->locate(expr.span)))
+        objection = std::string(routine->name) + " needs " + describeMpiVersion(routine->sinceVersion) +
+                    ", and the project has " + describeMpiVersion(*version);
+    });
+  }
+  return objection;
+}
+
+/// Parses again what the edits changed. Returns an objection, or nothing.
+std::string reparse(const Snapshot& snapshot, workspace::Parser& parser, const Files& files,
+                    workspace::Sources& sources) {
+  for (const auto& [path, source] : snapshot.sources.all()) {
+    if (!source.parsed->isCurrent(files)) sources.set(path, parser.tryOut(path, *snapshot.project, files));
+  }
+  sources.resolve(snapshot.project->settings());
+  for (const auto& [path, old] : snapshot.sources.all()) {
+    const workspace::Source& now = *sources.find(path);
+    if (old.unit && (!now.unit || now.unit->errorCount > old.unit->errorCount)) return "the result doesn't parse";
+  }
+  return {};
+}
+
+}  // namespace
+
+Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
+                 const Finding* finding, const std::stop_token& stop) {
+  auto changes = applyEdits(*snapshot.files, edits);
+  if (edits.empty() || !changes) return {"its edits overlap or are out of range"};
+  const Files files(*snapshot.files, std::move(*changes));
+  workspace::Sources sources = snapshot.sources;
+  Verdict verdict{reparse(snapshot, parser, files, sources)};
+  if (!verdict.objection.empty()) return verdict;
+
+  const std::vector<ir::Program> programs = sources.link(*snapshot.project, files);
+  const EditMap editMap(edits);
+  for (const rules::Analysis* before : affectedAnalyses(snapshot, edits, finding)) {
+    const ir::Program& old = before->context().program;
+    const ir::Program* program = counterpartOf(old, programs, edits.front().where);
+    // Library code whose last MPI call was removed makes no program.
+    if (!program && !old.entry) continue;
+    if (!program) return {"the program is no longer found"};
+    verdict.objection = versionObjection(*program, editMap, knownMpiVersion(snapshot, old, edits.front().where.path));
+    if (!verdict.objection.empty()) return {verdict.objection};
+    const rules::Analysis after(std::make_shared<ir::Program>(*program),
+                                {.rankCounts = snapshot.project->settings().rankCounts, .stop = stop});
+    if (stop.stop_requested()) return {"the check was stopped"};
+    const Comparison comparison{*before, after, editMap, finding};
+    if (std::string objection = comparison.objection(); !objection.empty()) return {std::move(objection)};
+    for (const rules::Detection& detection : before->detections()) {
+      if (isAlarm(detection.finding) && !comparison.remains(detection.finding))
+        verdict.mended.push_back(detection.finding);
+    }
+  }
+  return verdict;
+}
+
+}  // namespace mpils::ide

@@ -1,0 +1,24 @@
+// A fix is checked before it is offered: applied in memory, parsed and analysed again.
+#pragma once
+
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "analysis/ide/snapshot.h"
+
+namespace mpils::ide {
+
+struct Verdict {
+  /// Why the edits must not be offered. Empty if they parse, remove the finding that they are for, lose no coverage,
+  /// and add no finding other than those that the fault was hiding.
+  std::string objection;
+  /// The errors and warnings that they remove.
+  std::vector<Finding> mended;
+};
+
+/// `finding` is the checker's finding that the edits are for, or null.
+Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
+                 const Finding* finding, const std::stop_token& stop);
+
+}  // namespace mpils::ide

@@ -1,2 +1,0 @@
-mpils_library(profile USES mpils_mpi mpils_project mpils_worker nlohmann_json::nlohmann_json)
-mpils_add_subdirectories()

@@ -1,1 +1,0 @@
-mpils_library(rewrite USES mpils_ir)

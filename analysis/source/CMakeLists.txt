@@ -1,2 +1,0 @@
-mpils_library(source)
-target_compile_options(mpils_source PRIVATE -O2)

@@ -1,1 +1,0 @@
-mpils_library(worker USES mpils_ir Threads::Threads)

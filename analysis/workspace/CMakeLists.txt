@@ -1,0 +1,5 @@
+find_package(tomlplusplus CONFIG REQUIRED)
+mpils_library(workspace USES mpils_fortran mpils_worker)
+target_compile_options(mpils_workspace PRIVATE -O2)
+target_link_libraries(mpils_workspace PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
+mpils_add_subdirectories()

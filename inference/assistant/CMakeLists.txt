@@ -1,0 +1,1 @@
+mpils_library(assistant USES mpils_ide mpils_inference)

@@ -1,0 +1,1 @@
+mpils_library(profile_reports USES mpils_profile mpils_protocol)

@@ -1,0 +1,1 @@
+mpils_library(scaling_reports USES mpils_scaling mpils_profile_reports)

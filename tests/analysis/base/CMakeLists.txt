@@ -1,0 +1,2 @@
+mpils_test(base USES mpils_test_support NEEDS product)
+mpils_add_subdirectories()

@@ -1,1 +1,0 @@
-mpils_test(driver USES mpils_test_support NEEDS product)

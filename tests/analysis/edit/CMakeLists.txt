@@ -1,0 +1,1 @@
+mpils_test(edit USES mpils_test_support NEEDS product)

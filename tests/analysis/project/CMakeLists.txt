@@ -1,1 +1,0 @@
-mpils_test(project USES mpils_project mpils_test_support)

@@ -1,1 +1,0 @@
-mpils_test(rewrite USES mpils_test_support NEEDS product)

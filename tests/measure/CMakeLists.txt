@@ -1,0 +1,1 @@
+mpils_add_subdirectories()
