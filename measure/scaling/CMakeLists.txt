@@ -1,4 +1,5 @@
-mpils_add_subdirectories()
+add_subdirectory(probes)
+add_subdirectory(reports)
 find_package(Eigen3 CONFIG REQUIRED)
 
 mpils_library(scaling USES mpils_profile)
