@@ -24,7 +24,8 @@ constexpr float unproposed = 0.1F;
 /// Code that was lost may hold the very call that seems to be missing.
 bool isWhole(const ir::Program& program, const ir::Function& function) {
   return !function.hasErrors && std::ranges::none_of(program.lostCalls, [&](const ir::LostCall& lost) {
-    return lost.location.path == function.location.path && function.location.contains(lost.location.begin);
+    return lost.location.path == program.locate(function).path &&
+           program.locate(function).contains(lost.location.begin);
   });
 }
 
@@ -38,12 +39,11 @@ class File {
     std::set<Location> seen;
     for (const auto& unit : program.units) {
       for (const auto& function : unit->functions) {
-        if (!source || function->location.path != path || !seen.insert(function->location).second ||
-            !isWanted(*function))
+        if (!source || function.location.path != path || !seen.insert(function.location).second || !isWanted(*function))
           continue;
         if (!text_) text_.emplace(source->bytes(), function->language);
         if (!surroundings) surroundings.emplace(program, book);
-        functions_.push_back(function.get());
+        functions_.push_back(function);
         sketches.push_back(surroundings->sketchOf(function, *text_));
       }
     }
@@ -52,7 +52,7 @@ class File {
   /// The same steps and operands as `sketches[index]`. Made only for the few functions that are written into.
   AnchoredSketch& anchored(size_t index) {
     const auto [entry, isNew] = anchored_.try_emplace(index);
-    if (isNew) entry->second = sketchAlone(*functions_[index], nullptr);
+    if (isNew) entry->second = sketchAlone(functions_[index], nullptr);
     return entry->second;
   }
 
@@ -63,7 +63,7 @@ class File {
  private:
   const ir::Program& program_;
   std::optional<FileText> text_;
-  std::vector<const ir::Function*> functions_;
+  std::vector<ir::PlacedFunction> functions_;
   std::map<size_t, AnchoredSketch> anchored_;
 };
 
@@ -138,8 +138,8 @@ Suggestion suggestionFor(const Candidate& candidate, Writer writer, const Source
 }
 
 /// The gap in which `offset` lies, once the statement that is being typed there has been taken out.
-int openGapAt(AnchoredSketch& function, Sketch& situated, uint32_t offset) {
-  const auto at = static_cast<int32_t>(offset - function.function->location.begin);
+int openGapAt(const ir::Program& program, AnchoredSketch& function, Sketch& situated, uint32_t offset) {
+  const auto at = static_cast<int32_t>(offset - program.locate(*function.function).begin);
   auto& steps = function.sketch.steps;
   for (int index = 1; index < std::ssize(steps); ++index) {
     const StepAnchor& anchor = function.steps[index];
@@ -271,11 +271,11 @@ std::pair<size_t, size_t> Advisor::workDone() const {
 std::vector<Completion> Advisor::complete(const ir::Program& program, Name path, uint32_t offset,
                                           const std::stop_token& abandon) {
   File file(program, path, state_->book,
-            [&](const ir::Function& function) { return function.locate(function.bodySpan).contains(offset); });
+            [&](const ir::Function& function) { return program.locate(function, function.bodySpan).contains(offset); });
   if (file.sketches.empty()) return {};
   // A function within another comes after it.
   const size_t index = file.sketches.size() - 1;
-  const int gap = openGapAt(file.anchored(index), file.sketches[index], offset);
+  const int gap = openGapAt(program, file.anchored(index), file.sketches[index], offset);
   const std::vector<Reply> replies = state_->ask({{Task::Complete, file.sketches[index], gap}}, abandon);
   std::vector<Completion> completions;
   for (const Proposal& proposal : replies.front().proposals) {

@@ -57,8 +57,6 @@ class Endpoint {
   void request(std::string_view method, Json params, Handler onSuccess = {});
   /// Runs `task` on the transport's thread.
   void post(std::function<void()> task) { transport_.post(std::move(task)); }
-  /// Ends `run` from any thread, because the client is no more.
-  void abandon() { transport_.abandon(); }
 
   /// Returns whether the client asked for a shutdown before it left.
   bool run();

@@ -38,8 +38,6 @@ class Transport::Loop {
     if (writing_.empty()) context_.stop();
   }
 
-  void abandon() { context_.stop(); }
-
  private:
   /// Asio makes a descriptor non-blocking, which a shell that shares it would inherit.
   struct Borrowed : asio::posix::stream_descriptor {
@@ -97,10 +95,6 @@ void Transport::post(std::function<void()> task) { loop_->post(std::move(task));
 
 void Transport::stop() {
   post([this] { loop_->stop(); });
-}
-
-void Transport::abandon() {
-  post([this] { loop_->abandon(); });
 }
 
 }  // namespace mpils::protocol

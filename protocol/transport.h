@@ -19,8 +19,6 @@ class Transport {
   void send(std::string_view body);
   void post(std::function<void()> task);
   void stop();
-  /// As `stop`, for when nobody is left to read the output.
-  void abandon();
 
  private:
   class Loop;

@@ -1,31 +1,26 @@
 #include "analysis/base/name.h"
 
+#include <xxhash.h>
+
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <mutex>
-#include <unordered_set>
 
 namespace mpils {
-namespace {
 
-struct TextHash {
-  using is_transparent = void;
-  size_t operator()(std::string_view text) const { return std::hash<std::string_view>()(text); }
-};
-
-}  // namespace
+constinit const std::string Name::none;
 
 Name::Name(std::string_view text) {
   if (text.empty()) return;
   static std::mutex mutex;
   // Never destroyed: other threads may hold names while the process exits.
-  static auto& pool = *new std::unordered_set<std::string, TextHash, std::equal_to<>>;
+  static auto& pool = *new boost::unordered_flat_map<std::string_view, const Entry*>;
   const std::scoped_lock lock(mutex);
-  auto found = pool.find(text);
-  text_ = &*(found != pool.end() ? found : pool.emplace(text).first);
-}
-
-const std::string& Name::str() const {
-  static const std::string none;
-  return text_ ? *text_ : none;
+  if (const auto found = pool.find(text); found != pool.end()) {
+    entry_ = found->second;
+    return;
+  }
+  entry_ = new Entry{std::string(text), XXH3_64bits(text.data(), text.size())};
+  pool.emplace(entry_->text, entry_);
 }
 
 }  // namespace mpils

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -13,8 +14,10 @@ class Name {
   Name() = default;
   explicit Name(std::string_view text);
 
-  const std::string& str() const;
-  bool empty() const { return text_ == nullptr; }
+  const std::string& str() const { return entry_ ? entry_->text : none; }
+  bool empty() const { return entry_ == nullptr; }
+  /// Of the text, so it is the same in every process.
+  uint64_t stableHash() const { return entry_ ? entry_->hash : 0; }
 
   friend bool operator==(Name, Name) = default;
   friend bool operator==(Name name, std::string_view text) { return name.str() == text; }
@@ -23,12 +26,22 @@ class Name {
 
  private:
   friend struct std::hash<Name>;
-  const std::string* text_ = nullptr;
+  struct Entry {
+    std::string text;
+    uint64_t hash = 0;
+  };
+
+  static const std::string none;
+  const Entry* entry_ = nullptr;
 };
 
 }  // namespace mpils
 
 template <>
 struct std::hash<mpils::Name> {
-  size_t operator()(mpils::Name name) const noexcept { return std::hash<const void*>()(name.text_); }
+  size_t operator()(mpils::Name name) const noexcept { return std::hash<const void*>()(name.entry_); }
 };
+
+namespace mpils {
+inline size_t hash_value(Name name) { return std::hash<Name>()(name); }
+}  // namespace mpils

@@ -50,8 +50,8 @@ Editor::State::State(const ir::Program& program, const ir::Function& function, c
       function(function),
       isWide(survey.style.isWide),
       scan(survey.scan),
-      style(withIndentationOf(function, scan, survey.style)),
-      failed(function.location.end > scan.text().size()) {}
+      style(withIndentationOf(program.placed(function), scan, survey.style)),
+      failed(program.locate(function).end > scan.text().size()) {}
 
 size_t Editor::State::endOf(const ir::Stmt& stmt) const {
   const size_t end = std::min(endOf(stmt.span), scan.text().size());
@@ -123,7 +123,7 @@ bool Editor::State::endsLabelledLoop(const Cursor& cursor) const {
 /// Comments and pragmas directly above a statement belong to it.
 size_t Editor::State::aboveAttachedLines(size_t lineStart) const {
   size_t place = lineStart;
-  for (size_t line = lineStart; line > function.location.begin;) {
+  for (size_t line = lineStart; line > program.locate(function).begin;) {
     const size_t end = line;
     line = scan.lineStart(line - 1);
     const std::string text = lowerCase(scan.text().substr(line, end - line));
@@ -432,7 +432,8 @@ std::optional<std::vector<Edit>> Editor::finish() {
       edits.back().where.end = change.end;
       edits.back().text += change.text;
     } else {
-      edits.push_back({{function().location.path, uint32_t(change.begin), uint32_t(change.end)}, change.text});
+      edits.push_back(
+          {{state_->program.locate(function()).path, uint32_t(change.begin), uint32_t(change.end)}, change.text});
     }
   }
   return fitToColumnLimit(state.scan, state.style, edits);

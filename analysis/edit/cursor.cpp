@@ -78,14 +78,4 @@ const ir::Stmt& writtenLoop(const Cursor& loop) {
   return isFor ? outer->stmt() : loop.stmt();
 }
 
-bool sameExpr(const ir::Expr& left, const ir::Expr& right) {
-  const ir::Expr& a = ir::withoutCasts(left);
-  const ir::Expr& b = ir::withoutCasts(right);
-  if (a.kind != b.kind || a.kind == ExprKind::Unknown) return false;
-  if (a.kind == ExprKind::Integer || a.kind == ExprKind::MpiConstant || a.kind == ExprKind::Local)
-    return a.integer == b.integer;
-  return a.op == b.op && a.builtin == b.builtin && a.name == b.name && a.integer == b.integer && a.real == b.real &&
-         std::ranges::equal(a.operands, b.operands, sameExpr);
-}
-
 }  // namespace mpils::edit

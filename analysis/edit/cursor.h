@@ -45,7 +45,4 @@ const ir::Expr* soleMpiCall(const ir::Stmt& stmt);
 /// The C `for` statement is a Block around a While. This is the statement that has the text of `loop`.
 const ir::Stmt& writtenLoop(const Cursor& loop);
 
-/// Equal but for where and how they are written.
-bool sameExpr(const ir::Expr& left, const ir::Expr& right);
-
 }  // namespace mpils::edit

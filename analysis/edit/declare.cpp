@@ -89,10 +89,11 @@ std::string Editor::freshName(std::string_view wish) {
   // What other functions of the file call their variables is free; what lies between them is not.
   std::vector<Location> others;
   for (const ir::Function* other : state.program.functions) {
-    const Location& place = other->location;
+    const Location& place = state.program.locate(*other);
     take(other->displayName.str());
-    if (place.path == function().location.path && !place.contains(function().location.begin) &&
-        !function().location.contains(place.begin))
+    if (place.path == state.program.locate(function()).path &&
+        !place.contains(state.program.locate(function()).begin) &&
+        !state.program.locate(function()).contains(place.begin))
       others.push_back(place);
   }
   std::ranges::sort(others, {}, &Location::begin);

@@ -46,10 +46,10 @@ size_t endOfStatement(const Scan& scan, size_t offset, bool isFixedForm) {
 
 std::optional<std::vector<Edit>> includeHeaders(const ir::Program& program, const ir::Function& function,
                                                 const std::vector<std::string_view>& headers) {
-  const SourceText* source = program.source(function.location.path);
+  const SourceText* source = program.source(program.locate(function).path);
   if (!source) return std::nullopt;
   const Scan scan(source->bytes(), function.language, false);
-  const std::vector<Include> includes = includesBefore(scan, function.location.begin);
+  const std::vector<Include> includes = includesBefore(scan, program.locate(function).begin);
   if (includes.empty()) return std::nullopt;
   const auto mpi = std::ranges::find(includes, "mpi.h", &Include::header);
   const size_t line = mpi == includes.end() ? includes.back().line : mpi->line;
@@ -63,30 +63,30 @@ std::optional<std::vector<Edit>> includeHeaders(const ir::Program& program, cons
     if (std::ranges::find(includes, header, &Include::header) != includes.end()) continue;
     lines.push_back("#include <" + std::string(header) + ">");
   }
-  return linesAfter(scan, function.location.path, line, lines);
+  return linesAfter(scan, program.locate(function).path, line, lines);
 }
 
 std::optional<std::vector<Edit>> useModule(const ir::Program& program, const ir::Function& function,
                                            std::string_view module) {
-  const SourceText* source = program.source(function.location.path);
+  const SourceText* source = program.source(program.locate(function).path);
   if (!source || function.nameSpan.begin >= function.nameSpan.end) return std::nullopt;
   const bool isFixedForm = function.language == Language::FortranFixed;
   const Scan scan(source->bytes(), function.language, isFixedForm && usesWideFixedForm(source->bytes()));
-  const size_t name = function.locate(function.nameSpan).begin;
+  const size_t name = program.locate(function, function.nameSpan).begin;
   const size_t end = endOfStatement(scan, name, isFixedForm);
   for (size_t at = name; at < end; ++at) {
     if (scan.at(at) == ByteClass::Code && scan.text()[at] == ';') return std::nullopt;
   }
   const size_t next = scan.codeFrom(end);
   const auto isModule = [&](size_t word) { return lowerCase(scan.wordAt(word)) == module; };
-  if (std::ranges::any_of(scan.words(end, function.locate(function.bodySpan).begin), isModule))
+  if (std::ranges::any_of(scan.words(end, program.locate(function, function.bodySpan).begin), isModule))
     return std::vector<Edit>();
   const std::string_view before = scan.text().substr(scan.lineStart(next), next - scan.lineStart(next));
   const std::string indent =
       isFixedForm ? std::string(fixedFormIndent, ' ') : std::string(before.substr(0, before.find_first_not_of(" \t")));
   const std::string use = "use " + std::string(module);
   const bool shouts = scan.wordAt(next) == upperCase(scan.wordAt(next));
-  return linesAfter(scan, function.location.path, end - 1, {indent + (shouts ? upperCase(use) : use)});
+  return linesAfter(scan, program.locate(function).path, end - 1, {indent + (shouts ? upperCase(use) : use)});
 }
 
 }  // namespace mpils::edit

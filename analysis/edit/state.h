@@ -25,8 +25,8 @@ struct Editor::State {
 
   State(const ir::Program& program, const ir::Function& function, const Survey& survey);
 
-  size_t beginOf(ir::Span span) const { return function.locate(span).begin; }
-  size_t endOf(ir::Span span) const { return function.locate(span).end; }
+  size_t beginOf(ir::Span span) const { return program.locate(function, span).begin; }
+  size_t endOf(ir::Span span) const { return program.locate(function, span).end; }
   /// With the semicolon that follows the use of a macro.
   size_t endOf(const ir::Stmt& stmt) const;
   bool isInText(ir::Span span) const;

@@ -111,7 +111,7 @@ void detectPunctuation(const Scan& scan, Style& style) {
   mark.decide(style.continuationMark);
 }
 
-void detectIndentation(const Scan& scan, const ir::Function& function, Style& style) {
+void detectIndentation(const Scan& scan, const ir::PlacedFunction& function, Style& style) {
   Poll<std::string> unit;
   const auto indentation = [&](ir::Span span) {
     return indentationAt(scan, std::min<size_t>(function.locate(span).begin, scan.text().size()), style.language);
@@ -121,11 +121,11 @@ void detectIndentation(const Scan& scan, const ir::Function& function, Style& st
     const std::string outer = indentation(outerSpan), inner = indentation(body.front().span);
     if (inner.size() > outer.size() && inner.starts_with(outer)) unit.vote(inner.substr(outer.size()));
   };
-  compare({}, function.body);
-  ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) { compare(stmt.span, stmt.body); });
+  compare({}, function->body);
+  ir::forEachStmt(function->body, [&](const ir::Stmt& stmt) { compare(stmt.span, stmt.body); });
   style.indentUnit = style.language == Language::FortranFixed ? "   " : isFortran(style.language) ? "  " : "    ";
   // An empty C function has no habits, so the file's first indented statement stands in.
-  for (size_t line = 0; function.body.empty() && !isFortran(style.language) && line < scan.text().size();
+  for (size_t line = 0; function->body.empty() && !isFortran(style.language) && line < scan.text().size();
        line = scan.nextLineStart(line)) {
     const size_t first = scan.text().find_first_not_of(" \t", line);
     if (first == line || !scan.isCode(first)) continue;
@@ -147,7 +147,7 @@ Style detectFileStyle(const Scan& scan, Language language, bool isWide) {
   return style;
 }
 
-Style withIndentationOf(const ir::Function& function, const Scan& scan, Style style) {
+Style withIndentationOf(const ir::PlacedFunction& function, const Scan& scan, Style style) {
   detectIndentation(scan, function, style);
   return style;
 }

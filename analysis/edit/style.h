@@ -36,7 +36,7 @@ struct Style {
 
 /// All but the indentation, which may differ between a file's functions.
 Style detectFileStyle(const Scan& scan, Language language, bool isWide);
-Style withIndentationOf(const ir::Function& function, const Scan& scan, Style style);
+Style withIndentationOf(const ir::PlacedFunction& function, const Scan& scan, Style style);
 
 /// `word` in the given case; Mixed gives it a capital.
 std::string inCase(std::string_view word, LetterCase letterCase);

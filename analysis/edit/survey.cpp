@@ -6,7 +6,7 @@ namespace mpils::edit {
 
 const Survey& surveyFileOf(const ir::Program& program, const ir::Function& function) {
   thread_local std::optional<Survey> last;
-  const auto found = program.sources.find(function.location.path);
+  const auto found = program.sources.find(program.locate(function).path);
   const std::shared_ptr<const SourceText> source = found == program.sources.end() ? nullptr : found->second;
   if (last && last->source == source && last->style.language == function.language) return *last;
   const std::string_view text = source ? std::string_view(source->bytes()) : std::string_view();

@@ -78,10 +78,10 @@ std::string commentLines(const std::string& words, const std::string& indent, co
 }
 
 /// The macro that most of the function's MPI calls are checked with, as in `CHECK(MPI_Send(...));`, or nothing.
-std::string checkingMacroOf(const Scan& scan, const ir::Function& function) {
+std::string checkingMacroOf(const Scan& scan, const ir::PlacedFunction& function) {
   std::map<std::string, int> uses;
   int calls = 0;
-  ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
+  ir::forEachStmt(function->body, [&](const ir::Stmt& stmt) {
     const ir::Expr* call = soleMpiCall(stmt);
     if (!call || call->fromMacro) return;
     ++calls;
@@ -359,7 +359,8 @@ Snippet Editor::call(const mpi::Routine& routine, const Arguments& arguments) {
 
 Snippet Editor::callWith(const mpi::Routine& routine, const std::vector<std::string>& arguments) {
   if (!isFortran()) {
-    const std::string macro = routine.returnsErrorCode ? checkingMacroOf(state_->scan, function()) : "";
+    const std::string macro =
+        routine.returnsErrorCode ? checkingMacroOf(state_->scan, state_->program.placed(function())) : "";
     const std::string text = state_->callText(routine, arguments);
     return statement(macro.empty() ? text : macro + "(" + text + ")");
   }

@@ -2,53 +2,70 @@
 // program, in which all objects share one set for each pointer field.
 #pragma once
 
-#include <map>
-#include <unordered_map>
-#include <unordered_set>
-
-#include "analysis/flow/names.h"
+#include <boost/container/small_vector.hpp>
+#include <boost/unordered/concurrent_node_map.hpp>
+#include "analysis/flow/pointers.h"
 
 namespace mpils::flow {
 
+/// The variables and allocations that a region may lie in.
+struct Objects {
+  boost::container::small_vector<uint64_t, 2> ids;  ///< Sorted.
+  bool isOpen = false;                              ///< Or in others that are not known.
+};
+
+/// Thread-safe.
 class Aliases {
  public:
-  struct Unseen {
+  struct Input {
+    PointerFacts pointers;
+    bool isCautious = false;  ///< Only then are the next two known.
     std::vector<const Region*> escaped;
-    std::vector<const ir::Function*> called;  ///< With any pointers.
+    std::vector<const Region*> openParameters;  ///< Unknown callers may pass any pointers.
+
+    friend bool operator==(const Input&, const Input&) = default;
   };
 
-  /// `functions` come callers first, which is the way that most pointers travel.
-  Aliases(const ir::Program& program, const std::vector<const Names*>& functions, std::optional<Unseen> unseen);
+  /// What is known of the variable or Target that a region is part of.
+  struct Location {
+    Objects objects;
+    bool isFresh = false;
+    uint64_t bloom = 0;  ///< A bit for each of the objects.
+    uint64_t hash = 0;   ///< Of all that `mayOverlap` takes from it.
 
-  const Objects& objectsOf(const Region* region) const;
+    /// A quick test that settles most pairs.
+    bool isSurelyApartFrom(const Location& other) const {
+      return (bloom & other.bloom) == 0 && !objects.isOpen && !other.objects.isOpen;
+    }
+  };
+
+  explicit Aliases(Input input);
+
+  const Input& input() const { return input_; }
+  const Location& locate(const Region* region) const;
   bool mayOverlap(const Region* left, const Region* right) const;
-  /// Whether an escaped address may lead to it, or it came from unknown code. Never without `unseen`.
+  /// For many questions about the same regions.
+  static bool mayOverlap(const Region* left, const Location& here, const Region* right, const Location& there);
+  /// Whether an escaped address may lead to it, or it came from unknown code. Never unless cautious.
   bool hasEscaped(const Region* region) const;
 
  private:
-  struct Constraint {
-    const Region* pointer;
-    const Region* target;
-  };
-
-  void collect(const Names& names);
-  void collectCall(const Names& names, const ir::Expr& call);
-  void add(const Names& names, const Region* pointer, const ir::Expr& value);
-  void add(const Region* pointer, const Region* target);
   void solve();
+  bool apply(const PointerFacts::Constraint& constraint);
   bool escape(const Objects& objects);
   bool includesEscaped(const Objects& objects) const;
   Objects find(const Region* region) const;
   Objects holdersOf(const Region* pointer) const;
-  bool mayShareObject(const Region* left, const Region* right) const;
 
-  std::vector<Constraint> constraints_;
-  std::map<std::pair<size_t, int64_t>, uint32_t> fieldIds_;
-  std::unordered_map<uint32_t, Objects> targets_;
-  std::unordered_map<const ir::Function*, const Names*> names_;
-  std::optional<Unseen> unseen_;
-  std::unordered_set<uint32_t> escaped_;
+  const Input input_;
+  const boost::unordered_flat_set<const Region*> freshLocals_;
+  boost::unordered_flat_map<uint64_t, Objects> targets_;
+  boost::unordered_flat_set<uint64_t> escaped_;
   bool gaveUp_ = false;
+  mutable boost::concurrent_node_map<const Region*, Location> locations_;
 };
+
+/// Memoised.
+std::shared_ptr<const Aliases> aliasesOf(Aliases::Input input);
 
 }  // namespace mpils::flow

@@ -1,5 +1,7 @@
 #include "analysis/flow/call_graph.h"
 
+#include <algorithm>
+#include <ranges>
 #include "analysis/flow/postorder.h"
 #include "analysis/ir/walk.h"
 
@@ -24,11 +26,28 @@ CallGraph::CallGraph(const ir::Program& program, const Outside* outside) : progr
     noteCalls(*function);
     if (outside && outside->calledUnseen.contains(function)) noteAddress(function->name);
   }
+  findOrder();
+}
 
-  std::vector<bool> seen(functions.size());
-  std::vector<uint32_t> order;
-  const auto callees = [&](uint32_t index) { return entries_[functions[index]].callees; };
-  for (uint32_t index = 0; index < functions.size(); ++index) appendPostorder(index, seen, order, callees);
+/// Kosaraju's search for strongly connected components, which finds those of callers first.
+void CallGraph::findOrder() {
+  const std::vector<const ir::Function*>& functions = program_.functions;
+  const auto callees = [&](uint32_t index) { return entries_.at(functions[index]).callees; };
+  const auto callers = [&](uint32_t index) {
+    std::vector<uint32_t> indices;
+    for (const ir::Site& call : callersOf(*functions[index])) indices.push_back(entries_.at(call.function).index);
+    return indices;
+  };
+  std::vector<bool> isFinished(functions.size()), isAssigned(functions.size()), isPlaced(functions.size());
+  std::vector<uint32_t> finished, starts, order;
+  for (uint32_t index = 0; index < functions.size(); ++index) appendPostorder(index, isFinished, finished, callees);
+  for (const uint32_t index : std::views::reverse(finished)) {
+    std::vector<uint32_t> component;
+    appendPostorder(index, isAssigned, component, callers);
+    if (!component.empty())
+      starts.push_back(std::ranges::min(component, {}, [&](uint32_t member) { return functions[member]->name; }));
+  }
+  for (const uint32_t start : std::views::reverse(starts)) appendPostorder(start, isPlaced, order, callees);
   for (const uint32_t index : order) bottomUp_.push_back(functions[index]);
 }
 
@@ -38,14 +57,16 @@ void CallGraph::noteAddress(Name function) {
 }
 
 void CallGraph::noteCalls(const ir::Function& function) {
-  ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-    if (expr.kind == ir::ExprKind::MpiCall) mpiCalls_.push_back({&function, &expr});
-    if (expr.kind == ir::ExprKind::FunctionRef) noteAddress(expr.name);
-    if (const ir::Function* callee = calleeOf(expr)) {
-      entries_[callee].callers.push_back({&function, &expr});
-      entries_[&function].callees.push_back(entries_[callee].index);
-    }
-  });
+  for (const ir::Expr* call : function.contents.mpiCalls) mpiCalls_.push_back({&function, call});
+  for (const ir::Expr* reference : function.contents.functionRefs) noteAddress(reference->name);
+  Entry& entry = entries_.at(&function);
+  for (const ir::Expr* call : function.contents.calls) {
+    const ir::Function* callee = calleeOf(*call);
+    if (!callee) continue;
+    Entry& called = entries_.at(callee);
+    called.callers.push_back({&function, call});
+    entry.callees.push_back(called.index);
+  }
 }
 
 const std::vector<ir::Site>& CallGraph::callersOf(const ir::Function& function) const {

@@ -1,8 +1,8 @@
 // Who calls whom, and an order in which every summary is ready before it is needed.
 #pragma once
 
-#include <unordered_map>
-#include <unordered_set>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <vector>
 
 #include "analysis/flow/outside.h"
@@ -15,8 +15,10 @@ class CallGraph {
   /// `outside` may be null.
   CallGraph(const ir::Program& program, const Outside* outside);
 
+  const ir::Program& program() const { return program_; }
   bool isCautious() const { return outside_ != nullptr; }
-  /// Callees before their callers, recursion aside.
+  /// Callees before their callers. Among functions that call each other, the order depends on those alone, so every
+  /// program cuts a recursion at the same call.
   const std::vector<const ir::Function*>& bottomUp() const { return bottomUp_; }
   const std::vector<ir::Site>& mpiCalls() const { return mpiCalls_; }
   const std::vector<ir::Site>& callersOf(const ir::Function& function) const;
@@ -35,13 +37,14 @@ class CallGraph {
 
   void noteAddress(Name function);
   void noteCalls(const ir::Function& function);
+  void findOrder();
 
   bool isExported(const ir::Function& function) const { return outside_ && outside_->exported.contains(&function); }
 
   const ir::Program& program_;
   const Outside* outside_;
-  std::unordered_map<const ir::Function*, Entry> entries_;
-  std::unordered_set<Name> overridden_;
+  boost::unordered_flat_map<const ir::Function*, Entry> entries_;
+  boost::unordered_flat_set<Name> overridden_;
   std::vector<const ir::Function*> bottomUp_;
   std::vector<ir::Site> mpiCalls_;
 };

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/flow/loops.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::flow {
@@ -20,14 +20,14 @@ ArgumentUse argumentUseOf(const Facts& facts, ir::Site site) {
   return {};
 }
 
-Identity identityOf(const Facts& facts, const ir::Expr& call, Role role) {
-  const ir::Expr* argument = ir::argumentOf(call, role);
-  return argument ? facts.spreadOf(*argument).value : Identity{};
+Identity identityOf(const Facts& facts, const ir::Site& call, Role role) {
+  const ir::Expr* argument = ir::argumentOf(*call.expr, role);
+  return argument ? facts.spreadOf(*call.function, *argument).value : Identity{};
 }
 
 bool haveSameComm(const Facts& facts, ir::Site left, ir::Site right) {
-  const Identity comm = identityOf(facts, *left.expr, Role::Comm);
-  if (comm.isKnown()) return comm == identityOf(facts, *right.expr, Role::Comm);
+  const Identity comm = identityOf(facts, left, Role::Comm);
+  if (comm.isKnown()) return comm == identityOf(facts, right, Role::Comm);
   const ir::Expr* one = ir::argumentOf(*left.expr, Role::Comm);
   const ir::Expr* other = ir::argumentOf(*right.expr, Role::Comm);
   if (!one || !other || left.function != right.function || !isSameExpr(*one, *other) || !ir::isPlace(*one))

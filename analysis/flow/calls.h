@@ -17,7 +17,7 @@ struct ArgumentUse {
 ArgumentUse argumentUseOf(const Facts& facts, ir::Site site);
 
 /// The value of the argument with that role; unknown if there is none.
-Identity identityOf(const Facts& facts, const ir::Expr& call, mpi::Role role);
+Identity identityOf(const Facts& facts, const ir::Site& call, mpi::Role role);
 /// Whether two calls surely use one communicator.
 bool haveSameComm(const Facts& facts, ir::Site left, ir::Site right);
 /// Where a collective leaves its result: the receive buffer, or a broadcast's only one.

@@ -102,6 +102,7 @@ class CfgBuilder {
         return;
       case StmtKind::Return: return addReturn(stmt);
       case StmtKind::Expression:
+      case StmtKind::Arithmetic:
       case StmtKind::Opaque: return addSimple(stmt);
     }
   }

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/ir/loops.h"
 #include "analysis/ir/unit.h"
 
 namespace mpils::flow {
@@ -69,6 +70,9 @@ class Cfg {
   const std::vector<ir::Stmt>& siblingsOf(const ir::Stmt& stmt) const;
   /// The innermost While, DoWhile or Do around the statement, or null.
   const ir::Stmt* loopAround(const ir::Stmt& stmt) const;
+  std::optional<ir::CountedLoop> countedLoop(const ir::Stmt& loop) const {
+    return ir::countedLoop(siblingsOf(loop), loop);
+  }
   /// Whether `inner` is `outer` or lies in it.
   bool encloses(const ir::Stmt& outer, const ir::Stmt& inner) const;
   /// The nodes that run or don't depending on a Branch: those before its post-dominator, by way of one successor.

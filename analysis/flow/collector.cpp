@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "analysis/flow/library.h"
-#include "analysis/flow/loops.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::flow {
@@ -90,7 +90,7 @@ void Collector::visitLoopBody(const ir::Stmt& loop, int loops, int breakables) {
   const size_t outerLoops = loops_.size();
   const size_t firstRead = effects_.reads.size();
   const size_t firstWrite = effects_.writes.size();
-  const std::optional<CountedLoop> counted = countedLoop(cfg_, loop);
+  const std::optional<ir::CountedLoop> counted = cfg_.countedLoop(loop);
   const Region* variable = counted ? names_.regionOf(*counted->variable) : nullptr;
   if (variable && counted->stride) {
     const std::optional<Linear> limit = names_.linearOf(*counted->limit);
@@ -157,10 +157,10 @@ void Collector::visitLocation(const Expr& place) {
 }
 
 void Collector::visitCall(const Expr& call) {
-  const Names* callee = names_.calleeNames(call);
+  const Summary* callee = names_.summaryOf(call);
   if (!callee) return visitUnknownCall(call);
   for (const Expr& argument : call.operands) visit(argument);
-  const Effects& summary = summaries_(callee->function());
+  const Effects& summary = callee->effects;
   effects_.does |= summary.does;
   const auto inCaller = [&](const Access& access) {
     bool isComplete = access.isComplete;
@@ -172,6 +172,8 @@ void Collector::visitCall(const Expr& call) {
     }
     return Access{names_.fromCallee(call, *callee, access.region), {}, &call, isComplete, access.isDeep};
   };
+  if (effects_.reads.empty()) effects_.reads.reserve(summary.reads.size());
+  if (effects_.writes.empty()) effects_.writes.reserve(summary.writes.size());
   for (const Access& access : summary.reads) add(inCaller(access), Read);
   for (const Access& access : summary.writes) add(inCaller(access), Write);
 }
@@ -228,7 +230,7 @@ void Collector::visitBuiltin(const Expr& call) {
     case Builtin::VectorSize:
       for (const Expr& vector : operands) {
         visit(vector);
-        add({.region = names_.table().lengthOf(names_.targetOf(vector)), .expr = &call}, Read);
+        add({.region = regions::lengthOf(names_.targetOf(vector)), .expr = &call}, Read);
       }
       return;
     case Builtin::Allocate:

@@ -10,11 +10,7 @@ namespace mpils::flow {
 
 class Collector {
  public:
-  /// Gives the summary of a function whose Names exist.
-  using Summaries = std::function<const Effects&(const ir::Function&)>;
-
-  Collector(const Names& names, const Cfg& cfg, Summaries summaries)
-      : names_(names), cfg_(cfg), summaries_(std::move(summaries)) {}
+  Collector(const Names& names, const Cfg& cfg) : names_(names), cfg_(cfg) {}
 
   Effects of(const Node& node) &&;
   Effects of(const ir::Stmt& stmt) &&;
@@ -47,9 +43,8 @@ class Collector {
   std::vector<IndexRange> rangesOfBuffer(const ir::Expr& address, const Linear& count) const;
   std::optional<Linear> extreme(std::optional<Linear> index, bool highest) const;
 
-  const Names& names_;
+  const Names names_;
   const Cfg& cfg_;
-  Summaries summaries_;
   Effects effects_;
   std::vector<LoopRange> loops_;
   int conditions_ = 0;  ///< Around the code being visited.

@@ -206,8 +206,9 @@ std::vector<IndexRange> Collector::rangesOfBuffer(const Expr& address, const Lin
     if (row->size > 0 && row->element->size > 0) end = Linear{row->size / row->element->size - 1};
   } else if (const Expr& array = place->operands[0]; !array.type->bounds.empty()) {
     end = Linear{array.type->bounds[0].lower + array.type->bounds[0].extent - 1};
-  } else if (region->root->kind == RegionKind::Local && region->depth <= 1) {
-    const std::vector<Expr>& dimensions = region->root->function->locals[region->root->local].dimensions;
+  } else if (region->root->kind == RegionKind::Local && region->belongsTo(names_.function().name) &&
+             region->depth <= 1) {
+    const std::vector<Expr>& dimensions = names_.function().locals[region->root->local].dimensions;
     if (!dimensions.empty() && dimensions[0].operands.size() > 1) end = names_.linearOf(dimensions[0].operands[1]);
   }
   return distance(fastest.last, end) >= 0 ? ranges : std::vector<IndexRange>();

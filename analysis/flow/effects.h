@@ -39,6 +39,8 @@ struct Access {
   const ir::Expr* expr = nullptr;  ///< The place, the argument, or the call whose callee does it.
   bool isComplete = false;         ///< A write that replaces the whole region whenever the code runs.
   bool isDeep = false;             ///< Also whatever pointers in the region lead to, as in an unknown call.
+
+  friend bool operator==(const Access&, const Access&) = default;
 };
 
 /// What code may do besides touching memory, its callees included.
@@ -72,6 +74,8 @@ struct Effects {
   Behaviour does;
   bool mayLeave = false;      ///< A return, break, continue or goto leads out of the statement.
   bool mayBeEntered = false;  ///< It holds a label.
+
+  friend bool operator==(const Effects&, const Effects&) = default;
 };
 
 }  // namespace mpils::flow

@@ -33,12 +33,12 @@ class Finder {
       : program_(program), calls_(calls), memory_(memory) {}
 
   std::vector<const Region*> run() && {
-    for (const ir::Function* function : program_.functions) visit(*memory_.of(*function).names);
-    if (program_.functions.empty()) return {};
-    const Names& any = *memory_.of(*program_.functions.front()).names;
-    for (const auto& [name, global] : program_.globals) visitGlobal(any, *global);
-    findStorageSharedWithC(any.table());
+    for (const ir::Function* function : program_.functions) visit(memory_.names(*function));
+    for (const auto& [name, global] : program_.globals) visitGlobal(memory_.namesOutsideFunctions(), *global);
+    findStorageSharedWithC();
     std::erase_if(found_, [](const Region* region) { return !region || isNothing(region); });
+    std::ranges::sort(found_, {}, &Region::id);
+    found_.erase(std::ranges::unique(found_).begin(), found_.end());
     return std::move(found_);
   }
 
@@ -54,7 +54,7 @@ class Finder {
       }
     });
     for (const Store& store : names.stores()) {
-      const Region* place = store.place ? names.regionOf(*store.place) : names.table().result(function);
+      const Region* place = store.place ? names.regionOf(*store.place) : regions::result(function);
       const bool isListOfAddresses =
           store.value->kind == ExprKind::List && std::ranges::any_of(store.value->operands, isAddress);
       if (isListOfAddresses) found_.push_back(place);
@@ -98,8 +98,8 @@ class Finder {
 
   void visitCall(const Names& names, const Expr& call, bool isValueUsed) {
     if (call.name == unreadCode || keepsNothing(call, isValueUsed)) return;
-    const Names* callee = names.calleeNames(call);
-    const size_t followed = callee ? callee->function().parameterCount - (call.kind == ExprKind::Construct) : 0;
+    const Summary* callee = names.summaryOf(call);
+    const size_t followed = callee ? callee->parameters.size() - (call.kind == ExprKind::Construct) : 0;
     for (size_t index = followed; index < call.operands.size(); ++index) {
       const Expr& argument = call.operands[index];
       // Fortran passes every number by reference. Libraries do keep its arrays, whatever the standard says.
@@ -164,7 +164,7 @@ class Finder {
         exposeGlobalsOf(expr.name);
         if (expr.kind != ExprKind::AddressOf || &expr == &global.initialiser) return;
         escape(names, expr);
-        found_.push_back(names.table().global(global.name, global.type));
+        found_.push_back(regions::global(global));
       });
     }
   }
@@ -173,7 +173,7 @@ class Finder {
   void exposeGlobalsOf(Name name) {
     const ir::Function* function = program_.function(name);
     if (!function || !callbacks_.insert(function).second) return;
-    const Effects& summary = memory_.of(*function).summary;
+    const Effects& summary = memory_.of(*function).whole->effects;
     for (const std::vector<Access>* accesses : {&summary.reads, &summary.writes}) {
       for (const Access& access : *accesses) {
         if (isGlobal(access.region)) found_.push_back(access.region);
@@ -210,22 +210,22 @@ class Finder {
   }
 
   void sweepInCallers(const Names& callee, uint32_t parameter, const Sweep& extent) {
-    if (!swept_.emplace(&callee, parameter, extent).second) return;
+    if (!swept_.emplace(&callee.function(), parameter, extent).second) return;
     for (const ir::Site& caller : calls_.callersOf(callee.function())) {
       const Expr* argument = Names::argumentFor(*caller.expr, parameter);
-      if (argument && isAddress(*argument)) sweep(*memory_.of(*caller.function).names, *argument, extent);
+      if (argument && isAddress(*argument)) sweep(memory_.names(*caller.function), *argument, extent);
     }
   }
 
   /// C knows a COMMON block or a module's variable by a name that each Fortran compiler decorates in its own way.
-  void findStorageSharedWithC(RegionTable& table) {
+  void findStorageSharedWithC() {
     std::vector<const Expr*> inC;
     std::set<Name> seen;
     for (const ir::Function* function : program_.functions) {
       if (isFortran(function->language)) continue;
-      ir::forEachExpr(function->body, [&](const Expr& expr) {
-        if (expr.kind == ExprKind::Global && seen.insert(expr.name).second) inC.push_back(&expr);
-      });
+      for (const Expr* global : function->contents.globals) {
+        if (seen.insert(global->name).second) inC.push_back(global);
+      }
     }
     for (const auto& unit : program_.units) {
       if (!isFortran(unit->language)) continue;
@@ -235,7 +235,7 @@ class Finder {
             link.starts_with('/') ? link.substr(1, link.rfind('/') - 1) : link.substr(link.rfind(':') + 1);
         for (const Expr* other : inC) {
           if (other->name == global.name || !boost::icontains(other->name.str(), own.empty() ? "blnk" : own)) continue;
-          found_.insert(found_.end(), {table.global(global.name, global.type), table.global(other->name, other->type)});
+          found_.insert(found_.end(), {memory_.globals().find(global.name), memory_.globals().find(other->name)});
         }
       }
     }
@@ -246,7 +246,7 @@ class Finder {
   const Memory& memory_;
   std::vector<const Region*> found_;
   std::set<const ir::Function*> callbacks_;
-  std::set<std::tuple<const Names*, uint32_t, Sweep>> swept_;
+  std::set<std::tuple<const ir::Function*, uint32_t, Sweep>> swept_;
 };
 
 }  // namespace

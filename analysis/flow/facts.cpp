@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include <map>
+#include "analysis/flow/spread_algebra.h"
 #include "analysis/flow/spread_analysis.h"
 #include "analysis/flow/trace.h"
 
@@ -11,12 +13,8 @@ namespace mpils::flow {
 namespace {
 
 struct Results {
-  Results(const ir::Program& program, const Outside* outside)
-      : calls(program, outside), memory(program, calls, notes) {}
+  Results(const ir::Program& program, const Outside* outside) : calls(program, outside), memory(program, calls) {}
 
-  const Names& names(const ir::Function& function) const { return *memory.of(function).names; }
-
-  std::vector<std::string> notes;
   CallGraph calls;
   Memory memory;
 };
@@ -31,7 +29,7 @@ struct Facts::Parts {
   }
 
   const SpreadAnalysis& spread() const {
-    std::call_once(isSpread, [this] { spreads.emplace(program, results().calls, results().memory, spreadNotes); });
+    std::call_once(isSpread, [this] { spreads.emplace(results().calls, results().memory); });
     return *spreads;
   }
 
@@ -41,21 +39,34 @@ struct Facts::Parts {
   mutable std::optional<Results> built;
   mutable std::once_flag isSpread;
   mutable std::optional<SpreadAnalysis> spreads;
-  mutable std::vector<std::string> spreadNotes;
+  mutable std::recursive_mutex mutex;
+  mutable std::map<std::type_index, std::shared_ptr<const void>> derived;
 };
 
 Facts::Facts(const ir::Program& program, std::optional<Outside> outside)
-    : program_(program), parts_(std::make_unique<Parts>(program, std::move(outside))) {}
+    : program_(program), parts_(std::make_shared<Parts>(program, std::move(outside))) {}
 Facts::~Facts() = default;
 
 std::vector<std::string> Facts::notes() const {
-  parts_->spread();
-  std::vector<std::string> notes = parts_->results().notes;
-  notes.insert(notes.end(), parts_->spreadNotes.begin(), parts_->spreadNotes.end());
+  std::vector<std::string> notes = parts_->results().memory.notes();
+  if (const auto& unfollowed = parts_->spread().unfollowed(); !unfollowed.empty()) {
+    const size_t others = unfollowed.size() - 1;
+    notes.push_back("values are not followed through `" + unfollowed.front()->displayName.str() + "`" +
+                    (others == 0 ? ", which touches" : " and " + std::to_string(others) + " more, which touch") +
+                    " too much memory");
+  }
   return notes;
 }
 
-const Cfg& Facts::cfg(const ir::Function& function) const { return *parts_->results().memory.of(function).cfg; }
+const void* Facts::derived(std::type_index question,
+                           const std::function<std::shared_ptr<const void>()>& compute) const {
+  const std::scoped_lock lock(parts_->mutex);
+  std::shared_ptr<const void>& answer = parts_->derived[question];
+  if (!answer) answer = compute();
+  return answer.get();
+}
+
+const Cfg& Facts::cfg(const ir::Function& function) const { return parts_->results().memory.of(function).cfg; }
 
 std::span<const ir::Site> Facts::mpiCalls() const { return parts_->results().calls.mpiCalls(); }
 
@@ -70,15 +81,15 @@ bool Facts::hasUnknownCallers(const ir::Function& function) const {
 const ir::Function* Facts::calleeOf(const ir::Expr& call) const { return parts_->results().calls.calleeOf(call); }
 
 const Region* Facts::regionOf(const ir::Function& function, const ir::Expr& place) const {
-  return parts_->results().names(function).regionOf(place);
+  return parts_->results().memory.names(function).regionOf(place);
 }
 
 const Region* Facts::targetOf(const ir::Function& function, const ir::Expr& address) const {
-  return parts_->results().names(function).targetOf(address);
+  return parts_->results().memory.names(function).targetOf(address);
 }
 
 std::optional<Linear> Facts::linearOf(const ir::Function& function, const ir::Expr& expr) const {
-  return parts_->results().names(function).linearOf(expr);
+  return parts_->results().memory.names(function).linearOf(expr);
 }
 
 Effects Facts::effectsOf(const ir::Function& function, const ir::Stmt& stmt) const {
@@ -93,9 +104,11 @@ const Effects& Facts::effectsOf(const ir::Function& function, NodeId node) const
   return parts_->results().memory.of(function).nodes.at(node);
 }
 
-const Effects& Facts::summaryOf(const ir::Function& function) const {
-  return parts_->results().memory.of(function).summary;
+const std::shared_ptr<const Summary>& Facts::interfaceOf(const ir::Function& function) const {
+  return parts_->results().memory.of(function).whole;
 }
+
+const Effects& Facts::summaryOf(const ir::Function& function) const { return interfaceOf(function)->effects; }
 
 bool Facts::mayOverlap(const Region* left, const Region* right) const {
   return parts_->results().memory.aliases().mayOverlap(left, right);
@@ -146,11 +159,17 @@ std::vector<ir::Site> Facts::callsBehind(ir::Site place) const {
   return lineage(parts_->results().memory, parts_->results().calls, Heading::Backwards, place);
 }
 
-Spread Facts::spreadOf(const ir::Expr& expr) const { return parts_->spread().at(expr, Moment::Value); }
+Spread Facts::spreadOf(const ir::Function& function, const ir::Expr& expr) const {
+  return parts_->spread().at(function, expr, Moment::Value);
+}
 
-Spread Facts::spreadBefore(const ir::Expr& address) const { return parts_->spread().at(address, Moment::Before); }
+Spread Facts::spreadBefore(const ir::Function& function, const ir::Expr& address) const {
+  return parts_->spread().at(function, address, Moment::Before);
+}
 
-Spread Facts::spreadAfter(const ir::Expr& address) const { return parts_->spread().at(address, Moment::After); }
+Spread Facts::spreadAfter(const ir::Function& function, const ir::Expr& address) const {
+  return parts_->spread().at(function, address, Moment::After);
+}
 
 Guard Facts::guardOf(const ir::Function& function, NodeId node) const {
   return parts_->spread().guardOf(function, node);
@@ -168,7 +187,7 @@ Guard Facts::guardOf(ir::Site site) const {
     const ir::Expr& test = outer->operands.front();
     if (inner == &test || (!isChoice && outer->op != ir::Op::And && outer->op != ir::Op::Or)) continue;
     const bool side = isChoice ? inner == &outer->operands[1] : outer->op == ir::Op::And;
-    guard = narrow(guard, asTest(spreadOf(test)), side, {site.function, &test});
+    guard = narrow(guard, asTest(spreadOf(*site.function, test)), side, {site.function, &test});
   }
   return guard;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <typeindex>
 #include "analysis/flow/cfg.h"
 #include "analysis/flow/effects.h"
 #include "analysis/flow/outside.h"
@@ -13,6 +14,8 @@
 #include "analysis/ir/program.h"
 
 namespace mpils::flow {
+
+struct Summary;
 
 /// The reads that may see a value, or the writes that may have made it, through callees and callers.
 struct Trace {
@@ -29,6 +32,8 @@ class Facts {
   const ir::Program& program() const { return program_; }
   /// Where a budget ran out. The facts there are unknown.
   std::vector<std::string> notes() const;
+  /// Keeps what has been worked out in the store, for later facts to share. It may outlive the program.
+  std::shared_ptr<const void> lease() const { return parts_; }
 
   // Control flow.
   const Cfg& cfg(const ir::Function& function) const;
@@ -53,6 +58,7 @@ class Facts {
   Effects effectsOf(const ir::Function& function, const ir::Expr& expr) const;
   const Effects& effectsOf(const ir::Function& function, NodeId node) const;
   /// What a caller can notice of it.
+  const std::shared_ptr<const Summary>& interfaceOf(const ir::Function& function) const;
   const Effects& summaryOf(const ir::Function& function) const;
   /// Also for regions of different functions.
   bool mayOverlap(const Region* left, const Region* right) const;
@@ -77,19 +83,28 @@ class Facts {
 
   // Spread, joined over all calls of the function.
   /// Of an expression's value when it is evaluated; of a place that is assigned, afterwards.
-  Spread spreadOf(const ir::Expr& expr) const;
+  Spread spreadOf(const ir::Function& function, const ir::Expr& expr) const;
   /// Of what an address argument of a call points to, before the call and after it.
-  Spread spreadBefore(const ir::Expr& address) const;
-  Spread spreadAfter(const ir::Expr& address) const;
+  Spread spreadBefore(const ir::Function& function, const ir::Expr& address) const;
+  Spread spreadAfter(const ir::Function& function, const ir::Expr& address) const;
   Guard guardOf(const ir::Function& function, NodeId node) const;
   Guard guardOf(const ir::Function& function, const ir::Stmt& stmt) const;
   /// Also allows for the `&&`, `||` and `?:` around the expression.
   Guard guardOf(ir::Site site) const;
 
+  /// What `compute` makes of these facts alone, worked out once for all who ask. `Result` names the question.
+  template <class Result>
+  const Result& derived(Result (*compute)(const Facts&)) const {
+    return *static_cast<const Result*>(
+        derived(typeid(Result), [&] { return std::make_shared<const Result>(compute(*this)); }));
+  }
+
  private:
+  const void* derived(std::type_index question, const std::function<std::shared_ptr<const void>()>& compute) const;
+
   struct Parts;
   const ir::Program& program_;
-  std::unique_ptr<const Parts> parts_;
+  std::shared_ptr<const Parts> parts_;
 };
 
 }  // namespace mpils::flow

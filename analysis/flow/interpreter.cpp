@@ -11,23 +11,30 @@ using ir::StmtKind;
 namespace {
 
 constexpr int roundsBeforeWidening = 12;
+constexpr int64_t stepsForAnyFunction = 5'000'000;
+constexpr int64_t stepsForEachNode = 2000;
 
 }  // namespace
 
-Interpreter::Interpreter(SpreadAnalysis& analysis, Activation& activation)
+Interpreter::Interpreter(SpreadAnalysis& analysis, SpreadAnalysis::PerFunction& owner, Activation& activation,
+                         std::vector<SpreadAnalysis::Visit*>& callees)
     : analysis_(analysis),
-      values_(analysis.values_),
+      values_(*analysis.values_),
       activation_(activation),
-      function_(*activation.function),
-      cfg_(*analysis.memory_.of(function_).cfg),
-      names_(*analysis.memory_.of(function_).names),
-      slots_(analysis.of(function_).slots) {}
+      function_(*owner.function),
+      callees_(callees),
+      cfg_(owner.memory->cfg),
+      names_(analysis.memory_.names(function_)),
+      slots_(owner.memory->slots()),
+      environment_(*owner.environment),
+      wiring_(*owner.wiring) {}
 
 // Nodes run in order. When a back edge brings something new, everything since the loop's head is undone and run again,
 // so the code after a loop, and what is recorded, see only settled states.
 void Interpreter::run() {
-  waiting_[0] = State{activation_.entry};
-  while (!waiting_.empty() && !analysis_.gaveUp_) {
+  activation_.seedsDiffer = activation_.entry->seedsDiffer;
+  waiting_[0] = State{activation_.entry->values};
+  while (!waiting_.empty() && steps_ <= stepsForAnyFunction + stepsForEachNode * std::ssize(cfg_.nodes())) {
     const NodeId id = cfg_.order()[waiting_.begin()->first];
     const auto isBackEdge = [&](NodeId from) { return cfg_.positionOf(from) >= cfg_.positionOf(id); };
     if (std::ranges::any_of(cfg_[id].predecessors, isBackEdge)) enterLoop(loops_[id]);
@@ -39,16 +46,37 @@ void Interpreter::run() {
       const bool isTaken = cfg_[id].kind != NodeKind::Branch || takeSide(state, id, index);
       if (isTaken && !send(std::move(state), successors[index])) break;
     }
-    analysis_.checkBudget();
+  }
+  finish();
+}
+
+void Interpreter::finish() {
+  std::vector<Observation> all = std::move(activation_.observations);
+  activation_.isAbandoned = !waiting_.empty();
+  if (activation_.isAbandoned) return;
+  activation_.findOutcome();
+  std::ranges::stable_sort(all, {}, &Observation::key);
+  std::vector<Observation>& kept = activation_.observations;
+  kept.reserve(all.size());
+  for (const Observation& each : all) {
+    if (kept.empty() || kept.back().key() != each.key()) kept.push_back(each);
+    kept.back().value = values_.join(kept.back().value, each.value);
+  }
+  std::vector<Guard>& guards = activation_.guards;
+  activation_.guardIndices.assign(cfg_.nodes().size(), UINT32_MAX);
+  for (const auto& [node, index] : guardsMet_) {
+    const Guard* earlier = activation_.guardOf(node);
+    if (earlier) guards.push_back(join(*earlier, guards[index]));
+    activation_.guardIndices[node] = earlier ? guards.size() - 1 : index;
   }
 }
 
 void Interpreter::enterLoop(Loop& loop) {
-  analysis_.steps_ += waiting_.size() * (1 + slots_.size() / 64);
+  steps_ += waiting_.size() * (1 + slots_.size() / 64);
   loop.waiting = waiting_;
   loop.observationCount = activation_.observations.size();
-  loop.guardCount = activation_.guards.size();
-  loop.calleeCount = activation_.callees.size();
+  loop.guardCount = guardsMet_.size();
+  loop.calleeCount = activation_.settledCalls.size();
   if (loop.carried) merge(waiting_.begin()->second, *loop.carried);
 }
 
@@ -78,8 +106,8 @@ bool Interpreter::send(State state, NodeId to) {
   }
   waiting_ = loop.waiting;
   activation_.observations.resize(std::min(loop.observationCount, activation_.observations.size()));
-  activation_.guards.resize(std::min(loop.guardCount, activation_.guards.size()));
-  activation_.callees.resize(std::min(loop.calleeCount, activation_.callees.size()));
+  guardsMet_.resize(std::min(loop.guardCount, guardsMet_.size()));
+  activation_.settledCalls.resize(std::min(loop.calleeCount, activation_.settledCalls.size()));
   return false;
 }
 
@@ -88,7 +116,7 @@ void Interpreter::merge(std::optional<State>& into, State state) {
     into = std::move(state);
     return;
   }
-  analysis_.steps_ += slots_.size() / 16;
+  steps_ += slots_.size() / 16;
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
     if (into->values[slot] != state.values[slot])
       into->values[slot] = values_.join(into->values[slot], state.values[slot]);
@@ -109,7 +137,7 @@ void Interpreter::merge(std::optional<State>& into, State state) {
 
 bool Interpreter::sendsRanksAway(NodeId branch, size_t successor) const {
   if (!cfg_.reachesExit(branch) || cfg_.reachesExit(cfg_[branch].successors[successor])) return false;
-  const std::vector<Effects>& effects = analysis_.memory_.of(function_).nodes;
+  const std::vector<Effects>& effects = activation_.memory->nodes;
   return std::ranges::any_of(cfg_.controlledBy(branch, successor), [&](NodeId id) {
     const Behaviour& does = effects[id].does;
     return does.communicates || (does.callsMpi && does.ends && !cfg_[id].successors.empty());
@@ -134,8 +162,10 @@ bool Interpreter::takeSide(State& state, NodeId branch, size_t successor) {
 }
 
 void Interpreter::findGuard() {
-  guard_ = activation_.guard;
-  control_ = activation_.control;
+  if (guardingConditions_ == state_.conditions) return;
+  guardingConditions_ = state_.conditions;
+  guard_ = activation_.entry->guard;
+  control_ = values_[activation_.entry->control];
   for (const Condition& condition : state_.conditions) {
     const Node& branch = cfg_[condition.branch];
     const Spread& test = values_[condition.test];
@@ -144,6 +174,7 @@ void Interpreter::findGuard() {
     control_ = combine(control_, test);
   }
   control_.since = {};
+  if (activation_.guards.empty() || activation_.guards.back() != guard_) activation_.guards.push_back(guard_);
 }
 
 void Interpreter::noteSteering(NodeId branch) {
@@ -155,12 +186,12 @@ void Interpreter::noteSteering(NodeId branch) {
 void Interpreter::markSteered(NodeId join) {
   const auto found = steering_.find(join);
   if (found == steering_.end()) return;
-  const std::vector<Effects>& effects = analysis_.memory_.of(function_).nodes;
+  const std::vector<Effects>& effects = activation_.memory->nodes;
   for (const auto& [branch, test] : found->second) {
     std::set<SlotId> written;
     for (size_t side = 0; side < cfg_[branch].successors.size(); ++side) {
       for (const NodeId id : cfg_.controlledBy(branch, side)) {
-        analysis_.steps_ += 1 + std::ssize(effects[id].writes);
+        steps_ += 1 + std::ssize(effects[id].writes);
         for (const Access& write : effects[id].writes) {
           written.insert(slots_.find(write.region));
           written.insert(slots_.below(write.region).begin(), slots_.below(write.region).end());
@@ -181,11 +212,11 @@ void Interpreter::markSteered(NodeId join) {
 }
 
 void Interpreter::runNode(NodeId id) {
-  ++analysis_.steps_;
+  ++steps_;
   node_ = id;
   markSteered(id);
   findGuard();
-  activation_.guards.emplace_back(id, guard_);
+  guardsMet_.emplace_back(id, activation_.guards.size() - 1);
   const Node& node = cfg_[id];
   if (node.kind == NodeKind::Exit) activation_.exit = state_.values;
   if (node.kind == NodeKind::Entry && function_.hasErrors) forgetGlobals();
@@ -225,7 +256,7 @@ void Interpreter::runStatement(const Node& node) {
     if (exprs.size() > 1 && exprs[1].kind != ir::ExprKind::Absent) initialise({variable, true, &exprs[0]}, exprs[1]);
     observe(exprs[0], Moment::Value, load(variable));
   } else if (node.stmt->kind == StmtKind::Return && !exprs.empty()) {
-    initialise({names_.table().result(function_), true, &exprs[0]}, exprs[0]);
+    initialise({regions::result(function_), true, &exprs[0]}, exprs[0]);
   } else {
     for (const Expr& expr : exprs) evaluate(expr);
   }

@@ -3,16 +3,16 @@
 
 #include <map>
 
+#include "analysis/flow/spread_algebra.h"
 #include "analysis/flow/spread_analysis.h"
 
 namespace mpils::flow {
 
-/// What MPI_Comm_rank or MPI_Comm_size gives.
-Spread rankOrSize(bool isRank, Identity comm, ir::Site call);
-
 class Interpreter {
  public:
-  Interpreter(SpreadAnalysis& analysis, Activation& activation);
+  /// `callees` gets an element for each of the activation's calls.
+  Interpreter(SpreadAnalysis& analysis, SpreadAnalysis::PerFunction& owner, Activation& activation,
+              std::vector<SpreadAnalysis::Visit*>& callees);
   void run();
 
  private:
@@ -60,6 +60,7 @@ class Interpreter {
   void findGuard();
   void noteSteering(NodeId branch);
   void markSteered(NodeId join);
+  void finish();
 
   // Expressions and stores: interpreter_expr.cpp.
   Spread evaluate(const ir::Expr& expr);
@@ -91,8 +92,11 @@ class Interpreter {
 
   // Calls: interpreter_calls.cpp and interpreter_mpi.cpp.
   Spread call(const ir::Expr& call);
-  void takeResults(const Activation& callee, const std::vector<Slots::Link>& links, const std::vector<ValueId>& entry);
-  Spread callSkipped(const ir::Expr& call, const Names& callee);
+  Entry entryFor(const ir::Expr& call, const FunctionMemory& callee);
+  /// Null if it is not followed, as always without an entry.
+  const Activation* activate(SpreadAnalysis::PerFunction& callee, const std::shared_ptr<const Entry>& entry);
+  void takeResults(const ir::Expr& call, const Activation& callee, const Entry& entry);
+  void forgetWritesOf(const ir::Expr& call, const Summary& callee);
   Spread callUnknown(const ir::Expr& call);
   Spread callBuiltin(const ir::Expr& call);
   Spread callPure(const ir::Expr& call);
@@ -106,9 +110,17 @@ class Interpreter {
   SpreadTable& values_;
   Activation& activation_;
   const ir::Function& function_;
+  std::vector<SpreadAnalysis::Visit*>& callees_;
   const Cfg& cfg_;
-  const Names& names_;
-  Slots& slots_;
+  const Names names_;
+  const Slots& slots_;
+  const Environment& environment_;
+  Wiring& wiring_;
+
+  int64_t steps_ = 0;
+  boost::unordered_flat_map<std::pair<Name, uint64_t>, uint32_t> callIndices_;  ///< By callee and entry.
+  std::vector<std::pair<NodeId, uint32_t>> guardsMet_;
+  std::optional<std::vector<Condition>> guardingConditions_;  ///< Those that `guard_` and `control_` are for.
 
   Waiting waiting_;
   std::unordered_map<NodeId, Loop> loops_;

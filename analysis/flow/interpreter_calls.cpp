@@ -13,76 +13,88 @@ using ir::Expr;
 using ir::ExprKind;
 
 Spread Interpreter::call(const Expr& call) {
-  const Names* names = names_.calleeNames(call);
-  if (!names) return callUnknown(call);
-  const ir::Function& callee = names->function();
-  if (analysis_.skipped_.contains(&callee)) return callSkipped(call, *names);
-  const Slots& inner = analysis_.of(callee).slots;
-  RegionTable& table = names_.table();
-  Activation request{&callee, std::vector(inner.size(), SpreadTable::undefined), guard_, control_};
-  std::vector<Spread> arguments;
-  for (const Expr& operand : call.operands) arguments.push_back(evaluate(operand));
+  const Summary* summary = names_.summaryOf(call);
+  if (!summary) return callUnknown(call);
+  SpreadAnalysis::PerFunction& callee = analysis_.functions_.at(call.name);
+  const std::shared_ptr<const Entry> entry = callee.signature == 0 ? nullptr : seal(entryFor(call, *callee.memory));
+  if (!entry) evaluateAll(call);
+  const Activation* done = activate(callee, entry);
+  if (!done) forgetWritesOf(call, *summary);
+  if (!done || done->exit.empty()) return returnedTarget_ = {};
+  takeResults(call, *done, *entry);
+  for (const Expr& operand : call.operands) {
+    if (isAddress(operand)) observe(operand, Moment::After, load(names_.targetOf(operand)));
+  }
+  const auto returned = [&](const Region* region) {
+    const SlotId slot = callee.memory->slots().find(region);
+    return slot == noSlot ? Spread{} : values_[done->exit[slot]];
+  };
+  const Region* place = regions::result(*callee.function);
+  returnedTarget_ = place->type->kind == ir::TypeKind::Pointer ? returned(regions::target(place)) : Spread{};
+  const Spread result = returned(place);
+  return result.kind == Undefined ? Spread{} : result;
+}
 
-  const std::vector<Slots::Link>& links = slots_.linksTo(call, inner, analysis_.steps_);
-  for (uint32_t index = 0; index < callee.parameterCount; ++index) {
-    const Region* parameter = table.local(callee, index);
-    for (const SlotId slot : inner.below(parameter)) request.entry[slot] = SpreadTable::unknown;
+Entry Interpreter::entryFor(const Expr& call, const FunctionMemory& callee) {
+  std::vector<Spread> arguments;
+  arguments.reserve(call.operands.size());
+  for (const Expr& operand : call.operands) arguments.push_back(evaluate(operand));
+  const Slots& inner = callee.slots();
+  Entry entry{std::vector(inner.size(), SpreadTable::undefined), guard_, values_.intern(control_),
+              activation_.seedsDiffer};
+  steps_ += std::ssize(inner) / 2;
+  for (const Region* parameter : callee.summary->parameters) {
+    for (const SlotId slot : inner.below(parameter)) entry.values[slot] = SpreadTable::unknown;
   }
-  for (const Slots::Link& link : links) {
-    if (link.outer != noSlot || inner[link.inner]->root->function != &callee) {
-      request.entry[link.inner] = link.outer == noSlot ? SpreadTable::unknown : state_.values[link.outer];
-    }
+  for (const Wiring::Link& link : wiring_.linksTo(call, callee)) {
+    if (link.outer != noSlot || !inner[link.inner]->belongsTo(call.name))
+      entry.values[link.inner] = link.outer == noSlot ? SpreadTable::unknown : state_.values[link.outer];
   }
-  for (uint32_t index = 0; index < callee.parameterCount; ++index) {
-    const Region* parameter = table.local(callee, index);
-    const Expr* argument = Names::argumentFor(call, index);
-    if (!parameter) continue;
+  for (const Region* parameter : callee.summary->parameters) {
+    const Expr* argument = Names::argumentFor(call, parameter->local);
     Spread value = argument ? arguments[argument - call.operands.data()] : sameEverywhere();
     if (argument && isAddress(*argument)) {
       const Region* target = names_.targetOf(*argument);
       observe(*argument, Moment::Before, loadAt(target, value));
       // Fortran passes an expression as the address of a temporary.
-      if (const SlotId slot = inner.find(table.target(parameter)); slot != noSlot && isNothing(target)) {
-        request.entry[slot] = values_.intern(std::exchange(value, sameEverywhere()));
-      }
+      if (const SlotId slot = inner.find(regions::target(parameter)); slot != noSlot && isNothing(target))
+        entry.values[slot] = values_.intern(std::exchange(value, sameEverywhere()));
     }
-    request.entry[inner.find(parameter)] = values_.intern(value);
+    entry.values[inner.find(parameter)] = values_.intern(value);
   }
-
-  const std::vector<ValueId> entry = request.entry;
-  const Activation* done = analysis_.activate(std::move(request));
-  if (done) activation_.callees.push_back(done);
-  if (!done || done->exit.empty()) return returnedTarget_ = {};
-  takeResults(*done, links, entry);
-  for (const Expr& operand : call.operands) {
-    if (isAddress(operand)) observe(operand, Moment::After, load(names_.targetOf(operand)));
-  }
-  const auto returned = [&](const Region* region) {
-    const SlotId slot = inner.find(region);
-    return slot == noSlot ? Spread{} : values_[done->exit[slot]];
-  };
-  returnedTarget_ =
-      callee.returnType->kind == ir::TypeKind::Pointer ? returned(table.target(table.result(callee))) : Spread{};
-  const Spread result = returned(table.result(callee));
-  return result.kind == Undefined ? Spread{} : result;
+  return entry;
 }
 
-void Interpreter::takeResults(const Activation& callee, const std::vector<Slots::Link>& links,
-                              const std::vector<ValueId>& entry) {
-  analysis_.steps_ += links.size() / 4;
+const Activation* Interpreter::activate(SpreadAnalysis::PerFunction& callee,
+                                        const std::shared_ptr<const Entry>& entry) {
+  const Name name = callee.function->name;
+  const auto [known, isNew] = callIndices_.try_emplace({name, entry ? entry->hash : 0}, callees_.size());
+  const uint32_t index = known->second;
+  if (isNew) {
+    const SpreadAnalysis::Visit* visit = callees_.emplace_back(entry ? analysis_.activate(callee, entry) : nullptr);
+    activation_.calls.push_back({name, callee.signature, entry, visit ? visit->activation->outcome : 0});
+  }
+  activation_.settledCalls.push_back({index, guard_.condition});
+  return callees_[index] ? callees_[index]->activation.get() : nullptr;
+}
+
+void Interpreter::takeResults(const Expr& call, const Activation& callee, const Entry& entry) {
+  const std::vector<Wiring::Link>& links = wiring_.linksTo(call, *callee.memory);
+  activation_.seedsDiffer |= callee.seedsDiffer;
   if (callee.changesAnyGlobal) forgetGlobals();
   if (callee.losesRanks && std::ranges::find(state_.conditions, node_, &Condition::branch) == state_.conditions.end()) {
     activation_.losesRanks = true;
     state_.conditions.push_back({.branch = node_});
   }
-  const Slots& inner = analysis_.of(*callee.function).slots;
-  for (const Slots::Link& link : links) {
+  const Slots& inner = callee.memory->slots();
+  for (const Wiring::Link& link : links) {
     const ValueId id = callee.exit[link.inner];
-    const bool isCopy = !inner[link.inner]->isIndirect && !isGlobal(inner[link.inner]);
     // A slot also changes with the record, or the pointer, that leads to it.
-    const bool isChanged =
-        link.isWritten ? id != entry[link.inner] || callee.changesAnyGlobal : id != callee.entry[link.inner];
-    if (link.outer == noSlot || isCopy || !isChanged) continue;
+    const bool isChanged = link.isWritten ? id != entry.values[link.inner] || callee.changesAnyGlobal
+                                          : id != callee.entry->values[link.inner];
+    if (link.outer == noSlot || !isChanged) continue;
+    const bool isCopy = !inner[link.inner]->isIndirect && !isGlobal(inner[link.inner]);
+    if (isCopy) continue;
     const Spread& old = values_[state_.values[link.outer]];
     const Spread& now = values_[id];
     const bool isSettled = link.isWhole || (now.kind == OneRank && now.isLacking);
@@ -94,20 +106,20 @@ void Interpreter::takeResults(const Activation& callee, const std::vector<Slots:
     }
   }
   // An unknown call in the callee may have written behind the pointers that it was given.
-  const Names& names = *analysis_.memory_.of(*callee.function).names;
-  for (const Access& write : analysis_.memory_.of(*callee.function).summary.writes) {
-    if (!write.isDeep || !write.region || !names.isBehindParameter(write.region)) continue;
-    const auto link = std::ranges::find(links, inner.find(write.region), &Slots::Link::inner);
-    if (link == links.end() || link->outer == noSlot) continue;
+  const Summary& summary = *callee.memory->summary;
+  for (const Access& write : summary.effects.writes) {
+    if (!write.isDeep || !write.region || !summary.isBehindParameter(write.region)) continue;
+    const SlotId written = inner.find(write.region);
+    const auto link = std::ranges::lower_bound(links, written, {}, &Wiring::Link::inner);
+    if (link == links.end() || link->inner != written || link->outer == noSlot) continue;
     for (const SlotId slot : slots_.below(slots_[link->outer])) {
       if (!isPartOf(slots_[slot], slots_[link->outer])) state_.values[slot] = SpreadTable::unknown;
     }
   }
 }
 
-Spread Interpreter::callSkipped(const Expr& call, const Names& callee) {
-  for (const Expr& operand : call.operands) contentOf(operand);
-  const Effects& summary = analysis_.memory_.of(callee.function()).summary;
+void Interpreter::forgetWritesOf(const Expr& call, const Summary& callee) {
+  const Effects& summary = callee.effects;
   std::vector<bool> isChanged(slots_.size());
   for (const Access& write : summary.writes) {
     const Region* region = write.region ? names_.fromCallee(call, callee, write.region) : nullptr;
@@ -123,12 +135,10 @@ Spread Interpreter::callSkipped(const Expr& call, const Names& callee) {
   for (SlotId slot = 0; slot < slots_.size(); ++slot) {
     ValueId& id = state_.values[slot];
     if (id == SpreadTable::unknown) continue;
-    if (changes(slot) || slots_[slot]->isIndirect ||
-        std::ranges::any_of(slots_.aliasesOf(slot, analysis_.steps_), changes))
+    if (changes(slot) || slots_[slot]->isIndirect || std::ranges::any_of(wiring_.aliasesOf(slot), changes))
       id = SpreadTable::unknown;
   }
-  analysis_.steps_ += std::ssize(summary.writes);
-  return returnedTarget_ = {};
+  steps_ += std::ssize(summary.writes) + std::ssize(slots_);
 }
 
 Spread Interpreter::callUnknown(const Expr& call) {
@@ -139,7 +149,7 @@ Spread Interpreter::callUnknown(const Expr& call) {
   }
   for (const Expr& operand : call.operands) {
     const Region* target =
-        isAddress(operand) && !operand.isConstAddress ? names_.targetOf(operand) : names_.table().nothing();
+        isAddress(operand) && !operand.isConstAddress ? names_.targetOf(operand) : regions::nothing();
     if (target) forget(target);
   }
   if (mayCallBack) forgetGlobals();
@@ -182,8 +192,8 @@ Spread Interpreter::callFilling(const Expr& call) {
   size_t first = 0;
   size_t last = operands.size();
   if (call.builtin == Builtin::Varying) {
-    analysis_.seedsDiffer_ |= isGenerator(call) && call.name.str().find("rand") != 0 && combined(0, last).differs();
-    if (isClock(call) || (isGenerator(call) && analysis_.seedsDiffer_)) {
+    activation_.seedsDiffer |= isGenerator(call) && call.name.str().find("rand") != 0 && combined(0, last).differs();
+    if (isClock(call) || (isGenerator(call) && activation_.seedsDiffer)) {
       value = {.kind = Differs, .fromClock = isClock(call), .fromData = true, .since = siteOf(call)};
     }
   } else if (call.builtin == Builtin::Argument) {
@@ -212,17 +222,16 @@ Spread Interpreter::callVector(const Expr& call) {
   const Expr& address = call.operands.front();
   const Region* vector = names_.targetOf(address);
   evaluate(address);
-  RegionTable& table = names_.table();
   if (call.builtin == Builtin::VectorData) return sameEverywhere();
-  if (call.builtin == Builtin::VectorSize) return load(table.lengthOf(vector));
+  if (call.builtin == Builtin::VectorSize) return load(regions::lengthOf(vector));
   const bool appends = call.builtin == Builtin::VectorAppend;
-  Spread length = appends ? derived(load(table.lengthOf(vector))) : sameEverywhere();
+  Spread length = appends ? derived(load(regions::lengthOf(vector))) : sameEverywhere();
   Spread element = sameEverywhere();
   for (size_t index = 1; index < call.operands.size(); ++index) {
     (index == 1 && !appends ? length : element) = evaluate(call.operands[index]);
   }
-  store({table.elementsOf(vector), false, &call}, element);
-  store({table.lengthOf(vector), names_.isStart(address), &call}, length);
+  store({regions::elementsOf(vector), false, &call}, element);
+  store({regions::lengthOf(vector), names_.isStart(address), &call}, length);
   if (const SlotId slot = slots_.find(vector); slot != noSlot) state_.values[slot] = SpreadTable::unknown;
   return {};
 }
@@ -257,7 +266,7 @@ Spread Interpreter::callBuiltin(const Expr& call) {
       return {};
     }
     case Builtin::Swap: {
-      const Spread both = operands.size() == 2 ? blur(contentOf(operands[0]), contentOf(operands[1])) : Spread{};
+      const Spread both = operands.size() == 2 ? weakUpdate(contentOf(operands[0]), contentOf(operands[1])) : Spread{};
       for (const Expr& operand : operands) {
         const Region* region = names_.targetOf(operand);
         region && region->type->kind == ir::TypeKind::Vector ? put(region, both) : forget(region);

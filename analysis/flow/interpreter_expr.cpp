@@ -2,7 +2,8 @@
 #include <algorithm>
 
 #include "analysis/flow/interpreter.h"
-#include "analysis/flow/loops.h"
+#include "analysis/ir/accumulation.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::flow {
@@ -20,25 +21,10 @@ bool isReal(ir::Type type) {
   return kind == ir::TypeKind::Real || kind == ir::TypeKind::Complex;
 }
 
-Op asReduction(Op op) {
-  if (op == Op::Subtract) return Op::Add;
-  return op == Op::Add || op == Op::Multiply || op == Op::Min || op == Op::Max ? op : Op::None;
-}
-
-bool isTermOf(const Expr& place, const Expr& value, Op reduction) {
-  const Expr& bare = ir::withoutCasts(value);
-  if (isSameExpr(place, bare)) return true;
-  if (bare.kind != ExprKind::Binary || asReduction(bare.op) != reduction) return false;
-  return isTermOf(place, bare.operands[0], reduction) ||
-         (bare.op != Op::Subtract && isTermOf(place, bare.operands[1], reduction));
-}
-
-/// The operator of `s += x` or `s = max(s, x)`.
-Op accumulationOf(const Expr& assignment) {
-  if (assignment.op != Op::None) return asReduction(assignment.op);
-  const Expr& value = ir::withoutCasts(assignment.operands[1]);
-  const Op reduction = value.kind == ExprKind::Binary ? asReduction(value.op) : Op::None;
-  return reduction != Op::None && isTermOf(assignment.operands[0], value, reduction) ? reduction : Op::None;
+/// The operator of `s += x` or `s = max(s, x)`, if it is one of arithmetic.
+Op reductionOf(const Expr& assignment) {
+  const Op op = ir::accumulationOf(assignment).value_or(ir::Accumulation()).op;
+  return op <= Op::Max ? op : Op::None;
 }
 
 }  // namespace
@@ -49,7 +35,7 @@ void Interpreter::observe(const Expr& expr, Moment moment, const Spread& value) 
 
 Spread Interpreter::evaluate(const Expr& expr) {
   if (const std::optional<Spread> constant = spreadOfConstant(expr)) return *constant;
-  analysis_.steps_ += 2;
+  steps_ += 2;
   Spread value = compute(expr);
   if (value.differs() && isReal(expr.type)) {
     value.fromData = true;
@@ -154,10 +140,11 @@ Spread Interpreter::locate(const Expr& place) {
 
 Spread Interpreter::load(const Region* region) const {
   const SlotId slot = slots_.find(region);
-  if (slot == noSlot || slots_.isExposed(slot)) return {};
+  if (slot == noSlot || environment_.isExposed[slot]) return {};
   const Spread& value = values_[state_.values[slot]];
   const bool isVague = value.kind == Unknown || value.kind == Undefined;
-  return isVague ? analysis_.heldBy(region).value_or(value) : value;
+  const auto held = isVague ? environment_.held.find(slot) : environment_.held.end();
+  return held == environment_.held.end() ? value : values_[held->second];
 }
 
 Spread Interpreter::loadAt(const Region* region, const Spread& location) const {
@@ -188,7 +175,7 @@ Spread Interpreter::assign(const Expr& assignment) {
   const Expr& source = assignment.operands[1];
   const Destination to{names_.regionOf(place), names_.isWhole(place), &assignment};
   const Spread location = locate(place);
-  const Op reduction = to.isWhole && place.type->rank == 0 ? accumulationOf(assignment) : Op::None;
+  const Op reduction = to.isWhole && place.type->rank == 0 ? reductionOf(assignment) : Op::None;
   if (assignment.op == Op::None && reduction == Op::None && location.kind == Same) {
     initialise(to, source);
   } else {
@@ -218,7 +205,7 @@ Spread Interpreter::assign(const Expr& assignment) {
 
 void Interpreter::initialise(const Destination& to, const Expr& value) {
   Spread spread = evaluate(value);
-  if (ir::withoutCasts(value).kind == ExprKind::Construct && names_.calleeNames(ir::withoutCasts(value))) return;
+  if (ir::withoutCasts(value).kind == ExprKind::Construct && names_.summaryOf(ir::withoutCasts(value))) return;
   const bool isScalar = ir::isInteger(value.type) || value.type->kind == ir::TypeKind::Handle;
   if (isScalar && !spread.value.isKnown() && !spread.differs()) spread.value = symbolFor(&value);
   if (spread.kind == Undefined) spread = {};
@@ -234,13 +221,12 @@ void Interpreter::initialise(const Destination& to, const Expr& value) {
 void Interpreter::copyBelow(const Destination& to, const Expr& value, const Spread& spread) {
   if (slots_.below(to.region).empty()) return;
   const Expr& bare = ir::withoutCasts(value);
-  RegionTable& table = names_.table();
   const bool isCopy = ir::isPlace(bare) && !isAddress(bare);
-  const Region* top = isCopy || to.region->type->kind != ir::TypeKind::Pointer ? to.region : table.target(to.region);
+  const Region* top = isCopy || to.region->type->kind != ir::TypeKind::Pointer ? to.region : regions::target(to.region);
   const Region* from = isCopy ? names_.regionOf(bare) : top == to.region ? nullptr : names_.targetOf(bare);
   if (from == top) return;
   const bool isFresh = bare.builtin == Builtin::Allocate || bare.builtin == Builtin::AllocateArray;
-  const bool isBuilt = bare.builtin == Builtin::New && !bare.operands.empty() && names_.calleeNames(bare.operands[0]);
+  const bool isBuilt = bare.builtin == Builtin::New && !bare.operands.empty() && names_.summaryOf(bare.operands[0]);
   for (const SlotId slot : slots_.below(to.region)) {
     const Region* region = slots_[slot];
     if (isBuilt || (!isCopy && isPartOf(region, to.region))) continue;
@@ -252,7 +238,7 @@ void Interpreter::copyBelow(const Destination& to, const Expr& value, const Spre
     } else if (bare.kind == ExprKind::Call && region == top) {
       content = returnedTarget_;
     } else if (from && !isNothing(from) && isReachedFrom(region, top)) {
-      content = load(table.rebase(region, top, from));
+      content = load(regions::rebase(region, top, from));
       if (!isCopy && spread.differs()) content = combine(content, spread);
     }
     const Spread& old = values_[state_.values[slot]];
@@ -321,11 +307,11 @@ void Interpreter::putSlot(SlotId slot, const Spread& value) {
   const ValueId id = values_.intern(value);
   state_.values[slot] = id;
   if (value.kind == Undefined) return;
-  for (const SlotId alias : slots_.aliasesOf(slot, analysis_.steps_)) {
+  for (const SlotId alias : wiring_.aliasesOf(slot)) {
     ValueId& old = state_.values[alias];
     if (old == SpreadTable::unknown || old == id) continue;
-    analysis_.steps_ += 2;
-    old = values_.blur(old, id);
+    ++steps_;
+    old = values_.weakUpdate(old, id);
   }
 }
 
@@ -347,13 +333,12 @@ void Interpreter::forget(const Region* region) {
 
 void Interpreter::forgetGlobals() {
   activation_.changesAnyGlobal = true;
-  analysis_.steps_ += slots_.globals().size() / 8;
+  steps_ += slots_.globals().size() / 8;
   for (const SlotId slot : slots_.globals()) {
     ValueId& id = state_.values[slot];
     const Spread& old = values_[id];
-    const ir::Global* global = stored(slots_[slot]->root).global;
     // Libraries don't change a program's rank or its communicators.
-    if (old.kind == Unknown || old.meaning != Meaning::None || (global && global->isConstant)) continue;
+    if (old.kind == Unknown || old.meaning != Meaning::None || slots_[slot]->root->isConstant) continue;
     id = old.value.isKnown() ? values_.intern({.value = old.value.isWorld() ? old.value : symbolFor(slots_[slot])})
                              : SpreadTable::unknown;
   }

@@ -39,11 +39,6 @@ bool isHandle(const Expr& call, size_t index) {
 
 }  // namespace
 
-Spread rankOrSize(bool isRank, Identity comm, ir::Site call) {
-  if (isRank) return {.kind = RankFunction, .meaning = Meaning::Rank, .comm = comm, .since = call};
-  return {.kind = Same, .meaning = Meaning::Size, .isPresumed = !comm.isKnown(), .fromSize = true, .comm = comm};
-}
-
 Spread Interpreter::callMpi(const Expr& call) {
   const mpi::Routine& routine = *ir::routineOf(call);
   std::vector<Spread> arguments;

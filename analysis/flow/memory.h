@@ -1,31 +1,32 @@
-// The effects of every node and function, found bottom-up, and the questions about overlap that compare them.
+// The effects of every function of a program, found bottom-up, and the questions about overlap that compare them.
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <unordered_map>
-
-#include "analysis/flow/aliases.h"
 #include "analysis/flow/call_graph.h"
 #include "analysis/flow/collector.h"
+#include "analysis/flow/function_memory.h"
 
 namespace mpils::flow {
 
-struct FunctionMemory {
-  std::unique_ptr<Cfg> cfg;
-  std::unique_ptr<Names> names;
-  std::vector<Effects> nodes;
-  Effects summary;
-  size_t position = 0;  ///< In CallGraph::bottomUp.
-};
-
 class Memory {
  public:
-  Memory(const ir::Program& program, const CallGraph& calls, std::vector<std::string>& notes);
+  Memory(const ir::Program& program, const CallGraph& calls);
 
-  const FunctionMemory& of(const ir::Function& function) const { return functions_.at(&function); }
+  const FunctionMemory& of(const ir::Function& function) const { return *shared(function); }
+  const std::shared_ptr<const FunctionMemory>& shared(const ir::Function& function) const {
+    return functions_.at(&function);
+  }
+  Names names(const ir::Function& function) const { return {of(function).bindings, globals_}; }
+  /// For the initialisers of globals.
+  Names namesOutsideFunctions() const;
+  const Globals& globals() const { return globals_; }
+  /// The callee whose summary the caller has used, or null.
+  const ir::Function* calleeOf(const Names& caller, const ir::Expr& call) const;
   const Aliases& aliases() const { return *aliases_; }
-  Collector collector(const ir::Function& function) const;
+  const std::shared_ptr<const Aliases>& sharedAliases() const { return aliases_; }
+  uint64_t hashOfExposed() const { return hashOfExposed_; }
+  Collector collector(const ir::Function& function) const { return {names(function), of(function).cfg}; }
+  const std::vector<std::string>& notes() const { return notes_; }
 
   /// Looks at regions only.
   bool mayTouch(const Access& access, const Region* region) const;
@@ -35,17 +36,17 @@ class Memory {
   bool isExposed(const Region* region) const;
 
  private:
-  void add(const ir::Function& function, const CallGraph& calls);
-  void findExposed(const CallGraph& calls);
+  void add(const ir::Function& function);
+  void findAliases();
 
-  RegionTable table_;
-  std::unordered_map<const ir::Function*, FunctionMemory> functions_;
-  std::optional<Aliases> aliases_;
+  const ir::Program& program_;
+  const CallGraph& calls_;
+  Globals globals_;
+  boost::unordered_flat_map<const ir::Function*, std::shared_ptr<const FunctionMemory>> functions_;
+  std::shared_ptr<const Aliases> aliases_;
   std::vector<const Region*> exposed_;
-  std::vector<std::string>& notes_;
+  uint64_t hashOfExposed_ = 0;
+  std::vector<std::string> notes_;
 };
-
-/// Whether code that is not at hand could name it.
-inline bool isGlobal(const Region* region) { return !region || region->root->kind == RegionKind::Global; }
 
 }  // namespace mpils::flow

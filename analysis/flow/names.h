@@ -2,33 +2,26 @@
 // into one region, and carries a callee's regions over to its caller.
 #pragma once
 
-#include <functional>
-#include <unordered_map>
-#include <unordered_set>
-
-#include "analysis/flow/effects.h"
-#include "analysis/flow/region_table.h"
+#include "analysis/flow/bindings.h"
+#include "analysis/flow/regions.h"
 
 namespace mpils::flow {
 
-/// One pointer, or other value, that is stored: by an assignment, a declaration or a return.
-struct Store {
-  const ir::Expr* place = nullptr;  ///< Null for a return.
-  const ir::Expr* value = nullptr;
-};
-
+/// A view, cheap to copy.
 class Names {
  public:
-  /// Gives the callee's Names, or null if it is unknown or, in recursion, not ready.
-  using CalleeNames = std::function<const Names*(const ir::Expr& call)>;
+  Names(const Bindings& bindings, const Globals& globals) : bindings_(bindings), globals_(globals) {}
 
-  Names(const ir::Function& function, RegionTable& table, CalleeNames calleeNames);
-
-  const ir::Function& function() const { return function_; }
-  RegionTable& table() const { return table_; }
-  const Names* calleeNames(const ir::Expr& call) const { return calleeNames_(call); }
-  const std::vector<Store>& stores() const { return stores_; }
-  bool mentionsInPlace() const { return mentionsInPlace_; }
+  const ir::Function& function() const { return *bindings_.function; }
+  const std::vector<Store>& stores() const { return bindings_.stores; }
+  bool mentionsInPlace() const { return bindings_.mentionsInPlace; }
+  /// Null if the expression is no call, or its callee is unknown or reached by recursion.
+  const Summary* summaryOf(const ir::Expr& call) const;
+  /// Null unless it is a Local.
+  const Binding* bindingOf(const ir::Expr& expr) const {
+    const bool isLocal = expr.kind == ir::ExprKind::Local && size_t(expr.integer) < bindings_.locals.size();
+    return isLocal ? &bindings_.locals[expr.integer] : nullptr;
+  }
 
   const Region* regionOf(const ir::Expr& place) const;
   const Region* targetOf(const ir::Expr& address) const;
@@ -45,45 +38,24 @@ class Names {
   /// Whether callers have a name of their own for a region of this function: it lies behind a parameter.
   bool isBehindParameter(const Region* region) const;
   /// This function's name for a region of the callee. One that isn't behind a parameter keeps its name.
-  const Region* fromCallee(const ir::Expr& call, const Names& callee, const Region* region) const;
+  const Region* fromCallee(const ir::Expr& call, const Summary& callee, const Region* region) const;
 
  private:
-  struct LocalFacts {
-    std::vector<const ir::Expr*> values;  ///< All that are assigned to it, steps aside.
-    bool isStepped = false;               ///< By `++`, `+=` or a DO.
-    bool isAddressTaken = false;
-    bool isFresh = false;
-    bool aliasIsStart = false;
-    bool aliasIsWhole = false;
-    const Region* alias = nullptr;  ///< What it always points into.
-    std::optional<int64_t> constant;
-  };
-
-  void scan(const ir::Stmt& stmt);
-  void scan(const ir::Expr& expr);
-  void noteStore(const ir::Expr& place, const ir::Expr& value);
-  void resolve(uint32_t local);
-  void resolveResult();
-  const LocalFacts* factsOf(const ir::Expr& expr) const;
+  const Region* heapOf(const ir::Expr& allocation) const;
   const Region* targetOfCall(const ir::Expr& call) const;
   const Region* targetOfBuiltin(const ir::Expr& call) const;
   const Region* selfOf(const ir::Expr& construct) const;
   std::optional<Linear> linearOfBinary(const ir::Expr& expr) const;
 
-  const ir::Function& function_;
-  RegionTable& table_;
-  CalleeNames calleeNames_;
-  std::vector<const Region*> regions_;
-  std::vector<LocalFacts> locals_;
-  std::vector<Store> stores_;
-  std::vector<const ir::Expr*> indexedPointers_;
-  std::unordered_set<const Region*> arrays_;  ///< Targets that are indexed, of which `*p` is one element.
-  std::unordered_map<const ir::Expr*, Store> constructed_;
-  const Region* returned_ = nullptr;  ///< What the result points into.
-  bool returnsFresh_ = false;
-  bool mentionsInPlace_ = false;
+  const Bindings& bindings_;
+  const Globals& globals_;
 };
 
+inline bool isAllocation(const ir::Expr& call) {
+  using enum ir::Builtin;
+  return call.builtin == Allocate || call.builtin == AllocateZeroed || call.builtin == AllocateArray ||
+         call.builtin == Reallocate || call.builtin == New;
+}
 inline bool isPointer(const ir::Expr& expr) { return expr.type->kind == ir::TypeKind::Pointer; }
 /// Whether a call may read or write through it. Front ends don't always know an address's type.
 inline bool isAddress(const ir::Expr& expr) { return isPointer(expr) || expr.kind == ir::ExprKind::AddressOf; }

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <optional>
-
-#include "analysis/flow/memory.h"
+#include <span>
+#include "analysis/flow/summary.h"
 
 namespace mpils::flow {
 
@@ -13,15 +12,7 @@ constexpr SlotId noSlot = UINT32_MAX;
 
 class Slots {
  public:
-  /// A callee's slot, and the caller's name for it.
-  struct Link {
-    SlotId inner = noSlot;
-    SlotId outer = noSlot;
-    bool isWritten = false;
-    bool isWhole = false;  ///< The callee sees all of the caller's region, not one element.
-  };
-
-  Slots(const Memory& memory, const ir::Function& function);
+  Slots(const ir::Function& function, std::span<const Effects> nodes, const Summary& summary);
 
   size_t size() const { return regions_.size(); }
   const Region* operator[](SlotId slot) const { return regions_[slot]; }
@@ -29,24 +20,20 @@ class Slots {
   /// The slots that `region` leads to by fields and pointers, outer ones first.
   const std::vector<SlotId>& below(const Region* region) const;
   const std::vector<SlotId>& globals() const { return globals_; }
-  bool isExposed(SlotId slot) const { return isExposed_[slot]; }
-  /// The other slots that a write may change, its own parts aside. Adds its work to `steps`.
-  const std::vector<SlotId>& aliasesOf(SlotId slot, int64_t& steps);
-  /// Outer regions first.
-  const std::vector<Link>& linksTo(const ir::Expr& call, const Slots& callee, int64_t& steps);
+  const std::vector<SlotId>& indirect() const { return indirect_; }
+  /// In a way that callers can notice.
+  bool isWritten(SlotId slot) const { return isWritten_[slot]; }
+  /// Equal for functions whose states a caller makes and reads alike.
+  uint64_t signature() const { return signature_; }
 
  private:
-  const Memory& memory_;
-  const Names& names_;
   std::vector<const Region*> regions_;
   boost::unordered_flat_map<const Region*, SlotId> ids_;
   boost::unordered_flat_map<const Region*, std::vector<SlotId>> below_;
   std::vector<SlotId> globals_;
   std::vector<SlotId> indirect_;
-  std::vector<bool> isExposed_;
   std::vector<bool> isWritten_;
-  std::vector<std::optional<std::vector<SlotId>>> aliases_;
-  std::unordered_map<const ir::Expr*, std::vector<Link>> links_;
+  uint64_t signature_ = 0;
 };
 
 }  // namespace mpils::flow

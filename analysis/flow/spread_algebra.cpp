@@ -116,6 +116,10 @@ void interpretLogic(Spread& result, Op op, const Spread& test) {
   result.comm = test.comm;
 }
 
+bool changesKindWhenDerived(const Spread& value) {
+  return value.kind == Undefined || (value.kind == OneRank && !value.isLacking);
+}
+
 /// Orders kinds by which one decides an operation's result.
 int weightOf(const Spread& value) {
   switch (value.kind) {
@@ -159,6 +163,17 @@ std::optional<Spread> spreadOfConstant(const ir::Expr& expr) {
   }
 }
 
+bool isMadeOfConstants(const ir::Expr& expr) {
+  using enum ir::ExprKind;
+  const bool combines = expr.kind == List || expr.kind == Cast || expr.kind == Unary || expr.kind == Binary;
+  return combines ? std::ranges::all_of(expr.operands, isMadeOfConstants) : spreadOfConstant(expr).has_value();
+}
+
+Spread rankOrSize(bool isRank, Identity comm, ir::Site call) {
+  if (isRank) return {.kind = RankFunction, .meaning = Meaning::Rank, .comm = comm, .since = call};
+  return {.kind = Same, .meaning = Meaning::Size, .isPresumed = !comm.isKnown(), .fromSize = true, .comm = comm};
+}
+
 Spread derived(Spread value) {
   value.meaning = Meaning::None;
   value.value = {};
@@ -171,9 +186,8 @@ Spread derived(Spread value) {
   return value;
 }
 
-Spread combine(const Spread& first, const Spread& second) {
-  const Spread left = derived(first);
-  const Spread right = derived(second);
+Spread combine(const Spread& left, const Spread& right) {
+  if (changesKindWhenDerived(left) || changesKindWhenDerived(right)) return combine(derived(left), derived(right));
   const bool leftDecides = weightOf(left) != weightOf(right) ? weightOf(left) > weightOf(right) : bool(left.since);
   const Spread& heavy = leftDecides ? left : right;
   const Spread& light = leftDecides ? right : left;
@@ -279,7 +293,7 @@ Spread overlay(const Spread& old, const Spread& part) {
   return result;
 }
 
-Spread blur(const Spread& old, const Spread& other) {
+Spread weakUpdate(const Spread& old, const Spread& other) {
   if (old == other && !old.isLacking) return old;
   if (other.kind == Undefined) return old.kind == OneRank ? Spread{} : withoutLack(old);
   if (old.kind == OneRank || other.kind == OneRank) return {};
@@ -329,41 +343,6 @@ Guard narrow(const Guard& outer, const Spread& test, std::optional<bool> side, i
   }
   if (test.differs()) return {.kind = GuardKind::SomeRanks, .condition = site};
   return outer.kind == GuardKind::SomeRanks ? outer : Guard{.condition = site};
-}
-
-size_t SpreadTable::Hash::operator()(const Spread& value) const {
-  size_t hash = size_t(value.kind) | size_t(value.meaning) << 8U | size_t(value.isPresumed) << 16U |
-                size_t(value.fromData) << 17U | size_t(value.fromSize) << 18U;
-  for (const int64_t part :
-       {value.value.value, value.rank.value, value.comm.value, reinterpret_cast<intptr_t>(value.since.expr),
-        reinterpret_cast<intptr_t>(value.lacking.expr)}) {
-    hash = hash * 1000003 + part;
-  }
-  return hash;
-}
-
-SpreadTable::SpreadTable() {
-  intern({});
-  intern({.kind = Undefined});
-}
-
-ValueId SpreadTable::intern(const Spread& value) {
-  const auto [entry, isNew] = ids_.try_emplace(value, values_.size());
-  if (isNew) values_.push_back(value);
-  return entry->second;
-}
-
-ValueId SpreadTable::join(ValueId left, ValueId right) {
-  if (left == right) return left;
-  const auto [entry, isNew] = joins_.try_emplace(uint64_t(left) << 32U | right);
-  if (isNew) entry->second = intern(flow::join(values_[left], values_[right]));
-  return entry->second;
-}
-
-ValueId SpreadTable::blur(ValueId old, ValueId other) {
-  const auto [entry, isNew] = blurs_.try_emplace(uint64_t(old) << 32U | other);
-  if (isNew) entry->second = intern(flow::blur(values_[old], values_[other]));
-  return entry->second;
 }
 
 }  // namespace mpils::flow

@@ -1,9 +1,6 @@
 // How spreads and guards change under operations, assignments and the meeting of paths.
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
-#include <deque>
-
 #include "analysis/flow/spread.h"
 
 namespace mpils::flow {
@@ -13,6 +10,9 @@ Spread sameNumber(int64_t number);
 Identity symbolFor(const void* origin);
 /// Of a literal or a named constant, else nothing.
 std::optional<Spread> spreadOfConstant(const ir::Expr& expr);
+bool isMadeOfConstants(const ir::Expr& expr);
+/// What MPI_Comm_rank or MPI_Comm_size gives.
+Spread rankOrSize(bool isRank, Identity comm, ir::Site call);
 
 /// Something computed from the value: it no longer is the rank, say.
 Spread derived(Spread value);
@@ -28,36 +28,12 @@ Spread join(const Spread& left, const Spread& right);
 /// An array after some of its elements got `part`.
 Spread overlay(const Spread& old, const Spread& part);
 /// Memory that may or may not have been changed to `other`. Claims nothing that a warning could rest on.
-Spread blur(const Spread& old, const Spread& other);
+Spread weakUpdate(const Spread& old, const Spread& other);
 /// Memory that held `old` after rank `rank` alone stored `value` there. `isNews` if the others can't have it.
 Spread setOnOneRank(const Spread& old, const Spread& value, const Guard& guard, bool isNews);
 
 Guard join(const Guard& left, const Guard& right);
 /// The guard inside one side of a test, or inside either if `side` is empty.
 Guard narrow(const Guard& outer, const Spread& test, std::optional<bool> side, ir::Site site);
-
-using ValueId = uint32_t;
-
-/// Interns spreads, so that states are small and compare quickly.
-class SpreadTable {
- public:
-  static constexpr ValueId unknown = 0;
-  static constexpr ValueId undefined = 1;
-
-  SpreadTable();
-  ValueId intern(const Spread& value);
-  const Spread& operator[](ValueId id) const { return values_[id]; }
-  ValueId join(ValueId left, ValueId right);
-  ValueId blur(ValueId old, ValueId other);
-
- private:
-  struct Hash {
-    size_t operator()(const Spread& value) const;
-  };
-
-  std::deque<Spread> values_;
-  boost::unordered_flat_map<Spread, ValueId, Hash> ids_;
-  boost::unordered_flat_map<uint64_t, ValueId> joins_, blurs_;
-};
 
 }  // namespace mpils::flow

@@ -1,81 +1,76 @@
-// Finds every value's spread. Each function is interpreted once for each of a few states that its callers hand it,
-// and once for all the others together, so the work stays in proportion to the program.
+// Finds every value's spread, top-down from `main` and from each function that unknown code may call.
+//
+// A function is interpreted once for each of a few entries, and once for all further ones together, so the work stays
+// in proportion to the program. Budgets are per function: a call of one that is too wide or too costly only makes what
+// it writes unknown, and its callees are then interpreted from an unknown state.
+//
+// Invariants:
+//   - One entry of a function always leads to one activation, so asking again changes nothing.
+//   - Trying a remembered activation makes a prefix of the calls that interpreting would. So the incremental result
+//     equals the fresh one.
+//   - Only activations that a root reaches by settled calls are published.
 #pragma once
 
-#include <deque>
-#include <set>
-
-#include "analysis/flow/slots.h"
-#include "analysis/flow/spread_algebra.h"
+#include "analysis/flow/activation.h"
+#include "analysis/flow/environment.h"
+#include "analysis/flow/wiring.h"
 
 namespace mpils::flow {
 
-enum class Moment : uint8_t { Value, Before, After };
-
-struct Observation {
-  const ir::Expr* expr;
-  Moment moment;
-  ValueId value;
-};
-
-/// One function run from one state.
-struct Activation {
-  const ir::Function* function = nullptr;
-  std::vector<ValueId> entry;
-  Guard guard;
-  Spread control;  ///< What the conditions behind `guard` add to anything assigned.
-
-  std::vector<ValueId> exit;  ///< Empty if it never returns.
-  bool changesAnyGlobal = false;
-  bool losesRanks = false;  ///< Some ranks finish inside it, and the others return.
-  std::vector<Observation> observations;
-  std::vector<std::pair<NodeId, Guard>> guards;
-  std::vector<const Activation*> callees;
-};
-
 class SpreadAnalysis {
  public:
-  SpreadAnalysis(const ir::Program& program, const CallGraph& calls, const Memory& memory,
-                 std::vector<std::string>& notes);
+  SpreadAnalysis(const CallGraph& calls, const Memory& memory);
 
-  Spread at(const ir::Expr& expr, Moment moment) const;
+  Spread at(const ir::Function& function, const ir::Expr& expr, Moment moment) const;
   Guard guardOf(const ir::Function& function, NodeId node) const;
+  /// The functions in which nothing is known, callers first.
+  const std::vector<const ir::Function*>& unfollowed() const { return unfollowed_; }
 
  private:
   friend class Interpreter;
-  struct PerFunction {
-    Slots slots;
-    std::deque<Activation> activations;
-    size_t exactCount = 0;  ///< The activations after these each stand for all further states.
-    std::vector<std::optional<Guard>> guards;
-  };
-  using Holder = std::pair<size_t, size_t>;
 
-  PerFunction& of(const ir::Function& function);
-  /// Null if the budget or the stack is used up.
-  const Activation* activate(Activation request);
-  void checkBudget();
-  Activation widen(const Activation& known, Activation request);
-  void start(const ir::Function& function, bool isProgram);
+  /// An activation in this program.
+  struct Visit {
+    std::shared_ptr<const Activation> activation;
+    std::vector<Visit*> callees;  ///< For each of its calls; null if it was not followed.
+    bool isPublished = false;
+    ir::Site condition;  ///< Of the first caller's guard.
+  };
+  struct PerFunction {
+    const ir::Function* function = nullptr;
+    const FunctionMemory* memory = nullptr;
+    uint64_t signature = 0;  ///< As in Activation::Call.
+    std::shared_ptr<const Environment> environment;
+    std::unique_ptr<Wiring> wiring;
+    std::vector<std::unique_ptr<Visit>> visits;  ///< Those past the first few each stand for all further entries.
+    boost::unordered_flat_map<uint64_t, Visit*> visitsByEntry;
+    std::vector<const Visit*> published;
+    bool hasUnfollowedCall = false;
+    bool isLost = false;  ///< An activation was abandoned, and the others say nothing about it.
+  };
+
+  /// Null if the call is not followed.
+  Visit* activate(PerFunction& callee, const std::shared_ptr<const Entry>& entry);
+  Entry widen(const PerFunction& callee, Entry entry);
+  Visit* recallOrInterpret(PerFunction& callee, const std::shared_ptr<const Entry>& entry);
+  bool replay(const Activation& known, Visit& visit);
+  void start(PerFunction& root, bool isProgram);
   ValueId initialValue(const Region* region, const ir::Function& main);
-  void publish(const Activation& root);
-  void findRankHolders();
-  /// The rank or the size, if nothing else is ever stored in that global or field.
-  std::optional<Spread> heldBy(const Region* region) const;
+  void publish(Visit& root);
+  void giveUp(PerFunction& function);
+  const std::vector<const Visit*>& publishedIn(const ir::Function& function) const;
 
   const ir::Program& program_;
   const CallGraph& calls_;
   const Memory& memory_;
-  std::unordered_set<const ir::Function*> skipped_;  ///< Their calls only make what they write unknown.
-  SpreadTable values_;
-  std::unordered_map<const ir::Function*, PerFunction> functions_;
-  boost::unordered_flat_map<Holder, Spread> rankHolders_;
-  std::set<const Activation*> published_;
-  boost::unordered_flat_map<std::pair<const ir::Expr*, Moment>, ValueId> results_;
-  int64_t steps_ = 0;
+  const std::shared_ptr<SpreadPool> pool_ = SpreadPool::current();
+  boost::unordered_flat_map<Name, PerFunction> functions_;  ///< Complete from the start.
+  std::vector<const ir::Function*> unfollowed_;
+  /// These serve the constructor.
+  std::optional<SpreadTable> values_;
+  std::optional<RankHolders> holders_;
   int depth_ = 0;
   bool seedsDiffer_ = false;
-  bool gaveUp_ = false;
 };
 
 }  // namespace mpils::flow

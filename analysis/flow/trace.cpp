@@ -45,7 +45,7 @@ class Tracer {
   }
 
   void pushNeighbours(const Point& point) {
-    const Node& node = (*memory_.of(*point.function).cfg)[point.node];
+    const Node& node = memory_.of(*point.function).cfg[point.node];
     for (const NodeId next : isForwards_ ? node.successors : node.predecessors) {
       push({point.function, next, point.region, point.mayReturn});
     }
@@ -75,18 +75,18 @@ class Tracer {
 
   /// Goes on inside the callee if the access is a callee's.
   bool enter(const Point& point, const Access& access) {
-    const Names& names = *memory_.of(*point.function).names;
-    const Names* callee = access.region ? names.calleeNames(*access.expr) : nullptr;
+    const Names names = memory_.names(*point.function);
+    const Summary* callee = access.region ? names.summaryOf(*access.expr) : nullptr;
     if (!callee) return false;
-    const Effects& summary = memory_.of(callee->function()).summary;
+    const Effects& summary = callee->effects;
     bool entered = false;
     for (const Access& inner : isForwards_ ? summary.reads : summary.writes) {
       ++steps_;
       if (names.fromCallee(*access.expr, *callee, inner.region) != access.region) continue;
       const bool isNarrower = isReachedFrom(point.region, access.region);
-      const Region* region =
-          isNarrower ? names.table().rebase(point.region, access.region, inner.region) : inner.region;
-      push({&callee->function(), isForwards_ ? Cfg::entry : Cfg::exit, region ? region : inner.region, false});
+      const Region* region = isNarrower ? regions::rebase(point.region, access.region, inner.region) : inner.region;
+      push({memory_.calleeOf(names, *access.expr), isForwards_ ? Cfg::entry : Cfg::exit, region ? region : inner.region,
+            false});
       entered = true;
     }
     return entered;
@@ -94,21 +94,22 @@ class Tracer {
 
   void leave(const Point& point) {
     const Region* region = point.region;
-    const bool isOwn = region->root->function == point.function;
+    const bool isOwn = region->belongsTo(point.function->name);
     if (!point.mayReturn || (isOwn && !region->isIndirect)) return;
     if (calls_.hasUnknownCallers(*point.function)) trace_.isComplete = false;
-    const Names& names = *memory_.of(*point.function).names;
+    const Names names = memory_.names(*point.function);
     for (const Site& caller : calls_.callersOf(*point.function)) {
       const FunctionMemory& outer = memory_.of(*caller.function);
-      const Region* outerRegion = outer.names->fromCallee(*caller.expr, names, region);
+      const Names outerNames = memory_.names(*caller.function);
+      const Region* outerRegion = outerNames.fromCallee(*caller.expr, *memory_.of(*point.function).summary, region);
       // Memory that the function allocates and returns is known to each caller by its call.
-      const Region* returned = isPointer(*caller.expr) ? outer.names->targetOf(*caller.expr) : nullptr;
+      const Region* returned = isPointer(*caller.expr) ? outerNames.targetOf(*caller.expr) : nullptr;
       const bool isAllocated = region->kind == RegionKind::Heap || names.isFresh(region);
-      if (isAllocated && returned && returned->kind == RegionKind::Heap && outer.cfg->nodeOf(*caller.expr) != noNode) {
-        pushNeighbours({caller.function, outer.cfg->nodeOf(*caller.expr), returned, true});
-        foundBeside(caller, outer.cfg->nodeOf(*caller.expr), returned);
+      if (isAllocated && returned && returned->kind == RegionKind::Heap && outer.cfg.nodeOf(*caller.expr) != noNode) {
+        pushNeighbours({caller.function, outer.cfg.nodeOf(*caller.expr), returned, true});
+        foundBeside(caller, outer.cfg.nodeOf(*caller.expr), returned);
       }
-      const NodeId node = outer.cfg->nodeOf(*caller.expr);
+      const NodeId node = outer.cfg.nodeOf(*caller.expr);
       if (!outerRegion || node == noNode) {
         trace_.isComplete = false;
       } else if (!isNothing(outerRegion)) {
@@ -145,10 +146,11 @@ class Lineage {
 
   std::vector<Site> run(Site place) {
     const FunctionMemory& memory = memory_.of(*place.function);
-    const NodeId node = memory.cfg->nodeOf(*place.expr);
+    const NodeId node = memory.cfg.nodeOf(*place.expr);
     if (node == noNode) return {};
     const bool isArray = isPointer(*place.expr);
-    const Region* region = isArray ? memory.names->targetOf(*place.expr) : memory.names->regionOf(*place.expr);
+    const Names names = memory_.names(*place.function);
+    const Region* region = isArray ? names.targetOf(*place.expr) : names.regionOf(*place.expr);
     const Effects& own = memory.nodes[node];
     for (const Access& access : heading_ == Heading::Forwards ? own.reads : own.writes) {
       if (access.expr && access.region == region) passThrough({place.function, access.expr}, 0);
@@ -174,10 +176,8 @@ class Lineage {
     for (const Site& site : trace(memory_, calls_, heading_, *item.function, item.node, item.region).sites) {
       passThrough(site, item.assignments);
     }
-    const bool isParameter = item.region && item.region->kind == RegionKind::Local &&
-                             item.region->local < item.region->function->parameterCount;
-    if (heading_ == Heading::Forwards || !isParameter) return;
-    for (const Site& caller : calls_.callersOf(*item.region->function)) {
+    if (heading_ == Heading::Forwards || !item.region || !item.region->isParameter) return;
+    for (const Site& caller : calls_.callersOf(*calls_.program().function(item.region->owner))) {
       const Expr* argument = Names::argumentFor(*caller.expr, item.region->local);
       if (argument) pushReads({caller.function, argument}, item.assignments);
     }
@@ -186,18 +186,19 @@ class Lineage {
   void passThrough(Site site, int assignments) {
     if (!seen_.insert(site.expr).second) return;
     const FunctionMemory& memory = memory_.of(*site.function);
-    const NodeId node = memory.cfg->nodeOf(*site.expr);
+    const NodeId node = memory.cfg.nodeOf(*site.expr);
     if (node == noNode) return;
-    for (const Expr* inner = site.expr; const Expr* outer = memory.cfg->parentOf(*inner); inner = outer) {
+    for (const Expr* inner = site.expr; const Expr* outer = memory.cfg.parentOf(*inner); inner = outer) {
       if (outer->kind == ExprKind::MpiCall) return add({site.function, outer});
-      const Names* callee = heading_ == Heading::Forwards ? memory.names->calleeNames(*outer) : nullptr;
+      const ir::Function* callee =
+          heading_ == Heading::Forwards ? memory_.calleeOf(memory_.names(*site.function), *outer) : nullptr;
       if (!callee || outer->kind != ExprKind::Call) continue;
-      const Region* parameter = callee->table().local(callee->function(), inner - outer->operands.data());
-      queue_.push_back({&callee->function(), Cfg::entry, parameter, assignments + 1});
+      const Region* parameter = regions::local(*callee, inner - outer->operands.data());
+      queue_.push_back({callee, Cfg::entry, parameter, assignments + 1});
     }
     if (assignments >= maxAssignments) return;
     if (heading_ == Heading::Forwards) return pushWrites(*site.function, node, assignments + 1);
-    for (const Expr& expr : (*memory.cfg)[node].exprs) pushReads({site.function, &expr}, assignments + 1);
+    for (const Expr& expr : memory.cfg[node].exprs) pushReads({site.function, &expr}, assignments + 1);
   }
 
   void pushWrites(const ir::Function& function, NodeId node, int assignments) {
@@ -205,23 +206,23 @@ class Lineage {
     for (const Access& write : memory.nodes[node].writes) {
       if (write.expr && ir::isPlace(*write.expr)) queue_.push_back({&function, node, write.region, assignments});
     }
-    if ((*memory.cfg)[node].stmt->kind != ir::StmtKind::Return || assignments > maxAssignments) return;
+    if (memory.cfg[node].stmt->kind != ir::StmtKind::Return || assignments > maxAssignments) return;
     for (const Site& caller : calls_.callersOf(function)) passThrough(caller, assignments - 1);
   }
 
   void pushReads(Site site, int assignments) {
     const FunctionMemory& memory = memory_.of(*site.function);
-    const NodeId node = memory.cfg->nodeOf(*site.expr);
+    const NodeId node = memory.cfg.nodeOf(*site.expr);
     for (const Access& read : memory_.collector(*site.function).of(*site.expr).reads) {
       if (read.expr && ir::isPlace(*read.expr) && !isPointer(*read.expr)) {
         queue_.push_back({site.function, node, read.region, assignments});
       }
     }
     ir::forEachExpr(*site.expr, [&](const Expr& expr) {
-      const Names* callee = memory.names->calleeNames(expr);
+      const ir::Function* callee = memory_.calleeOf(memory_.names(*site.function), expr);
       if (!callee || !seen_.insert(&expr).second) return;
-      for (const Store& store : callee->stores()) {
-        if (!store.place) pushReads({&callee->function(), store.value}, assignments);
+      for (const Store& store : memory_.of(*callee).bindings.stores) {
+        if (!store.place) pushReads({callee, store.value}, assignments);
       }
     });
   }

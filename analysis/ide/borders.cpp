@@ -23,7 +23,8 @@ void dropFindingsOfNestedPrograms(const Snapshot& snapshot, FileReport& report) 
   std::erase_if(report.findings, [&](const Finding& finding) {
     return std::ranges::none_of(snapshot.analyses, [&](const auto& analysis) {
       const ir::Function* entry = analysis->context().program.entry;
-      return entry && !snapshot.project->isNested(entry->location.path) && findDetection(*analysis, finding);
+      return entry && !snapshot.project->isNested(analysis->context().program.locate(*entry).path) &&
+             findDetection(*analysis, finding);
     });
   });
 }

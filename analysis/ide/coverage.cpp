@@ -31,7 +31,8 @@ Coverage::Coverage(const Snapshot& snapshot, const std::set<Name>& paths) : snap
   for (const auto& analysis : snapshot.analyses) {
     for (const rules::CallCoverage& call : analysis->coverage()) add(call);
     for (const ir::Function* function : analysis->context().program.functions) {
-      if (paths.contains(function->location.path)) analysed_.insert(function->location);
+      if (paths.contains(analysis->context().program.locate(*function).path))
+        analysed_.insert(analysis->context().program.locate(*function));
     }
   }
   std::map<Name, Language> languages;
@@ -58,10 +59,10 @@ void Coverage::add(const rules::CallCoverage& call) {
 
 void Coverage::addUnlinked(const ir::Unit& unit) {
   for (const auto& function : unit.functions) {
-    if (!files_.contains(function->location.path) || !analysed_.insert(function->location).second) continue;
+    if (!files_.contains(function.location.path) || !analysed_.insert(function.location).second) continue;
     ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
       if (const mpi::Routine* routine = ir::routineOf(expr)) {
-        add({function->locate(expr.span), routine->id,
+        add({function.locate(expr.span), routine->id,
              "`" + function->displayName.str() +
                  "` is in no program that was analysed; check its folder, or the file of a program that uses it"});
       }

@@ -4,11 +4,10 @@
 
 #include "analysis/base/parallel.h"
 #include "analysis/base/paths.h"
-#include "analysis/base/worker/guard.h"
 #include "analysis/base/worker/stack.h"
+#include "analysis/ide/proposals.h"
 #include "analysis/ide/reports.h"
 #include "analysis/rules/data/fixes/halo_plan.h"
-#include "analysis/rules/proof/proof.h"
 #include "analysis/workspace/loader.h"
 
 namespace mpils::ide {
@@ -50,7 +49,7 @@ std::shared_ptr<const rules::Analysis> earlierAnalysis(const Request& request, c
 /// A target that holds some of the program's code, or nothing.
 Name targetIn(const ir::Program& program, const std::vector<Name>& targets, const Files& files) {
   for (const ir::Function* function : program.functions) {
-    if (std::ranges::binary_search(targets, function->location.path)) return function->location.path;
+    if (std::ranges::binary_search(targets, program.locate(*function).path)) return program.locate(*function).path;
   }
   // A fragment of statements, or a header of macros, has no function of its own.
   for (const auto& unit : program.units) {
@@ -62,47 +61,12 @@ Name targetIn(const ir::Program& program, const std::vector<Name>& targets, cons
   return {};
 }
 
-/// An edit to a library can't wait for every program that uses it.
-constexpr size_t mostProgramsWhileEditing = 8;
+/// A trial costs an analysis, so the fixes of a rule with more findings in a file are tried together.
+constexpr size_t mostTriedSingly = 4;
 
-/// Keeps the programs that start in an open file, then those that start nearest to `target`.
-void keepNearest(std::vector<ir::Program>& programs, Name target, const Buffers& open) {
-  std::ranges::stable_sort(programs, {}, [&](const ir::Program& program) {
-    const Name start = program.entry ? program.entry->location.path : target;
-    return std::pair(!open.contains(start), folderDistance(target, start));
-  });
-  programs.resize(mostProgramsWhileEditing);
+std::string internalError(const std::exception& error) {
+  return std::string("internal error in mpils: ") + error.what();
 }
-
-void noteOmittedPrograms(FileReport& report, size_t count) {
-  report.degrade(Status::Partial,
-                 std::to_string(count) + " more programs use this code; only `mpils check` analyses them");
-  // One of those may need what the others could do without.
-  std::erase_if(report.findings, [](const Finding& finding) { return rules::isAdvice(finding.family); });
-}
-
-/// Below this much code, the whole analysis is done before anyone could read a first finding.
-constexpr size_t largeProgramBytes = 20'000;
-
-bool isLarge(const ir::Program& program) {
-  size_t bytes = 0;
-  for (const ir::Function* function : program.functions) bytes += function->location.end - function->location.begin;
-  return bytes >= largeProgramBytes;
-}
-
-rules::Haste hasteFor(const Request& request, const Snapshot& snapshot, const ir::Program& program, bool hasSpareCore) {
-  if (!isLarge(program)) return {};
-  return {hasSpareCore, [&](std::vector<Finding> findings) {
-            std::erase_if(findings, [&](const Finding& finding) {
-              return std::ranges::count(request.targets.files, finding.location.path) == 0 ||
-                     snapshot.isSilenced(finding);
-            });
-            if (request.onFirstFaults && !findings.empty()) request.onFirstFaults(std::move(findings));
-          }};
-}
-
-/// For each rule and file. A listed fix costs an analysis, so listing all would grow with the square of the program.
-constexpr size_t mostFixesListed = 20;
 
 /// Counts finished pieces of work from many threads.
 class Counter {
@@ -183,16 +147,10 @@ std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
     programs = snapshot->sources.link(*snapshot->project, *snapshot->files);
   std::erase_if(programs,
                 [&](const ir::Program& program) { return targetIn(program, targets, *snapshot->files).empty(); });
-  const size_t omitted =
-      options_.isInteractive ? programs.size() - std::min(programs.size(), mostProgramsWhileEditing) : 0;
-  if (omitted > 0) keepNearest(programs, targets.front(), request.buffers);
 
   const std::vector<std::string> failures = analysePrograms(std::move(programs), request, targets, *snapshot);
   if (request.stop.stop_requested()) return nullptr;
   snapshot->reports = collectReports(*snapshot, targets, request.targets.folders);
-  for (FileReport& report : snapshot->reports) {
-    if (omitted > 0) noteOmittedPrograms(report, omitted);
-  }
   for (size_t i = 0; i < failures.size(); ++i) {
     const auto report = std::ranges::find(snapshot->reports, targets[i], &FileReport::path);
     if (!failures[i].empty()) report->degrade(Status::Failed, failures[i]);
@@ -202,7 +160,9 @@ std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
 
 std::vector<std::string> Driver::analysePrograms(std::vector<ir::Program> programs, const Request& request,
                                                  const std::vector<Name>& targets, Snapshot& snapshot) const {
-  const ranks::Options options{.rankCounts = snapshot.project->settings().rankCounts, .stop = request.stop};
+  const ranks::Options options{.rankCounts = snapshot.project->settings().rankCounts,
+                               .stop = request.stop,
+                               .hasSpareThread = options_.isInteractive || programs.size() < options_.jobs};
   std::vector<std::string> failures(targets.size());
   std::mutex mutex;
   Counter counter(request.progress, "Analysing", programs.size());
@@ -214,14 +174,11 @@ std::vector<std::string> Driver::analysePrograms(std::vector<ir::Program> progra
     try {
       if (!analysis) {
         const auto program = std::make_shared<ir::Program>(std::move(programs[index]));
-        const bool hasSpareCore = options_.isInteractive || programs.size() < options_.jobs;
-        analysis =
-            std::make_shared<rules::Analysis>(program, options, hasteFor(request, snapshot, *program, hasSpareCore));
+        analysis = std::make_shared<rules::Analysis>(program, options);
       }
     } catch (const std::exception& error) {
       const std::scoped_lock lock(mutex);
-      failures[std::ranges::lower_bound(targets, path) - targets.begin()] =
-          std::string("internal error in mpils: ") + error.what();
+      failures[std::ranges::lower_bound(targets, path) - targets.begin()] = internalError(error);
     }
     counter.step();
   });
@@ -229,24 +186,28 @@ std::vector<std::string> Driver::analysePrograms(std::vector<ir::Program> progra
   return failures;
 }
 
+std::string Driver::objectionTo(const Snapshot& snapshot, std::span<const Proposal* const> proposals,
+                                const std::stop_token& stop) {
+  std::vector<const Finding*> findings;
+  for (const Proposal* proposal : proposals) {
+    if (rules::addsExchangeLibrary(proposal->fix) && !options_.isInteractive)
+      return "it needs another library, so only an editor offers it";
+    findings.push_back(proposal->finding);
+  }
+  try {
+    return ide::tryEdits(snapshot, parser_, editsOf(proposals), findings, stop).objection;
+  } catch (const std::exception& error) {
+    return internalError(error);
+  }
+}
+
 std::vector<TriedFix> Driver::tryFixes(const Snapshot& snapshot, const Finding& finding, const std::stop_token& stop) {
   std::vector<TriedFix> tried;
   try {
-    for (const auto& analysis : snapshot.analyses) {
-      const rules::Detection* detection = findDetection(*analysis, finding);
-      if (!detection) continue;
-      std::vector<Fix> proposed;
-      worker::runGuarded([&] { proposed = rules::provenFixes(analysis->context(), *detection); });
-      for (Fix& fix : proposed) {
-        std::string objection = rules::addsExchangeLibrary(fix) && !options_.isInteractive
-                                    ? "it needs another library, so only an editor offers it"
-                                    : ide::tryEdits(snapshot, parser_, fix.edits, &finding, stop).objection;
-        tried.push_back({std::move(fix), std::move(objection)});
-      }
-      break;
-    }
+    for (const Proposal& proposal : Proposer(snapshot).proposalsFor(finding))
+      tried.push_back({proposal.fix, objectionTo(snapshot, std::array{&proposal}, stop)});
   } catch (const std::exception& error) {
-    tried.push_back({.objection = std::string("internal error in mpils: ") + error.what()});
+    tried.push_back({.objection = internalError(error)});
   }
   return tried;
 }
@@ -259,25 +220,56 @@ std::vector<Fix> Driver::verifiedFixes(const Snapshot& snapshot, const Finding& 
   return fixes;
 }
 
-std::vector<FileReport> Driver::reportsWithFixes(const Snapshot& snapshot, const workspace::Progress& progress) {
-  std::vector<FileReport> reports = snapshot.reports;
-  std::vector<Finding*> findings;
-  for (FileReport& report : reports) {
-    std::map<RuleId, size_t> counts;
-    for (Finding& finding : report.findings) {
-      if (++counts[finding.rule] <= mostFixesListed) findings.push_back(&finding);
+/// Halves a batch until its parts pass.
+void Driver::findPassing(const Snapshot& snapshot, std::span<const Proposal* const> batch,
+                         std::set<const Proposal*>& passing) {
+  if (objectionTo(snapshot, batch).empty()) return passing.insert(batch.begin(), batch.end());
+  if (batch.size() == 1) return;
+  findPassing(snapshot, batch.first(batch.size() / 2), passing);
+  findPassing(snapshot, batch.subspan(batch.size() / 2), passing);
+}
+
+void Driver::listFixes(const Snapshot& snapshot, std::span<Finding* const> findings) {
+  Proposer proposer(snapshot);
+  std::vector<std::vector<Proposal>> proposals;
+  std::vector<Batch> batches;
+  for (const Finding* finding : findings) {
+    for (const Proposal& proposal : proposals.emplace_back(proposer.attempt(*finding))) {
+      if (std::ranges::none_of(batches, [&](Batch& batch) { return batch.add(proposal); }))
+        batches.emplace_back().add(proposal);
     }
   }
-  Counter counter(progress, "Verifying fixes", findings.size());
-  forEachIndex(findings.size(), options_.jobs, [&](size_t index) {
-    findings[index]->fixes = verifiedFixes(snapshot, *findings[index]);
+  std::set<const Proposal*> passing;
+  for (const Batch& batch : batches) findPassing(snapshot, batch.members(), passing);
+  for (size_t index = 0; index < findings.size(); ++index) {
+    for (Proposal& proposal : proposals[index]) {
+      if (passing.contains(&proposal)) findings[index]->fixes.push_back(std::move(proposal.fix));
+    }
+  }
+}
+
+std::vector<FileReport> Driver::reportsWithFixes(const Snapshot& snapshot, const workspace::Progress& progress) {
+  std::vector<FileReport> reports = snapshot.reports;
+  std::vector<std::vector<Finding*>> groups;
+  for (FileReport& report : reports) {
+    std::map<RuleId, std::vector<Finding*>> byRule;
+    for (Finding& finding : report.findings) byRule[finding.rule].push_back(&finding);
+    for (const auto& [rule, findings] : byRule) {
+      if (findings.size() > mostTriedSingly) groups.push_back(findings);
+      for (size_t index = 0; findings.size() <= mostTriedSingly && index < findings.size(); ++index)
+        groups.push_back({findings[index]});
+    }
+  }
+  Counter counter(progress, "Verifying fixes", groups.size());
+  forEachIndex(groups.size(), options_.jobs, [&](size_t index) {
+    listFixes(snapshot, groups[index]);
     counter.step();
   });
   return reports;
 }
 
 Verdict Driver::tryEdits(const Snapshot& snapshot, std::span<const Edit> edits, const std::stop_token& stop) {
-  return ide::tryEdits(snapshot, parser_, edits, nullptr, stop);
+  return ide::tryEdits(snapshot, parser_, edits, {}, stop);
 }
 
 }  // namespace mpils::ide

@@ -7,11 +7,14 @@
 #include <span>
 #include <vector>
 
+#include <set>
 #include "analysis/ide/snapshot.h"
 #include "analysis/ide/trial.h"
 #include "analysis/workspace/options.h"
 
 namespace mpils::ide {
+
+struct Proposal;
 
 struct TriedFix {
   Fix fix;
@@ -36,6 +39,9 @@ class Driver {
   std::vector<Fix> verifiedFixes(const Snapshot& snapshot, const Finding& finding, const std::stop_token& stop = {});
   /// The snapshot's reports with the verified fixes filled in.
   std::vector<FileReport> reportsWithFixes(const Snapshot& snapshot, const workspace::Progress& progress = {});
+  /// Tries them together. See Verdict.
+  std::string objectionTo(const Snapshot& snapshot, std::span<const Proposal* const> proposals,
+                          const std::stop_token& stop = {});
   /// Tries edits that no rule proposed, such as the model's.
   Verdict tryEdits(const Snapshot& snapshot, std::span<const Edit> edits, const std::stop_token& stop = {});
 
@@ -55,6 +61,10 @@ class Driver {
   /// Returns, for each target, why the analysis of its program failed, or nothing.
   std::vector<std::string> analysePrograms(std::vector<ir::Program> programs, const Request& request,
                                            const std::vector<Name>& targets, Snapshot& snapshot) const;
+
+  void listFixes(const Snapshot& snapshot, std::span<Finding* const> findings);
+  void findPassing(const Snapshot& snapshot, std::span<const Proposal* const> batch,
+                   std::set<const Proposal*>& passing);
 
   const workspace::Options options_;
   const std::shared_ptr<Disk> disk_ = std::make_shared<Disk>();

@@ -4,6 +4,8 @@
 #include <boost/container_hash/hash.hpp>
 #include <set>
 
+#include <deque>
+#include "analysis/ide/proposals.h"
 #include "analysis/ide/reports.h"
 
 namespace mpils::ide {
@@ -50,7 +52,8 @@ class Chooser {
       : driver_(driver), stop_(stop), options_(options), spared_(spared) {}
 
   /// Faults go first, because mending one changes what is worth improving.
-  std::optional<Fix> next(const Snapshot& snapshot) {
+  std::vector<Proposal> next(const Snapshot& snapshot) {
+    Proposer proposer(snapshot);
     std::vector<const Finding*> findings;
     for (const FileReport& report : snapshot.reports) {
       for (const Finding& finding : report.findings) findings.push_back(&finding);
@@ -62,13 +65,13 @@ class Chooser {
       for (const Finding* finding : findings) {
         if (!isSecondChance && unfixed_.contains(keyOf(*finding, snapshot))) {
           passedOver.push_back(finding);
-        } else if (auto fix = fixFor(*finding, snapshot)) {
-          return fix;
+        } else if (const auto fix = fixFor(*finding, proposer, snapshot)) {
+          return withCompanions(*fix, findings, proposer, snapshot);
         }
       }
       findings = std::move(passedOver);
     }
-    return std::nullopt;
+    return {};
   }
 
  private:
@@ -83,21 +86,58 @@ class Chooser {
     return options_.mayEdit ? options_.mayEdit(path) : !snapshot.project->exclusions().isExcluded(path.str());
   }
 
-  std::optional<Fix> fixFor(const Finding& finding, const Snapshot& snapshot) {
-    std::vector<Fix> fixes = driver_.verifiedFixes(snapshot, finding, stop_);
-    std::ranges::stable_partition(fixes, &Fix::safe);
-    if (!options_.includeUnsafe) std::erase_if(fixes, [](const Fix& fix) { return !fix.safe; });
-    if (!fixes.empty() && !holdsUnderEveryName(finding, snapshot)) fixes.clear();
+  /// Best first.
+  std::vector<Proposal> wantedProposals(const Finding& finding, Proposer& proposer, const Snapshot& snapshot) const {
+    std::vector<Proposal> proposals = proposer.attempt(finding);
+    std::ranges::stable_partition(proposals, [](const Proposal& each) { return each.fix.safe; });
+    if (!options_.includeUnsafe) std::erase_if(proposals, [](const Proposal& each) { return !each.fix.safe; });
+    if (!proposals.empty() && !holdsUnderEveryName(finding, snapshot)) proposals.clear();
+    return proposals;
+  }
+
+  /// A file that it edits and may not, or nothing.
+  Name barredFileOf(const Fix& fix, const Snapshot& snapshot) const {
+    const auto barred =
+        std::ranges::find_if(fix.edits, [&](const Edit& edit) { return !mayEdit(edit.where.path, snapshot); });
+    return barred == fix.edits.end() ? Name() : barred->where.path;
+  }
+
+  std::optional<Proposal> fixFor(const Finding& finding, Proposer& proposer, const Snapshot& snapshot) {
     std::set<Name> refused;
-    for (Fix& fix : fixes) {
-      const auto barred =
-          std::ranges::find_if(fix.edits, [&](const Edit& edit) { return !mayEdit(edit.where.path, snapshot); });
-      if (barred == fix.edits.end()) return std::move(fix);
-      refused.insert(barred->where.path);
+    for (Proposal& proposal : wantedProposals(finding, proposer, snapshot)) {
+      if (!driver_.objectionTo(snapshot, std::array<const Proposal*, 1>{&proposal}, stop_).empty()) continue;
+      const Name barred = barredFileOf(proposal.fix, snapshot);
+      if (barred.empty()) return std::move(proposal);
+      refused.insert(barred);
     }
     spared_.merge(refused);
     unfixed_.insert(keyOf(finding, snapshot));
     return std::nullopt;
+  }
+
+  /// Adds the best fixes of the rule's other findings, as far as they pass together. Else each would cost an analysis.
+  std::vector<Proposal> withCompanions(const Proposal& first, std::span<const Finding* const> findings,
+                                       Proposer& proposer, const Snapshot& snapshot) {
+    std::deque<Proposal> candidates;
+    Batch batch;
+    batch.add(first);
+    for (const Finding* finding : findings) {
+      if (candidates.size() >= companionsWorthTrying_) break;
+      if (finding == first.finding || finding->rule != first.finding->rule ||
+          unfixed_.contains(keyOf(*finding, snapshot)))
+        continue;
+      std::vector<Proposal> proposals = wantedProposals(*finding, proposer, snapshot);
+      if (!proposals.empty() && barredFileOf(proposals.front().fix, snapshot).empty())
+        batch.add(candidates.emplace_back(std::move(proposals.front())));
+    }
+    std::span<const Proposal* const> members = batch.members();
+    while (members.size() > 1 && !driver_.objectionTo(snapshot, members, stop_).empty())
+      members = members.first(members.size() / 2);
+    constexpr size_t growth = 16;
+    if (!candidates.empty()) companionsWorthTrying_ = growth * members.size();
+    std::vector<Proposal> chosen;
+    for (const Proposal* member : members) chosen.push_back(*member);
+    return chosen;
   }
 
   Driver& driver_;
@@ -105,6 +145,7 @@ class Chooser {
   const FixOptions& options_;
   std::set<Name>& spared_;
   std::set<std::string> unfixed_;
+  size_t companionsWorthTrying_ = SIZE_MAX;
 };
 
 }  // namespace
@@ -118,9 +159,11 @@ Fixed fixAll(Driver& driver, Request request, const FixOptions& options) {
   Chooser chooser(driver, request.stop, options, fixed.spared);
   std::set<size_t> statesSeen{hashOf(request.buffers)};
   while (fixed.snapshot && fixed.count < maxRounds) {
-    const std::optional<Fix> fix = chooser.next(*fixed.snapshot);
-    if (!fix) break;
-    const Buffers changes = applyEdits(*fixed.snapshot->files, fix->edits).value();
+    const std::vector<Proposal> chosen = chooser.next(*fixed.snapshot);
+    if (chosen.empty()) break;
+    std::vector<Edit> edits;
+    for (const Proposal& each : chosen) std::ranges::copy(each.fix.edits, std::back_inserter(edits));
+    const Buffers changes = applyEdits(*fixed.snapshot->files, edits).value();
     std::map<Name, Text> recorded;
     for (const auto& [path, text] : changes) {
       Name name = path;
@@ -135,7 +178,7 @@ Fixed fixAll(Driver& driver, Request request, const FixOptions& options) {
     for (const auto& [path, text] : recorded) {
       fixed.changes.try_emplace(path, fixed.snapshot->files->read(path).text).first->second.after = text;
     }
-    ++fixed.count;
+    fixed.count += chosen.size();
     request.earlier = fixed.snapshot;
     fixed.snapshot = driver.analyse(request);
   }

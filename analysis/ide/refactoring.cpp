@@ -18,7 +18,8 @@ Refactorings agreedAt(const std::vector<const rules::Analysis*>& analyses, const
   for (const rules::Analysis* analysis : analyses) {
     const rules::Context context = analysis->context();
     const auto calls = context.facts.mpiCalls();
-    const auto site = std::ranges::find(calls, call, &ir::Site::location);
+    const auto site =
+        std::ranges::find(calls, call, [&](const ir::Site& each) { return context.program.locate(each); });
     if (site == calls.end() || !context.runs.faults.empty() || site->function->hasErrors || !edit::Cursor::of(*site))
       return {};
     Refactorings own = rules::provenRefactorings(context, *site);
@@ -38,7 +39,7 @@ std::optional<Location> callAt(const Snapshot& snapshot, const Location& place) 
   std::optional<Location> found;
   for (const rules::Analysis* analysis : text ? snapshot.analysesAt(place) : std::vector<const rules::Analysis*>()) {
     for (const ir::Site& site : analysis->context().facts.mpiCalls()) {
-      const Location call = site.location();
+      const Location call = analysis->context().program.locate(site);
       if (call.path != place.path) continue;
       const bool isOnLine =
           text->lineOf(call.begin) <= text->lineOf(place.begin) && text->lineOf(place.begin) <= text->lineOf(call.end);

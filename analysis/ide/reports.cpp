@@ -41,7 +41,8 @@ class Collector {
       if (!snapshot_.isPending) coverage.describe(report);
       std::erase_if(report.findings, [&](const Finding& finding) { return snapshot_.isSilenced(finding); });
       std::ranges::stable_sort(report.findings, {}, &Finding::location);
-      if (isTarget(path) || !report.findings.empty() || (headers.contains(path) && report.callCount > 0))
+      if (isTarget(path) || !report.findings.empty() || crashed_.contains(path) ||
+          (headers.contains(path) && report.callCount > 0))
         reports.push_back(std::move(report));
     }
     return reports;
@@ -83,17 +84,24 @@ class Collector {
 
   void addAnalysis(const rules::Analysis& analysis) {
     const rules::Context context = analysis.context();
-    const bool isOwnProgram = context.program.entry && isTarget(context.program.entry->location.path);
+    const bool isOwnProgram = context.program.entry && isTarget(context.program.locate(*context.program.entry).path);
     for (const rules::Detection& detection : analysis.detections()) {
       const Finding& finding = detection.finding;
       // A call deleted from a target shows as a fault in some other file, with nothing left to point back at.
       const bool isWanted = isOwnProgram || isAlarm(finding) || involvesTarget(finding);
       if (isWanted && holdsEverywhere(finding) && suitsMpiVersion(context, detection)) addFinding(finding);
     }
+    for (const auto& stub : context.program.replacements) {
+      crashed_.insert(stub->location.path);
+      reportOf(stub->location.path)
+          .degrade(Status::Partial,
+                   "internal error in mpils: it crashed on `" + (*stub)->displayName.str() + "`, which is left out");
+    }
     const std::vector<std::string> gaps = gapsIn(context.program);
     for (const ir::Function* function : context.program.functions) {
-      if (isOwnProgram ? function != context.program.entry : !isTarget(function->location.path)) continue;
-      FileReport& report = reportOf(function->location.path);
+      if (isOwnProgram ? function != context.program.entry : !isTarget(context.program.locate(*function).path))
+        continue;
+      FileReport& report = reportOf(context.program.locate(*function).path);
       for (const std::string& note : context.runs.notes) report.degrade(Status::Partial, note);
       for (const std::string& note : gaps) report.degrade(Status::Partial, note);
     }
@@ -167,6 +175,7 @@ class Collector {
   const Snapshot& snapshot_;
   const std::vector<Name>& targets_;
   std::unordered_set<Name> concerned_;  ///< The targets and what they include.
+  std::unordered_set<Name> crashed_;
   std::map<Name, FileReport> reports_;
 };
 
@@ -179,8 +188,10 @@ std::vector<FileReport> collectReports(const Snapshot& snapshot, const std::vect
 
 const rules::Detection* findDetection(const rules::Analysis& analysis, const Finding& finding) {
   const auto& detections = analysis.detections();
-  const auto found = std::ranges::find_if(detections, [&](auto& each) { return isSameFinding(each.finding, finding); });
-  return found == detections.end() ? nullptr : &*found;
+  const auto here =
+      std::ranges::equal_range(detections, finding.location, {}, [](auto& each) { return each.finding.location; });
+  const auto found = std::ranges::find(here, finding.rule, [](auto& each) { return each.finding.rule; });
+  return found == here.end() ? nullptr : &*found;
 }
 
 }  // namespace mpils::ide

@@ -23,8 +23,6 @@ struct Request {
   bool needsAllDefinitions = false;  ///< Also in a project that doesn't use MPI.
   std::stop_token stop;
   workspace::Progress progress;
-  /// In a large program, gets the first faults that rank runs show in the targets, ahead of the snapshot.
-  std::function<void(std::vector<Finding>)> onFirstFaults;
 };
 
 }  // namespace mpils::ide

@@ -19,10 +19,7 @@ const FileReport* Snapshot::report(Name path) const {
 std::vector<const rules::Analysis*> Snapshot::analysesAt(const Location& place) const {
   std::vector<const rules::Analysis*> result;
   for (const auto& analysis : analyses) {
-    const auto holdsPlace = [&](const ir::Function* function) {
-      return function->location.path == place.path && function->location.contains(place.begin);
-    };
-    if (std::ranges::any_of(analysis->context().program.functions, holdsPlace)) result.push_back(analysis.get());
+    if (analysis->context().program.functionAt(place)) result.push_back(analysis.get());
   }
   return result;
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/base/finding_names.h"
+#include "analysis/ide/edit_map.h"
 #include "analysis/ide/mpi_version.h"
 #include "analysis/ide/reports.h"
 #include "analysis/ir/walk.h"
@@ -10,63 +11,21 @@
 namespace mpils::ide {
 namespace {
 
-/// Code that many programs share is tried in this many of them, or in fewer if they have this many functions.
-constexpr size_t maxProgramsTried = 4;
-constexpr size_t enoughFunctionsTried = 1000;
-
-/// Relates places in the text before the edits to places after them.
-class EditMap {
- public:
-  explicit EditMap(std::span<const Edit> edits) : edits_(edits) {}
-
-  /// Where the start of `before` went. Empty if it was replaced.
-  std::optional<uint32_t> moved(const Location& before) const {
-    int64_t offset = before.begin;
-    for (const Edit& edit : edits_) {
-      if (edit.where.path != before.path) continue;
-      if (edit.where.contains(before.begin)) return std::nullopt;
-      if (edit.where.end <= before.begin) offset += growthOf(edit);
-    }
-    return offset;
-  }
-
-  bool isSamePlace(const Location& before, const Location& after) const {
-    return before.path == after.path && moved(before) == after.begin;
-  }
-
-  /// Whether `after` overlaps text that the edits wrote.
-  bool isWritten(const Location& after) const {
-    return std::ranges::any_of(edits_, [&](const Edit& edit) {
-      int64_t begin = edit.where.begin;
-      for (const Edit& other : edits_) {
-        const bool isEarlier = other.where < edit.where || (other.where == edit.where && &other < &edit);
-        if (other.where.path == edit.where.path && isEarlier) begin += growthOf(other);
-      }
-      return edit.where.path == after.path && after.begin < begin + std::ssize(edit.text) && begin < after.end;
-    });
-  }
-
-  /// A finding on a call that was rewritten or moved is the one of its rule in the new text.
-  bool isSameFinding(const Finding& before, const Finding& after) const {
-    if (before.rule != after.rule) return false;
-    return moved(before.location) ? isSamePlace(before.location, after.location) : isWritten(after.location);
-  }
-
- private:
-  static int64_t growthOf(const Edit& edit) { return std::ssize(edit.text) - (edit.where.end - edit.where.begin); }
-
-  std::span<const Edit> edits_;
-};
-
 /// Compares one program before and after.
 struct Comparison {
   const rules::Analysis& before;
   const rules::Analysis& after;
   const EditMap& edits;
-  const Finding* finding;
+  std::span<const Finding* const> findings;
+  const Finding* finding = findings.size() == 1 ? findings.front() : nullptr;
 
   bool remains(const Finding& old) const {
-    return std::ranges::any_of(after.detections(), [&](auto& each) { return edits.isSameFinding(old, each.finding); });
+    const std::optional<uint32_t> moved = edits.moved(old.location);
+    return std::ranges::any_of(after.detections(), [&](const rules::Detection& each) {
+      const Location& place = each.finding.location;
+      return each.finding.rule == old.rule &&
+             (moved ? place.path == old.location.path && place.begin == moved : edits.isWritten(place));
+    });
   }
 
   bool wasThere(const Finding& now) const {
@@ -82,7 +41,9 @@ struct Comparison {
 
   /// Whether the call at `place` had found its partners in the earlier run at this rank count.
   bool hadCompleted(const Location& place, int rankCount) const {
-    const auto isPlace = [&](const ir::Site& site) { return site && edits.isSamePlace(site.location(), place); };
+    const auto isPlace = [&](const ir::Site& site) {
+      return site && edits.isSamePlace(before.context().program.locate(site), place);
+    };
     const ranks::Report& runs = before.context().runs;
     const auto transferred = [&](const ranks::Transfer& transfer) {
       return transfer.rankCount == rankCount && (isPlace(transfer.send) || isPlace(transfer.receive));
@@ -97,15 +58,17 @@ struct Comparison {
   bool wasPutDownToArgument(const rules::Detection& detection) const {
     const auto isSame = [&](const ranks::Fault& old) {
       return old.rule == detection.finding.rule &&
-             edits.isSamePlace(old.parties.front().site.location(), detection.finding.location);
+             edits.isSamePlace(before.context().program.locate(old.parties.front().site), detection.finding.location);
     };
     return finding && finding->family == Family::Argument && std::ranges::any_of(before.context().runs.faults, isSame);
   }
 
   bool wasHidden(const rules::Detection& detection) const {
     const Finding& now = detection.finding;
+    // Among several fixes, nobody could tell which has uncovered an alarm and which has caused it.
+    if (findings.size() > 1 && isAlarm(now)) return false;
     // Code that has become correct may be worth improving.
-    const bool isRepair = finding ? isAlarm(*finding) : mendsRunFault();
+    const bool isRepair = findings.empty() ? mendsRunFault() : isAlarm(*findings.front());
     if (now.family == Family::Upgrade || (isRepair && !isAlarm(now))) return true;
     if (wasPutDownToArgument(detection)) return true;
     if (edits.isWritten(now.location)) return false;
@@ -136,7 +99,8 @@ struct Comparison {
   }
 
   std::string objection() const {
-    if (finding && remains(*finding)) return "the finding remains";
+    if (std::ranges::any_of(findings, [&](const Finding* each) { return remains(*each); }))
+      return "the finding remains";
     for (const rules::Detection& detection : after.detections()) {
       if (!wasThere(detection.finding) && !wasHidden(detection)) {
         return "it causes " + nameOf(detection.finding.rule) + ": " + detection.finding.message;
@@ -148,9 +112,9 @@ struct Comparison {
 
 /// The analyses that the edits affect, those that show the finding first.
 std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, std::span<const Edit> edits,
-                                                     const Finding* finding) {
+                                                     std::span<const Finding* const> findings) {
   std::vector<Location> places;
-  if (finding) places.push_back(finding->location);
+  for (const Finding* finding : findings) places.push_back(finding->location);
   for (const Edit& edit : edits) places.push_back(edit.where);
   std::vector<const rules::Analysis*> affected;
   for (const Location& place : places) {
@@ -158,27 +122,19 @@ std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, s
       if (std::ranges::count(affected, analysis) == 0) affected.push_back(analysis);
     }
   }
-  std::ranges::stable_partition(affected,
-                                [&](auto* analysis) { return finding && findDetection(*analysis, *finding); });
-  size_t kept = 0;
-  for (size_t functions = 0; kept < std::min(affected.size(), maxProgramsTried) && functions < enoughFunctionsTried;)
-    functions += affected[kept++]->context().program.functions.size();
-  affected.resize(kept);
+  std::ranges::stable_partition(
+      affected, [&](auto* analysis) { return !findings.empty() && findDetection(*analysis, *findings.front()); });
   return affected;
 }
 
 const ir::Program* counterpartOf(const ir::Program& old, const std::vector<ir::Program>& programs,
                                  const Location& place) {
-  const auto edited = std::ranges::find_if(old.functions, [&](const ir::Function* function) {
-    return function->location.path == place.path && function->location.contains(place.begin);
-  });
-  const ir::Function& anchor = old.entry                       ? *old.entry
-                               : edited != old.functions.end() ? **edited
-                                                               : *old.functions.front();
+  const ir::Function* edited = old.functionAt(place);
+  const ir::Function& anchor = old.entry ? *old.entry : edited ? *edited : *old.functions.front();
   const auto found = std::ranges::find_if(programs, [&](const ir::Program& program) {
     if ((program.entry == nullptr) != (old.entry == nullptr)) return false;
     return std::ranges::any_of(program.functions, [&](const ir::Function* function) {
-      return function->name == anchor.name && function->location.path == anchor.location.path;
+      return function->name == anchor.name && program.locate(*function).path == old.locate(anchor).path;
     });
   });
   return found == programs.end() ? nullptr : &*found;
@@ -187,12 +143,12 @@ const ir::Program* counterpartOf(const ir::Program& old, const std::vector<ir::P
 std::string versionObjection(const ir::Program& edited, const EditMap& edits, std::optional<int> version) {
   std::string objection;
   for (const ir::Function* function : edited.functions) {
-    ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
-      const mpi::Routine* routine = ir::routineOf(expr);
-      if (version && routine && routine->sinceVersion > *version && edits.isWritten(function->locate(expr.span)))
+    for (const ir::Expr* call : function->contents.mpiCalls) {
+      const mpi::Routine* routine = ir::routineOf(*call);
+      if (version && routine->sinceVersion > *version && edits.isWritten(edited.locate({function, call})))
         objection = std::string(routine->name) + " needs " + describeMpiVersion(routine->sinceVersion) +
                     ", and the project has " + describeMpiVersion(*version);
-    });
+    }
   }
   return objection;
 }
@@ -214,7 +170,7 @@ std::string reparse(const Snapshot& snapshot, workspace::Parser& parser, const F
 }  // namespace
 
 Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
-                 const Finding* finding, const std::stop_token& stop) {
+                 std::span<const Finding* const> findings, const std::stop_token& stop) {
   auto changes = applyEdits(*snapshot.files, edits);
   if (edits.empty() || !changes) return {"its edits overlap or are out of range"};
   const Files files(*snapshot.files, std::move(*changes));
@@ -224,7 +180,7 @@ Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<
 
   const std::vector<ir::Program> programs = sources.link(*snapshot.project, files);
   const EditMap editMap(edits);
-  for (const rules::Analysis* before : affectedAnalyses(snapshot, edits, finding)) {
+  for (const rules::Analysis* before : affectedAnalyses(snapshot, edits, findings)) {
     const ir::Program& old = before->context().program;
     const ir::Program* program = counterpartOf(old, programs, edits.front().where);
     // Library code whose last MPI call was removed makes no program.
@@ -235,7 +191,7 @@ Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<
     const rules::Analysis after(std::make_shared<ir::Program>(*program),
                                 {.rankCounts = snapshot.project->settings().rankCounts, .stop = stop});
     if (stop.stop_requested()) return {"the check was stopped"};
-    const Comparison comparison{*before, after, editMap, finding};
+    const Comparison comparison{*before, after, editMap, findings};
     if (std::string objection = comparison.objection(); !objection.empty()) return {std::move(objection)};
     for (const rules::Detection& detection : before->detections()) {
       if (isAlarm(detection.finding) && !comparison.remains(detection.finding))

@@ -17,8 +17,8 @@ struct Verdict {
   std::vector<Finding> mended;
 };
 
-/// `finding` is the checker's finding that the edits are for, or null.
+/// `findings` are those of the checker that the edits are for, if any.
 Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
-                 const Finding* finding, const std::stop_token& stop);
+                 std::span<const Finding* const> findings, const std::stop_token& stop);
 
 }  // namespace mpils::ide

@@ -170,6 +170,9 @@ enum class StmtKind : uint8_t {
   Goto,      ///< To `label`.
   Label,     ///< Defines `label`, and is otherwise empty.
   Opaque,    ///< Code lost to an error, or not understood. It may write the places in exprs.
+  /// Only in the slices that ranks run: exprs {List of the places read, results...}. A result is an Assign {place} of
+  /// an unknown number, which depends on the places whose bits are set in its `integer`.
+  Arithmetic,
 };
 
 struct Stmt {

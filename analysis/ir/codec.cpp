@@ -1,8 +1,6 @@
 // How the IR is encoded, where reflection can't tell.
 #include "analysis/base/codec.h"
 
-#include <algorithm>
-
 #include "analysis/ir/unit.h"
 
 namespace mpils::ir {
@@ -54,7 +52,14 @@ void encodeWith(Encoder& encoder, const Stmt& stmt) {
   visitNode(stmt, flags, [&](const auto&... fields) { (encoder.put(fields), ...); });
 }
 
-void encodeWith(Encoder& encoder, const Function& function) { encoder.putFields(function); }
+void encodeWith(Encoder& /*encoder*/, const Contents& /*contents*/) {}
+
+void decodeWith(Decoder& /*decoder*/, Contents& /*contents*/) {}
+
+void encodeWith(Encoder& encoder, const PlacedFunction& placed) {
+  encoder.put(*placed);
+  encoder.put(placed.location);
+}
 
 void encodeWith(Encoder& encoder, const Unit& unit) { encoder.putFields(unit); }
 
@@ -78,11 +83,11 @@ void decodeWith(Decoder& decoder, Stmt& stmt) {
   stmt.otherwiseIsBare = bit(flags, 3);
 }
 
-void decodeWith(Decoder& decoder, Function& function) { decoder.getFields(function); }
-
-void decodeWith(Decoder& decoder, Unit& unit) {
-  decoder.getFields(unit);
-  if (std::ranges::count(unit.functions, nullptr) > 0) throw DecodeError("a function is missing from the message");
+void decodeWith(Decoder& decoder, PlacedFunction& placed) {
+  placed.function = intern(decoder.next<Function>());
+  decoder.get(placed.location);
 }
+
+void decodeWith(Decoder& decoder, Unit& unit) { decoder.getFields(unit); }
 
 }  // namespace mpils::ir

@@ -126,6 +126,7 @@ class Printer {
       case Goto: return "goto " + stmt.label.str();
       case Label: return stmt.label.str() + ":";
       case Opaque: return "opaque" + exprs;
+      case Arithmetic: return "arithmetic" + exprs;
     }
     return "?";
   }

@@ -1,8 +1,8 @@
 #include "analysis/ir/mentions.h"
 
-#include <unordered_map>
-#include <unordered_set>
+#include <boost/unordered/unordered_flat_set.hpp>
 
+#include "analysis/ir/unit.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::ir {
@@ -11,6 +11,7 @@ namespace {
 class MentionCollector {
  public:
   void add(Type type) {
+    if (std::exchange(latestType_, type) == type) return;
     while (type->element != Type()) type = type->element;
     if (type->kind == TypeKind::Record) note(mentions.records, type->name);
   }
@@ -33,10 +34,11 @@ class MentionCollector {
 
  private:
   void note(std::vector<Name>& names, Name name) {
-    if (seen_[&names].insert(name).second) names.push_back(name);
+    if (seen_.emplace(&names, name).second) names.push_back(name);
   }
 
-  std::unordered_map<const void*, std::unordered_set<Name>> seen_;
+  boost::unordered_flat_set<std::pair<const void*, Name>> seen_;
+  Type latestType_;
 };
 
 }  // namespace

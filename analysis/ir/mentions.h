@@ -3,9 +3,13 @@
 
 #include <vector>
 
-#include "analysis/ir/unit.h"
+#include "analysis/base/name.h"
 
 namespace mpils::ir {
+
+struct Function;
+struct Global;
+struct Record;
 
 /// What a function or a global's initialiser names, each once, in order of appearance.
 struct Mentions {
@@ -17,6 +21,7 @@ struct Mentions {
   bool callsAnything = false;
 };
 
+/// An interned function has them in its `contents`.
 Mentions mentionsOf(const Function& function);
 Mentions mentionsOf(const Global& global);
 Mentions mentionsOf(const Record& record);

@@ -1,11 +1,30 @@
 #include "analysis/ir/program.h"
 
+#include <algorithm>
 #include <cctype>
 
 namespace mpils::ir {
 
+const Function* Program::functionAt(const Location& place) const {
+  const auto found = std::ranges::find_if(functions, [&](const Function* function) {
+    const Location& whole = locate(*function);
+    return whole.path == place.path && whole.contains(place.begin);
+  });
+  return found == functions.end() ? nullptr : *found;
+}
+
+const Function& Program::replace(const Function& old, Function changed) {
+  const PlacedFunction& placed =
+      *replacements.emplace_back(std::make_shared<PlacedFunction>(intern(std::move(changed)), locate(old)));
+  places.emplace(placed.get(), &placed);
+  std::ranges::replace(functions, &old, placed.get());
+  functionsByName[old.name] = placed.get();
+  if (entry == &old) entry = placed.get();
+  return *placed;
+}
+
 std::string_view textOf(const Program& program, const Function& function, Span span) {
-  const Location place = function.locate(span);
+  const Location place = program.locate(function, span);
   const SourceText* text = program.source(place.path);
   return text ? text->slice(place.begin, place.end) : std::string_view();
 }

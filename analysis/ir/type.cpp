@@ -1,20 +1,26 @@
 #include "analysis/ir/type.h"
 
-#include <boost/container_hash/hash.hpp>
 #include <mutex>
 #include <unordered_set>
+
+#include "analysis/base/hash.h"
 
 namespace mpils::ir {
 namespace {
 
-struct TypeHash {
-  size_t operator()(const TypeInfo& info) const {
-    size_t hash = std::hash<Name>()(info.name);
-    boost::hash_combine(hash, info.kind);
-    boost::hash_combine(hash, info.size);
-    boost::hash_combine(hash, &*info.element);
-    return hash;
-  }
+struct Entry : TypeInfo {
+  uint64_t hash = 0;
+};
+
+uint64_t hashOf(const TypeInfo& info) {
+  uint64_t hash = mix(uint64_t(info.kind), info.size, info.name.stableHash(), info.element.stableHash(),
+                      uint64_t(info.handle), info.rank);
+  for (const Bound& bound : info.bounds) hash = mix(hash, bound.lower, bound.extent);
+  return hash;
+}
+
+struct EntryHash {
+  size_t operator()(const Entry& entry) const { return entry.hash; }
 };
 
 }  // namespace
@@ -23,10 +29,12 @@ Type::Type(const TypeInfo& info) {
   if (info == unknownTypeInfo) return;
   static std::mutex mutex;
   // Never destroyed: other threads may hold types while the process exits.
-  static auto& pool = *new std::unordered_set<TypeInfo, TypeHash>;
+  static auto& pool = *new std::unordered_set<Entry, EntryHash, std::equal_to<TypeInfo>>;
   const std::scoped_lock lock(mutex);
-  info_ = &*pool.insert(info).first;
+  info_ = &*pool.insert({info, hashOf(info)}).first;
 }
+
+uint64_t Type::stableHash() const { return info_ ? static_cast<const Entry*>(info_)->hash : 0; }
 
 Type scalarType(TypeKind kind, int64_t size, std::string_view spelling) {
   return Type({.kind = kind, .size = size, .name = Name(spelling)});
@@ -35,8 +43,6 @@ Type scalarType(TypeKind kind, int64_t size, std::string_view spelling) {
 Type pointerTo(Type element) { return Type({.kind = TypeKind::Pointer, .size = 8, .element = element}); }
 
 Type handleType(mpi::HandleKind handle) { return Type({.kind = TypeKind::Handle, .size = 4, .handle = handle}); }
-
-bool isInteger(Type type) { return type->kind == TypeKind::Signed || type->kind == TypeKind::Unsigned; }
 
 Type innermostElement(Type type) {
   while (type->kind == TypeKind::Array) type = type->element;

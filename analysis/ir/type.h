@@ -50,6 +50,8 @@ class Type {
 
   const TypeInfo* operator->() const;
   const TypeInfo& operator*() const { return *operator->(); }
+  /// The same in every process.
+  uint64_t stableHash() const;
   friend bool operator==(Type, Type) = default;
   friend void encodeWith(Encoder& encoder, const Type& type);
   friend void decodeWith(Decoder& decoder, Type& type);
@@ -80,7 +82,8 @@ Type scalarType(TypeKind kind, int64_t size, std::string_view spelling = {});
 Type pointerTo(Type element);
 Type handleType(mpi::HandleKind handle);
 
-bool isInteger(Type type);
+inline bool isInteger(Type type) { return type->kind == TypeKind::Signed || type->kind == TypeKind::Unsigned; }
+inline bool isFloating(Type type) { return type->kind == TypeKind::Real || type->kind == TypeKind::Complex; }
 /// Strips every level of Array.
 Type innermostElement(Type type);
 std::string describe(Type type);

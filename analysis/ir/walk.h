@@ -67,6 +67,15 @@ inline bool isPlace(const Expr& expr) {
   return expr.kind == Local || expr.kind == Global || expr.kind == Member || expr.kind == Index || expr.kind == Deref;
 }
 
+/// Of a function that is not MPI's or built in.
+inline bool isCall(const Expr& expr) {
+  return expr.kind == ExprKind::Call || expr.kind == ExprKind::Construct || expr.kind == ExprKind::IndirectCall;
+}
+
+inline bool isAssignment(const Expr& expr) {
+  return expr.kind == ExprKind::Assign || expr.kind == ExprKind::PostAssign;
+}
+
 inline bool isLoop(const Stmt& stmt) {
   return stmt.kind == StmtKind::While || stmt.kind == StmtKind::DoWhile || stmt.kind == StmtKind::Do;
 }

@@ -130,7 +130,7 @@ std::string Writer::bound(const std::string& routine, const KernelText& text, co
 }
 
 void Writer::writeLoop(Editor& editor, const Kernel& kernel, const KernelText& text) {
-  const flow::CountedLoop& counted = kernel.counted;
+  const ir::CountedLoop& counted = kernel.counted;
   const auto written = [&](const Expr& expr) {
     if (!ir::isInteger(ir::withoutCasts(expr).type)) editor.fail();
     const std::string value = text.shift == "0" ? editor.text(expr) : editor.operand(expr);
@@ -150,7 +150,7 @@ void Writer::writeLoop(Editor& editor, const Kernel& kernel, const KernelText& t
 }
 
 void Writer::writeTurns(Editor& editor, const Kernel& kernel) {
-  const flow::CountedLoop& counted = kernel.counted;
+  const ir::CountedLoop& counted = kernel.counted;
   const std::string first = editor.operand(*counted.first), rank = helpers_.use("rank"), count = helpers_.use("nranks");
   editor.insertBefore(writtenStatement(plan_.facts, *kernel.function, *kernel.stmt),
                       {comment("The iterations differ in length, so the ranks take turns.")});
@@ -222,7 +222,7 @@ void Writer::writeMemoryCall(Editor& editor, const Kernel& kernel, const KernelT
   const Expr& call = kernel.stmt->exprs[0];
   if (hasEffects(call.operands[0]) || hasEffects(call.operands[1])) return editor.fail();
   const std::string routine = helpers_.use(call.builtin == ir::Builtin::CopyMemory ? "copy_block" : "fill_block");
-  const auto nameLength = int32_t(helpers_.scan().wordAt(kernel.function->locate(call.span).begin).size());
+  const auto nameLength = int32_t(helpers_.scan().wordAt(program_.locate(*kernel.function, call.span).begin).size());
   editor.replaceSpan({call.span.begin, call.span.begin + nameLength}, routine);
   editor.appendArgument(call, text.blocks + ", " + text.shift);
 }

@@ -69,7 +69,7 @@ Interpreter::Interpreter(const flow::Facts& facts, const ir::Function& entry, co
       entry_(entry),
       excluded_(excluded),
       open_(open),
-      words_{program_, entry.location.path} {
+      words_{program_, facts.program().locate(entry).path} {
   for (const ir::Function* function : program_.functions) {
     findUpdates(*function, updates_);
     findSelectors(*function);
@@ -178,6 +178,7 @@ States Interpreter::dispatch(const Stmt& stmt, States states) {
     case Continue: absorb(exits_.continues, std::move(states)); return {};
     case Goto: absorb(exits_.gotos[stmt.label], std::move(states)); return {};
     case Return: absorb(exits_.returns, runSimple(stmt, std::move(states))); return {};
+    case Arithmetic:
     case Opaque: refuse(words_.line(function(), stmt.span) + " could not be understood"); break;
     case Label: break;
   }

@@ -32,12 +32,13 @@ bool isVariable(std::string_view part) {
 }  // namespace
 
 Helpers::Helpers(const ir::Program& program, const Build& build, const ir::Function& entry, bool isWide)
-    : path_(entry.location.path),
+    : path_(program.locate(entry).path),
       isFortran_(isFortran(entry.language)),
       isWide_(isWide),
       scan_(program.source(path_)->bytes(), entry.language,
             entry.language == Language::FortranFixed && edit::usesWideFixedForm(program.source(path_)->bytes())),
-      style_(edit::withIndentationOf(entry, scan_, edit::detectFileStyle(scan_, entry.language, false))) {
+      style_(
+          edit::withIndentationOf(program.placed(entry), scan_, edit::detectFileStyle(scan_, entry.language, false))) {
   for (const auto& [name, value] : build.givenMacros()) {
     taken_.insert(lowerCase(name));
     macros_.insert(name);

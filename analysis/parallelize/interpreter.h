@@ -89,12 +89,12 @@ class Interpreter {
 
   // loops.cpp
   States runLoop(const ir::Stmt& loop, States states);
-  States runIterations(const ir::Stmt& loop, const std::optional<flow::CountedLoop>& counted, States states);
-  States runUnrolled(const ir::Stmt& loop, const flow::CountedLoop& counted, const Counter& range, States states);
+  States runIterations(const ir::Stmt& loop, const std::optional<ir::CountedLoop>& counted, States states);
+  States runUnrolled(const ir::Stmt& loop, const ir::CountedLoop& counted, const Counter& range, States states);
   States runBackwardJump(std::span<const ir::Stmt> region, States states);
   void startDo(const ir::Stmt& loop);
-  Counter rangeOf(const ir::Stmt& loop, const flow::CountedLoop& counted);
-  Pass beginIteration(const ir::Stmt& loop, const flow::CountedLoop& counted, States heads, bool trustsCounter);
+  Counter rangeOf(const ir::Stmt& loop, const ir::CountedLoop& counted);
+  Pass beginIteration(const ir::Stmt& loop, const ir::CountedLoop& counted, States heads, bool trustsCounter);
   bool keepsCounter(const ir::Expr& counter, const std::vector<Atom>& indices, States& states);
   void finishIteration(const ir::Stmt& loop, Pass& pass);
   States repeat(States heads, const ir::Stmt* markedLoop, const std::function<Pass(States)>& runPass);
@@ -106,7 +106,7 @@ class Interpreter {
 
   // kernels.cpp
   bool mayDistribute(const ir::Stmt& stmt) const;
-  std::optional<States> tryLoop(const ir::Stmt& loop, const flow::CountedLoop& counted, const State& state);
+  std::optional<States> tryLoop(const ir::Stmt& loop, const ir::CountedLoop& counted, const State& state);
   std::optional<Obstacle> judgeLoop(Attempt& attempt, const State& before, const Checkpoint& start);
   bool tryArrayStatement(const ir::Stmt& stmt, const std::function<void()>& run);
   void commit(Kernel kernel, States& states);

@@ -48,10 +48,10 @@ bool hasArrayWork(const Stmt& stmt) {
 }  // namespace
 
 bool Interpreter::mayDistribute(const Stmt& stmt) const {
-  return isTracing_ && function().location.path == entry_.location.path && !excluded_.contains(&stmt);
+  return isTracing_ && program_.locate(function()).path == program_.locate(entry_).path && !excluded_.contains(&stmt);
 }
 
-std::optional<States> Interpreter::tryLoop(const Stmt& loop, const flow::CountedLoop& counted, const State& state) {
+std::optional<States> Interpreter::tryLoop(const Stmt& loop, const ir::CountedLoop& counted, const State& state) {
   Attempt attempt{.kernel = {.function = &function(), .stmt = &loop, .counted = counted, .depth = depth_ + 1}};
   const Checkpoint start = checkpoint();
   Exits outer = std::exchange(exits_, {});

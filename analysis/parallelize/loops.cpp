@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/parallelize/interpreter.h"
 
@@ -25,8 +26,8 @@ bool addWriter(Cells& cells, const Cell& cell, const Stmt* loop) {
 }
 
 /// A `for` that steps a pointer is followed like any other loop.
-std::optional<flow::CountedLoop> countedByInteger(const flow::Cfg& cfg, const Stmt& loop) {
-  const auto counted = flow::countedLoop(cfg, loop);
+std::optional<ir::CountedLoop> countedByInteger(const flow::Cfg& cfg, const Stmt& loop) {
+  const auto counted = cfg.countedLoop(loop);
   return counted && (loop.kind == StmtKind::Do || ir::isInteger(counted->variable->type)) ? counted : std::nullopt;
 }
 
@@ -35,14 +36,12 @@ bool runsOnce(const Stmt& loop) {
          ir::withoutCasts(loop.exprs[0]).integer == 0;
 }
 
-bool assignsTo(const std::vector<Stmt>& body, const ir::Expr& variable) {
-  bool found = false;
+bool mayChange(const std::vector<Stmt>& body, const ir::Expr& variable) {
+  bool isPassed = false;
   ir::forEachExpr(body, [&](const ir::Expr& expr) {
-    const bool changes = expr.kind == ir::ExprKind::Assign || expr.kind == ir::ExprKind::PostAssign ||
-                         expr.kind == ir::ExprKind::AddressOf;
-    found |= changes && flow::isSameExpr(expr.operands[0], variable);
+    isPassed |= expr.kind == ir::ExprKind::AddressOf && ir::isSameExpr(expr.operands[0], variable);
   });
-  return found;
+  return isPassed || ir::assignsTo(body, variable);
 }
 
 }  // namespace
@@ -95,7 +94,7 @@ void Interpreter::startDo(const Stmt& loop) {
 }
 
 /// C evaluates the limit anew for each iteration.
-Interpreter::Counter Interpreter::rangeOf(const Stmt& loop, const flow::CountedLoop& counted) {
+Interpreter::Counter Interpreter::rangeOf(const Stmt& loop, const ir::CountedLoop& counted) {
   const auto saved = [&](const ir::Expr* expr) {
     const Value kept = held(temporary(expr));
     return kept.number ? *kept.number : symbols().unknown(depth_);
@@ -105,7 +104,7 @@ Interpreter::Counter Interpreter::rangeOf(const Stmt& loop, const flow::CountedL
   return counted.stride < 0 ? Counter{end, start} : Counter{start, end};
 }
 
-States Interpreter::runIterations(const Stmt& loop, const std::optional<flow::CountedLoop>& counted, States states) {
+States Interpreter::runIterations(const Stmt& loop, const std::optional<ir::CountedLoop>& counted, States states) {
   const bool isAttempted = attempt_ && attempt_->kernel.stmt == &loop;
   int weight = 1;
   if (counted && !hasEffects(*counted->limit)) {
@@ -115,7 +114,7 @@ States Interpreter::runIterations(const Stmt& loop, const std::optional<flow::Co
     const auto first = symbols().number(range.first), last = symbols().number(range.last);
     const bool isShort = first && last && *last - *first < fewIterations;
     if (isShort && !isTracing_ && !isAttempted && states.size() == 1 && counted->stride == 1 &&
-        counted->variable->kind == ir::ExprKind::Local && (inFortran() || !assignsTo(loop.body, *counted->variable)) &&
+        counted->variable->kind == ir::ExprKind::Local && (inFortran() || !mayChange(loop.body, *counted->variable)) &&
         (inFortran() || counted->limit->kind == ir::ExprKind::Integer))
       return runUnrolled(loop, *counted, range, std::move(states));
     const auto count = symbols().number(range.last - range.first);
@@ -162,7 +161,7 @@ bool Interpreter::keepsCounter(const ir::Expr& counter, const std::vector<Atom>&
   });
 }
 
-Interpreter::Pass Interpreter::beginIteration(const Stmt& loop, const flow::CountedLoop& counted, States heads,
+Interpreter::Pass Interpreter::beginIteration(const Stmt& loop, const ir::CountedLoop& counted, States heads,
                                               bool trustsCounter) {
   const bool isAttempted = attempt_ && attempt_->kernel.stmt == &loop;
   if (isAttempted) attempt_->indices.clear();
@@ -204,8 +203,7 @@ void Interpreter::finishIteration(const Stmt& loop, Pass& pass) {
   absorb(pass.done, std::exchange(exits_.breaks, {}));
 }
 
-States Interpreter::runUnrolled(const Stmt& loop, const flow::CountedLoop& counted, const Counter& range,
-                                States states) {
+States Interpreter::runUnrolled(const Stmt& loop, const ir::CountedLoop& counted, const Counter& range, States states) {
   States breaks = std::exchange(exits_.breaks, {}), continues = std::exchange(exits_.continues, {});
   auto gotos = std::exchange(exits_.gotos, {});
   const int64_t last = *symbols().number(range.last);

@@ -76,7 +76,7 @@ class Surveyor {
     for (const ir::Function* function : program.functions) {
       ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
         if (expr.fromMacro || (expr.kind == ir::ExprKind::Integer && !expr.name.empty()))
-          expressions_.insert(function->locate(expr.span));
+          expressions_.insert(program.locate(*function, expr.span));
       });
     }
     for (const BuildFile& file : build.files) noteUses(file);

@@ -101,18 +101,15 @@ void Names::addGlobals(const ir::Program& program) {
     const std::string text(ir::textOf(program, function_, expr.span));
     if (isInCommon && lowerCase(text) == expr.name.str()) offer(text, expr.operands[0].name, expr.type, expr.integer);
     if (!global || (isFortran_ && lowerCase(text) != global->displayName.str())) return;
-    if (isFortran_ || !function_.location.contains(global->location.begin))
+    if (isFortran_ || !program.locate(function_).contains(global->location.begin))
       offer(isFortran_ ? text : global->displayName.str(), expr.name, global->type, {});
   });
   if (isFortran_) return;
   std::map<Name, const ir::Global*> earlier;
   for (const auto& [name, global] : program.globals) {
     const Location& place = global->location;
-    const auto holds = [&](const ir::Function* other) {
-      return other->location.path == place.path && other->location.contains(place.begin);
-    };
-    if (place.path == function_.location.path && place.begin < function_.location.begin &&
-        std::ranges::none_of(program.functions, holds))
+    if (place.path == program.locate(function_).path && place.begin < program.locate(function_).begin &&
+        !program.functionAt(place))
       earlier[name] = global;
   }
   for (const auto& [name, global] : earlier) offer(global->displayName.str(), name, global->type, {});
@@ -121,8 +118,8 @@ void Names::addGlobals(const ir::Program& program) {
 /// A macro or PARAMETER is known to be in scope where it is used already, and in C from then on.
 void Names::addConstants(const ir::Program& program) {
   for (const ir::Function* other : program.functions) {
-    const bool isEarlier =
-        other->location.path == function_.location.path && other->location.begin < function_.location.begin;
+    const bool isEarlier = program.locate(*other).path == program.locate(function_).path &&
+                           program.locate(*other).begin < program.locate(function_).begin;
     if (other != &function_ && (isFortran_ || !isEarlier)) continue;
     const auto visit = [&](const Expr& expr) {
       if (!ir::isInteger(expr.type) || (!expr.fromMacro && (expr.kind != ExprKind::Integer || expr.name.empty())))

@@ -84,7 +84,7 @@ class Planner {
 
 std::optional<std::string> objectionTo(const flow::Facts& facts, Name path) {
   const ir::Program& program = facts.program();
-  if (!program.entry || program.entry->location.path != path) return "the file has no main program";
+  if (!program.entry || program.locate(*program.entry).path != path) return "the file has no main program";
   if (program.entry->language == Language::Cxx) return "only C and Fortran are converted";
   if (!isSerial(facts)) return "the program calls MPI already";
   const bool hasErrors =
@@ -99,9 +99,9 @@ std::optional<Loop> loopAt(const ir::Program& program, Name path, uint32_t offse
   const SourceText* source = program.source(path);
   std::optional<Loop> found;
   for (const ir::Function* function : program.functions) {
-    if (!source || function->location.path != path || !function->location.contains(offset)) continue;
+    if (!source || program.locate(*function).path != path || !program.locate(*function).contains(offset)) continue;
     ir::forEachStmt(function->body, [&](const Stmt& stmt) {
-      const uint32_t begin = function->locate(stmt.span).begin;
+      const uint32_t begin = program.locate(*function, stmt.span).begin;
       if (!ir::isLoop(stmt) || stmt.fromMacro || source->lineOf(begin) != source->lineOf(offset)) return;
       if (!found || (begin <= offset && stmt.span != found->stmt->span)) found = {function, &stmt};
     });
@@ -200,11 +200,11 @@ std::optional<Target> targetAt(const flow::Facts& facts, Name path, uint32_t off
   if (objectionTo(facts, path)) return std::nullopt;
   const ir::Program& program = facts.program();
   if (const auto loop = loopAt(program, path, offset))
-    return Target{.loop = loop->function->locate(loop->stmt->span).begin};
+    return Target{.loop = program.locate(*loop->function, loop->stmt->span).begin};
   const SourceText& source = *program.source(path);
   const uint32_t line = source.lineOf(offset);
-  const bool isOnHeading = line >= source.lineOf(program.entry->location.begin) &&
-                           line <= source.lineOf(program.entry->locate(program.entry->nameSpan).begin);
+  const bool isOnHeading = line >= source.lineOf(program.locate(*program.entry).begin) &&
+                           line <= source.lineOf(program.locate(*program.entry, program.entry->nameSpan).begin);
   return isOnHeading ? std::optional(Target{.isProgram = true}) : std::nullopt;
 }
 
@@ -213,7 +213,7 @@ std::optional<Hover> hoverAt(const flow::Facts& facts, Name path, uint32_t offse
   const auto loop = isSerial(facts) ? loopAt(program, path, offset) : std::nullopt;
   if (!loop) return std::nullopt;
   // The heading's variables are left to the editor's other servers.
-  Location keyword = loop->function->locate(loop->stmt->span);
+  Location keyword = program.locate(*loop->function, loop->stmt->span);
   const std::string_view text = program.source(path)->slice(keyword.begin, keyword.end);
   keyword.end = keyword.begin + (std::ranges::find_if_not(text, edit::isWordCharacter) - text.begin());
   if (!keyword.contains(offset)) return std::nullopt;

@@ -225,7 +225,7 @@ std::optional<SplitCall> sharedSplit(const Plan& plan, const Validity& validity,
 std::optional<SplitCall> ownSplit(const Plan& plan, SplitId id) {
   const Kernel& kernel = plan.trace.kernels[plan.parts.splits[id].kernels.front()];
   const SpotId spot = plan.trace.nodes[plan.entryOf(kernel)].spot;
-  const flow::CountedLoop& counted = kernel.counted;
+  const ir::CountedLoop& counted = kernel.counted;
   if (kernel.form != Kernel::Form::Loop || !plan.canCommunicateAt(spot) || hasEffects(*counted.first) ||
       hasEffects(*counted.limit))
     return std::nullopt;

@@ -51,7 +51,7 @@ Plan::Plan(const flow::Facts& facts, const Build& build, const ir::Function& ent
     : facts(facts),
       build(build),
       entry(entry),
-      words{facts.program(), entry.location.path},
+      words{facts.program(), facts.program().locate(entry).path},
       trace(traceProgram(facts, entry, excluded, open)) {
   const auto countsFar = [](const Kernel& kernel) {
     return kernel.counted.variable && kernel.counted.variable->type->size > 4;
@@ -89,7 +89,7 @@ bool Plan::canCommunicateAt(SpotId spot) const {
   const Stmt& stmt = *trace.spots[spot].stmt;
   const auto [known, isNew] = canCommunicate_.try_emplace(&stmt, false);
   const ir::Function& function = functionOf(spot);
-  if (isNew && function.location.path == words.path && !trace.summarised.contains(&function) &&
+  if (isNew && facts.program().locate(function).path == words.path && !trace.summarised.contains(&function) &&
       !isPure(facts.program(), function) && startsItsText(facts, function, stmt)) {
     edit::Editor probe(facts.program(), function);
     probe.insertBefore(stmt, {edit::statement("continue")});

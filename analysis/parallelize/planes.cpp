@@ -13,7 +13,7 @@ using ir::ExprKind;
 void Interpreter::findSelectors(const ir::Function& function) {
   std::vector<const Expr*> selectors, counters;
   ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-    if (const auto counted = ir::isLoop(stmt) ? flow::countedLoop(facts_.cfg(function), stmt) : std::nullopt)
+    if (const auto counted = ir::isLoop(stmt) ? facts_.cfg(function).countedLoop(stmt) : std::nullopt)
       counters.push_back(counted->variable);
   });
   ir::forEachExpr(function.body, [&](const Expr& expr) {
@@ -29,14 +29,14 @@ void Interpreter::findSelectors(const ir::Function& function) {
     });
   });
   const auto isAmong = [](const Expr& variable, const std::vector<const Expr*>& list) {
-    return std::ranges::any_of(list, [&](const Expr* other) { return flow::isSameExpr(variable, *other); });
+    return std::ranges::any_of(list, [&](const Expr* other) { return ir::isSameExpr(variable, *other); });
   };
   // One that counts up would make a state for each value.
   ir::forEachExpr(function.body, [&](const Expr& expr) {
     const bool assigns = expr.kind == ExprKind::Assign || expr.kind == ExprKind::PostAssign;
     const Expr* sum = assigns ? &ir::withoutCasts(expr.operands[1]) : nullptr;
     if (assigns &&
-        (expr.op == ir::Op::Add || (sum->op == ir::Op::Add && flow::isSameExpr(sum->operands[0], expr.operands[0]))))
+        (expr.op == ir::Op::Add || (sum->op == ir::Op::Add && ir::isSameExpr(sum->operands[0], expr.operands[0]))))
       counters.push_back(expr.operands.data());
   });
   ir::forEachExpr(function.body, [&](const Expr& expr) {

@@ -42,9 +42,7 @@ bool endsProgram(const Stmt& root) {
   return found;
 }
 
-bool isFailure(const Expr& exit) {
-  return !exit.operands.empty() && rules::literalOf(exit.operands[0]).value_or(0) != 0;
-}
+bool isFailure(const Expr& exit) { return !exit.operands.empty() && ir::literalOf(exit.operands[0]).value_or(0) != 0; }
 
 /// Whether all that it does is to print.
 bool onlyPrints(const Stmt& stmt) {
@@ -68,11 +66,12 @@ std::string variableOf(const ir::Program& program, const ir::Function& function,
   if (whole.kind == ExprKind::Local) return function.locals[whole.integer].name.str();
   if (!isInNamelist(function, place)) return {};
   const ir::Global* global = whole.kind == ExprKind::Global ? program.global(whole.name) : nullptr;
-  if (global && global->location.path == function.location.path && function.location.contains(global->location.begin))
+  if (global && global->location.path == program.locate(function).path &&
+      program.locate(function).contains(global->location.begin))
     return global->displayName.str();
   std::string name;
   ir::forEachExpr(function.body, [&](const Expr& other) {
-    if (!other.fromMacro && ir::isPlace(other) && flow::isSameExpr(other, place))
+    if (!other.fromMacro && ir::isPlace(other) && ir::isSameExpr(other, place))
       name = ir::textOf(program, function, other.span);
   });
   return std::ranges::all_of(name, edit::isWordCharacter) ? name : "";
@@ -128,7 +127,7 @@ bool Writer::isPlainOutput(const ir::Function& function, const Stmt& stmt) const
 size_t Writer::guardOutputs(const ir::Function& function, std::span<const Stmt> rest) {
   const edit::Scan& scan = helpers_.scan();
   const auto hasOwnLines = [&](const Stmt& stmt) {
-    const Location place = function.locate(stmt.span);
+    const Location place = program_.locate(function, stmt.span);
     return scan.text().find_first_not_of(" \t", scan.lineStart(place.begin)) == place.begin &&
            !scan.hasCode(place.end + stmt.fromMacro, scan.lineEnd(place.end));
   };
@@ -139,8 +138,8 @@ size_t Writer::guardOutputs(const ir::Function& function, std::span<const Stmt> 
     const Stmt& next = part.front();
     if (length > 0 && (anchors_.contains(&next) || !callsToLift(plan_.facts, function, next).empty() ||
                        !hasOwnLines(next) || !hasOwnLines(rest.front()) ||
-                       scan.has(edit::ByteClass::Directive, function.locate(rest.front().span).begin,
-                                function.locate(next.span).end)))
+                       scan.has(edit::ByteClass::Directive, program_.locate(function, rest.front().span).begin,
+                                program_.locate(function, next.span).end)))
       break;
     length += part.size();
   }
@@ -165,8 +164,8 @@ void Writer::guard(const ir::Function& function, const Stmt& first, const Stmt& 
   Editor& editor = editorOf(function);
   const edit::Scan& scan = helpers_.scan();
   const edit::Style& style = helpers_.style();
-  const size_t origin = function.location.begin, begin = function.locate(first.span).begin;
-  size_t end = function.locate(last.span).end;
+  const size_t origin = program_.locate(function).begin, begin = program_.locate(function, first.span).begin;
+  size_t end = program_.locate(function, last.span).end;
   if (!isFortran_ && scan.text()[end - 1] != ';' && scan.text().substr(scan.codeFrom(end)).starts_with(';'))
     end = scan.codeFrom(end) + 1;
   const auto insert = [&](size_t at, const std::string& text) {
@@ -333,8 +332,7 @@ void Writer::writeNested(const ir::Function& function, const Stmt& stmt, const E
 
 void Writer::endProgram(const ir::Function& function, const Stmt& stmt) {
   if (stmt.span.begin == stmt.span.end) return;
-  const bool fails =
-      !stmt.exprs.empty() && (rules::literalOf(stmt.exprs[0]).value_or(0) != 0 || isFailure(stmt.exprs[0]));
+  const bool fails = !stmt.exprs.empty() && (ir::literalOf(stmt.exprs[0]).value_or(0) != 0 || isFailure(stmt.exprs[0]));
   if (stmt.fromMacro || isPure(program_, function)) {
     if (!fails) refuse(function, stmt.span, "ends the program where MPI_Finalize can't be added");
     return;

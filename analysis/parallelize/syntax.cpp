@@ -123,9 +123,9 @@ ir::Op wholeFoldOf(const Expr& expr) {
 
 std::optional<ir::Span> subscriptSpan(const ir::Program& program, ir::Site site, size_t position) {
   const Language language = site.function->language;
-  const std::string_view file = program.source(site.function->location.path)->bytes();
+  const std::string_view file = program.source(program.locate(*site.function).path)->bytes();
   const edit::Scan scan(file, language, language == Language::FortranFixed && edit::usesWideFixedForm(file));
-  const Location place = site.location();
+  const Location place = program.locate(site);
   std::vector<size_t> separators;
   int depth = 0;
   // The expression may itself stand in parentheses.
@@ -139,7 +139,7 @@ std::optional<ir::Span> subscriptSpan(const ir::Program& program, ir::Site site,
     depth += letter == '(' || letter == '[';
   }
   if (position + 1 >= separators.size()) return std::nullopt;
-  const size_t origin = site.function->location.begin;
+  const size_t origin = program.locate(*site.function).begin;
   return ir::Span{int32_t(scan.codeFrom(separators[position] + 1) - origin),
                   int32_t(scan.codeEndBefore(separators[position + 1]) - origin)};
 }

@@ -52,8 +52,9 @@ class Inspection {
     const ir::Function* found = nullptr;
     for (const auto& unit : program_.units) {
       for (const auto& function : unit->functions) {
-        const Location& whole = function->location;
-        if (whole.path == file.path && whole.contains(offset) && (!found || whole.begin > found->location.begin))
+        const Location& whole = function.location;
+        if (whole.path == file.path && whole.contains(offset) &&
+            (!found || whole.begin > program_.locate(*found).begin))
           found = function.get();
       }
     }
@@ -110,8 +111,8 @@ class Inspection {
   }
 
   /// From the directive to the end of what it applies to.
-  static std::optional<Location> regionOf(const BuildFile& file, const Directive& directive,
-                                          const ir::Function& function) {
+  std::optional<Location> regionOf(const BuildFile& file, const Directive& directive,
+                                   const ir::Function& function) const {
     const std::string text = squeezed(directive);
     const auto upTo = [&](size_t end) { return Location{file.path, directive.begin, uint32_t(end)}; };
     const auto later = std::span(file.directives).subspan(&directive + 1 - file.directives.data());
@@ -131,7 +132,7 @@ class Inspection {
     const size_t next = file.scan.codeFrom(directive.end);
     size_t end = 0;
     ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-      if (const Location place = function.locate(stmt.span); place.begin == next)
+      if (const Location place = program_.locate(function, stmt.span); place.begin == next)
         end = std::max<size_t>(end, place.end);
     });
     if (end == 0) return std::nullopt;
@@ -152,7 +153,7 @@ class Inspection {
     }
     bool rounds = false;
     ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-      if (!ir::isPlace(expr) || !overlaps(function.locate(expr.span), region)) return;
+      if (!ir::isPlace(expr) || !overlaps(program_.locate(function, expr.span), region)) return;
       const ir::TypeKind kind = ir::innermostElement(expr.type)->kind;
       const std::string name(ir::textOf(program_, function, expr.span));
       rounds |= (kind == ir::TypeKind::Real || kind == ir::TypeKind::Complex) &&
@@ -164,9 +165,9 @@ class Inspection {
   /// Whether each rank does its own part of it.
   bool isDivided(const ir::Function& function, const Location& region) const {
     return std::ranges::any_of(plan_.trace.kernels, [&](const Kernel& kernel) {
-      const Location loop = kernel.function->locate(kernel.stmt->span);
+      const Location loop = program_.locate(*kernel.function, kernel.stmt->span);
       return std::ranges::any_of(withCallees(*kernel.function, loop), [&](const Location& range) {
-        return range.path == function.location.path && overlaps(region, range);
+        return range.path == program_.locate(function).path && overlaps(region, range);
       });
     });
   }
@@ -180,10 +181,10 @@ class Inspection {
       const auto reach = [&](const ir::Function* callee) {
         if (!callee || std::ranges::count(reached, callee) > 0) return;
         reached.push_back(callee);
-        ranges.push_back(callee->locate(callee->bodySpan));
+        ranges.push_back(program_.locate(*callee, callee->bodySpan));
       };
       ir::forEachExpr(caller.body, [&](const ir::Expr& expr) {
-        if (next == 0 && !overlaps(caller.locate(expr.span), range)) return;
+        if (next == 0 && !overlaps(program_.locate(caller, expr.span), range)) return;
         if (expr.kind == ir::ExprKind::Call) reach(program_.function(expr.name));
         if (expr.kind != ir::ExprKind::IndirectCall) return;
         for (const ir::Function* any : program_.functions) {
@@ -198,7 +199,8 @@ class Inspection {
   bool changesBounds(const Edit& edit) const {
     return std::ranges::any_of(plan_.trace.kernels, [&](const Kernel& kernel) {
       return kernel.form == Kernel::Form::Loop &&
-             overlaps(edit.where, kernel.function->locate({kernel.stmt->span.begin, kernel.stmt->bodySpan.begin}));
+             overlaps(edit.where,
+                      program_.locate(*kernel.function, {kernel.stmt->span.begin, kernel.stmt->bodySpan.begin}));
     });
   }
 

@@ -7,7 +7,7 @@
 #include <set>
 
 #include "analysis/flow/facts.h"
-#include "analysis/flow/loops.h"
+#include "analysis/ir/compare.h"
 #include "analysis/parallelize/memory.h"
 
 namespace mpils::parallelize {
@@ -54,7 +54,7 @@ struct Kernel {
   Form form = Form::Loop;
   const ir::Function* function = nullptr;
   const ir::Stmt* stmt = nullptr;
-  flow::CountedLoop counted;
+  ir::CountedLoop counted;
   NodeId node = 0;
   Atom index = 0;
   Poly first, last;  ///< The least and the greatest index.

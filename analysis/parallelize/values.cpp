@@ -228,9 +228,8 @@ Value Interpreter::modulo(const Expr& expr) {
   const Expr& sum = ir::withoutCasts(expr.operands[0]);
   const Expr* inner = sum.kind == ExprKind::Binary && sum.op == Op::Add ? &ir::withoutCasts(sum.operands[0]) : nullptr;
   const bool isIdiom = inner && inner->kind == ExprKind::Binary && inner->op == Op::Remainder &&
-                       inner->type->kind == TypeKind::Signed &&
-                       flow::isSameExpr(inner->operands[1], expr.operands[1]) &&
-                       flow::isSameExpr(sum.operands[1], expr.operands[1]) && !hasEffects(sum);
+                       inner->type->kind == TypeKind::Signed && ir::isSameExpr(inner->operands[1], expr.operands[1]) &&
+                       ir::isSameExpr(sum.operands[1], expr.operands[1]) && !hasEffects(sum);
   const Poly dividend = integer(isIdiom ? inner->operands[0] : expr.operands[0]);
   if (dividend.constant() >= 0 && divisor.constant() > 0) return Poly(*dividend.constant() % *divisor.constant());
   Value result = attempt_ && proves(divisor) ? Value(remainder(dividend, divisor, isIdiom || expr.op == Op::Modulo))

@@ -72,7 +72,7 @@ std::vector<SpotId> blockedLoops(const Plan& plan, const Obstacles& obstacles) {
   for (SpotId id = 0; id < plan.trace.spots.size(); ++id) {
     const Spot& spot = plan.trace.spots[id];
     if (!spot.isLoop || spot.entries.empty() || holdsKernel(plan, id) ||
-        plan.functionOf(id).location.path != plan.words.path ||
+        plan.facts.program().locate(plan.functionOf(id)).path != plan.words.path ||
         obstacleOf(obstacles, *spot.stmt).kind != Obstacle::Kind::Dependence)
       continue;
     if (std::ranges::none_of(blocked, [&](SpotId outer) { return plan.isWithin(id, outer); })) blocked.push_back(id);
@@ -129,13 +129,13 @@ std::vector<Remark> remarksOn(const Plan& plan, const Obstacles& obstacles) {
   std::map<Location, std::string> texts;
   for (const Kernel& kernel : plan.trace.kernels) {
     const Verdict verdict = verdictOn(plan, obstacles, *kernel.function, *kernel.stmt);
-    texts[kernel.function->locate(kernel.stmt->span)] =
+    texts[plan.facts.program().locate(*kernel.function, kernel.stmt->span)] =
         "distributed: " + (verdict.messages.empty() ? "no communication" : joined(verdict.messages, "; "));
   }
   for (const SpotId id : blockedLoops(plan, obstacles)) {
     const Stmt& loop = *plan.trace.spots[id].stmt;
     const Verdict verdict = verdictOn(plan, obstacles, plan.functionOf(id), loop);
-    texts[plan.functionOf(id).locate(loop.span)] =
+    texts[plan.facts.program().locate(plan.functionOf(id), loop.span)] =
         "stays sequential: " + verdict.obstacle.reason +
         (verdict.messages.empty() ? "" : "; " + joined(verdict.messages, "; "));
   }

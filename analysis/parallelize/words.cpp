@@ -5,7 +5,7 @@
 namespace mpils::parallelize {
 
 std::string Words::line(const ir::Function& function, ir::Span span) const {
-  return ir::describeLine(program, function.locate(span), path);
+  return ir::describeLine(program, program.locate(function, span), path);
 }
 
 std::string Words::quote(ir::Site site) const {

@@ -38,7 +38,8 @@ bool leaves(const Stmt& stmt) {
 bool mayHide(const Plan& plan, const ir::Function& function, const std::string& name) {
   const ir::Program& program = plan.facts.program();
   const auto declares = [&](const ir::Function* scope) {
-    return scope->location.path == function.location.path && scope->location.contains(function.location.begin) &&
+    return program.locate(*scope).path == program.locate(function).path &&
+           program.locate(*scope).contains(program.locate(function).begin) &&
            std::ranges::count(scope->locals, Name(name), &ir::Variable::name) > 0;
   };
   return std::ranges::any_of(program.functions, declares) ||
@@ -152,7 +153,7 @@ std::vector<Edit> Writer::write() {
   }
   for (const ir::Function* function : program_.functions) {
     if (std::ranges::find(plan_.trace.frames, function) == plan_.trace.frames.end()) continue;
-    if (function->location.path == plan_.words.path)
+    if (program_.locate(*function).path == plan_.words.path)
       keepOnRoot(*function, function->body);
     else
       checkForeign(*function);
@@ -252,12 +253,12 @@ void Writer::finish() {
   if (last == main.body.rend() || leaves(*last)) return;
   // On a line of its own before the end, so that it follows every label and every block that the other edits close.
   const edit::Scan& scan = helpers_.scan();
-  const size_t end = main.locate(main.bodySpan).end, line = scan.lineStart(end);
+  const size_t end = program_.locate(main, main.bodySpan).end, line = scan.lineStart(end);
   const std::string finalize = mpi(mpi::Operation::Finalize, {}).text + (isFortran_ ? "" : ";");
-  const bool hasRoom = line >= main.locate(last->span).end && !scan.hasCode(line, end);
+  const bool hasRoom = line >= program_.locate(main, last->span).end && !scan.hasCode(line, end);
   if (!hasRoom && isFortran_) return refuse(main, last->span, "leaves no room for MPI_Finalize");
-  const std::string indent = edit::indentationAt(scan, main.locate(last->span).begin, main.language);
-  const auto at = int32_t((hasRoom ? line : end) - main.location.begin);
+  const std::string indent = edit::indentationAt(scan, program_.locate(main, last->span).begin, main.language);
+  const auto at = int32_t((hasRoom ? line : end) - program_.locate(main).begin);
   editorOf(main).replaceSpan({at, at},
                              hasRoom ? indent + finalize + helpers_.style().lineEnding : " " + finalize + " ");
 }
@@ -268,10 +269,10 @@ void Writer::addUse(const ir::Function& function, std::vector<Edit>& edits) {
     edits.insert(edits.end(), use->begin(), use->end());
   } else if (function.nameSpan.begin == function.nameSpan.end) {
     // A main program needs no heading.
-    const auto line = uint32_t(helpers_.scan().lineStart(function.location.begin));
+    const auto line = uint32_t(helpers_.scan().lineStart(program_.locate(function).begin));
     const std::string indent = edit::indentationAt(helpers_.scan(), line, function.language);
-    edits.push_back(
-        {{function.location.path, line, line}, indent + helpers_.word("use " + module) + helpers_.style().lineEnding});
+    edits.push_back({{program_.locate(function).path, line, line},
+                     indent + helpers_.word("use " + module) + helpers_.style().lineEnding});
   } else {
     refuse(function, function.nameSpan, "leaves no room for a USE statement");
   }

@@ -5,26 +5,34 @@
 #include <set>
 
 #include "analysis/ir/walk.h"
+#include "analysis/ranks/monitor.h"
+#include "analysis/ranks/publish.h"
+#include "analysis/ranks/references.h"
 #include "analysis/ranks/world/reasons.h"
-#include "analysis/ranks/world/world.h"
 
 namespace mpils::ranks {
 namespace {
 
 using Ending = Outcome::Ending;
 
-constexpr uint64_t stepsPerRank = 2'500'000;
 /// The first rank counts always run. Later ones, and the variations on a run, only while these budgets last.
 constexpr uint64_t stepsForRankCounts = 16'000'000;
-constexpr uint64_t stepsForVariations = 4'000'000;
+constexpr uint64_t stepsForVariations = 1'000'000;
+/// Past these steps, the counts from this one up run only if more ranks have led to more calls so far.
+constexpr uint64_t stepsOfShortRuns = 400'000;
+constexpr int firstLargeCount = 5;
 constexpr int mostRepairs = 16;
 constexpr size_t mostInputVariations = 16;
 constexpr size_t mostWildcardVariations = 24;
 constexpr size_t rankCountsWithVariations = 2;
 
-struct Run {
-  Scenario scenario;
-  Outcome outcome;
+/// A run, with the part of its outcome that exploring may change.
+struct Attempt {
+  const Scenario& scenario() const { return run->scenario; }
+  const Outcome& outcome() const { return run->outcome; }
+
+  std::shared_ptr<const Run> run;
+  std::vector<Fault> faults;
   std::vector<Witnesses> repairs;     ///< Inputs that might get past the guard that refused this run.
   std::vector<Witnesses> variations;  ///< Inputs that take some other branch the other way.
 };
@@ -34,74 +42,110 @@ bool wasRefused(const Outcome& outcome) {
   return outcome.ending == Ending::Rejected || (outcome.ending == Ending::Finished && !outcome.hasCommunicated);
 }
 
+struct Stopped {};
+
 class Explorer {
  public:
-  Explorer(const ir::Program& program, const Options& options, std::span<const MonitorMaker> monitors)
-      : program_(program), options_(options), monitors_(monitors), outline_(program) {}
+  Explorer(const SlicedProgram& program, const Options& options, std::span<const MonitorMaker> monitors)
+      : program_(program), options_(options), runner_(program, options, monitors) {}
 
-  Report run(FirstFaults onFirstFaults) {
-    if (!outline_.of(*program_.entry).communicates) return {};
-    std::deque<int> counts(options_.rankCounts.begin(), options_.rankCounts.end());
-    if (counts.empty()) counts = {2, 4, 3, 1, 5, 8};
+  Report run() {
+    if (!program_.traitsOf(*program_.code().entry).communicates) return {};
+    counts_.assign(options_.rankCounts.begin(), options_.rankCounts.end());
+    if (counts_.empty()) counts_ = {2, 4, 3, 1, 5, 8};
     std::deque<int> lastResorts;
     if (options_.rankCounts.empty()) lastResorts = {6, 9, 7, 12, 16, 10};
     std::set<int> tried;
-    while (!options_.stop.stop_requested() && (!counts.empty() || (viable_ == 0 && !lastResorts.empty()))) {
-      auto& source = counts.empty() ? lastResorts : counts;
+    while (!options_.stop.stop_requested() && (!counts_.empty() || (viable_ == 0 && !lastResorts.empty()))) {
+      auto& source = counts_.empty() ? lastResorts : counts_;
       const int count = source.front();
       source.pop_front();
-      if (!tried.insert(count).second) continue;
+      if (isFutile(count, steps_) || !tried.insert(count).second) continue;
       if (options_.rankCounts.empty() && steps_ > stepsForRankCounts) {
         note("larger rank counts were left out, as the runs are long");
         break;
       }
+      if (tried.size() == 1) announce({}, 0);
       const int named = exploreRankCount(count);
-      if (onFirstFaults && !report_.faults.empty()) std::exchange(onFirstFaults, {})(report_.faults);
-      if (named >= count && options_.rankCounts.empty()) counts.push_back(named + 1);
+      highestNamed_ = std::max(highestNamed_, named);
+      if (named >= count && options_.rankCounts.empty()) counts_.push_back(named + 1);
     }
     if (viable_ == 0) note(refusal_ + " with every rank count and input that was tried");
     blameRankCount();
     explainEarlyEnd();
     std::ranges::sort(report_.finishedRankCounts);
-    return std::move(report_);
+    return publish(program_, std::move(report_), runs_);
   }
 
  private:
-  Run perform(Scenario scenario, bool wantsVariations = false) {
-    Run run{std::move(scenario)};
-    traffic_.beginRun(run.scenario.rankCount);
-    World world(program_, outline_, traffic_, run.scenario, options_.stop);
-    for (const MonitorMaker& monitor : monitors_) world.add(monitor.make(), monitor.rule);
-    run.outcome = world.run();
-    steps_ += run.outcome.steps;
-    hasComputedPeers_ |= run.outcome.hasComputedPeers;
-    const auto& branches = world.inputs().branches();
-    const bool isRefused = wasRefused(run.outcome);
+  bool isFutile(int count, uint64_t steps) const {
+    return count >= firstLargeCount && options_.rankCounts.empty() && steps > stepsOfShortRuns && !hasGrown_ &&
+           workingCounts_ >= 2 && highestNamed_ < firstLargeCount - 1;
+  }
+
+  /// Notes whether a further rank count has paired calls that the earlier ones didn't.
+  void noteGrowth(const Outcome& outcome) {
+    for (const auto& [call, record] : outcome.traffic.calls) {
+      if (!record.doubt) continue;
+      const bool isNew = madeCalls_.insert(call).second;
+      const bool isNewlyJudged = record.isJudged && judgedCalls_.insert(call).second;
+      hasGrown_ |= workingCounts_ > 0 && (isNew || isNewlyJudged);
+    }
+    ++workingCounts_;
+  }
+
+  Scenario baseScenario(int count) const {
+    // Inputs that have got past the guards once are likely to again.
+    return {.rankCount = count, .isRankCountGiven = !options_.rankCounts.empty(), .witnesses = acceptedWitnesses_};
+  }
+
+  /// `variations`, then the rank counts that the budget is likely to leave room for.
+  void announce(std::vector<Scenario> variations, uint64_t stepsPerRank) {
+    uint64_t steps = steps_;
+    for (const int count : counts_) {
+      if (options_.rankCounts.empty() && steps > stepsForRankCounts) break;
+      if (isFutile(count, steps) || (count >= firstLargeCount && workingCounts_ == 0)) continue;
+      variations.push_back(baseScenario(count));
+      steps += stepsPerRank * count;
+    }
+    runner_.expect(std::move(variations));
+  }
+
+  Attempt perform(const Scenario& scenario, bool wantsVariations = false) {
+    Attempt run{runner_.get(scenario)};
+    if (!run.run) throw Stopped();
+    runs_.push_back(run.run);
+    run.faults = run.outcome().faults;
+    steps_ += run.outcome().steps;
+    hasComputedPeers_ |= run.outcome().hasComputedPeers;
+    const auto& branches = run.run->inputs.branches();
+    const bool isRefused = wasRefused(run.outcome());
     constexpr size_t latestBranches = 3;
     for (size_t index = branches.size(); index-- > 0;) {
       const bool repairs = isRefused && index + latestBranches >= branches.size();
       if (!repairs && (!wantsVariations || branches[index].isGuard || isRefused)) continue;
-      if (auto witnesses = world.inputs().flip(index))
+      if (auto witnesses = run.run->inputs.flip(index))
         (repairs ? run.repairs : run.variations).push_back(std::move(*witnesses));
     }
     std::ranges::reverse(run.variations);
-    std::erase_if(run.repairs,
-                  [&](const Witnesses& each) { return !triedWitnesses_.emplace(run.scenario.rankCount, each).second; });
+    std::erase_if(run.repairs, [&](const Witnesses& each) {
+      return !triedWitnesses_.emplace(run.scenario().rankCount, each).second;
+    });
     return run;
   }
 
-  Run performAccepted(const Scenario& first, bool wantsVariations) {
-    Run run = perform(first, wantsVariations);
+  Attempt performAccepted(const Scenario& first, bool wantsVariations) {
+    Attempt run = perform(first, wantsVariations);
     std::vector<Witnesses> untried;
     for (int attempt = 0; attempt < mostRepairs && steps_ < stepsForRankCounts; ++attempt) {
-      if (!wasRefused(run.outcome)) break;
+      if (!wasRefused(run.outcome())) break;
       untried.insert(untried.end(), run.repairs.rbegin(), run.repairs.rend());
       if (untried.empty()) break;
       Scenario scenario = first;
       scenario.witnesses = std::move(untried.back());
       untried.pop_back();
-      Run next = perform(std::move(scenario), wantsVariations);
-      if (next.outcome.ending == Ending::Rejected && run.outcome.ending == Ending::Finished) {
+      Attempt next = perform(scenario, wantsVariations);
+      if (next.outcome().ending == Ending::Rejected && run.outcome().ending == Ending::Finished) {
         run.repairs = std::move(next.repairs);
       } else {
         run = std::move(next);
@@ -113,49 +157,55 @@ class Explorer {
   /// Returns the highest rank that the program names.
   int exploreRankCount(int count) {
     const bool wantsVariations = viable_ < rankCountsWithVariations && count > 1;
-    // Inputs that have got past the guards once are likely to again.
-    Run base = performAccepted({.rankCount = count,
-                                .isRankCountGiven = !options_.rankCounts.empty(),
-                                .witnesses = acceptedWitnesses_,
-                                .stepsPerRank = stepsPerRank},
-                               wantsVariations);
-    const int named = base.outcome.highestNamedRank;
+    Attempt base = performAccepted(baseScenario(count), wantsVariations);
+    const int named = base.outcome().highestNamedRank;
     if (count > 1) noteEnding(base);
-    if (base.outcome.ending == Ending::Rejected && !base.outcome.notes.empty()) refusal_ = base.outcome.notes.back();
+    if (base.outcome().ending == Ending::Rejected && !base.outcome().notes.empty())
+      refusal_ = base.outcome().notes.back();
     if (isTooFew(base) ||
-        (base.outcome.ending == Ending::Rejected && base.outcome.faults.empty() && !base.outcome.hasCommunicated))
+        (base.outcome().ending == Ending::Rejected && base.faults.empty() && !base.outcome().hasCommunicated))
       return named;
-    if (!wasRefused(base.outcome)) acceptedWitnesses_ = base.scenario.witnesses;
-    const bool hasWorked = base.outcome.hasCommunicated || base.outcome.ending == Ending::Faulted;
-    if (base.outcome.ending != Ending::Rejected && (hasWorked || viable_ == 0)) ++viable_;
-    if (base.outcome.ending == Ending::Finished && hasWorked) report_.finishedRankCounts.push_back(count);
-    if (base.outcome.ending != Ending::Rejected && (count > 1 || options_.rankCounts.size() == 1)) {
-      for (const std::string& each : base.outcome.notes) note(each);
+    if (!wasRefused(base.outcome())) acceptedWitnesses_ = base.scenario().witnesses;
+    const bool hasWorked = base.outcome().hasCommunicated || base.outcome().ending == Ending::Faulted;
+    if (base.outcome().ending != Ending::Rejected && (hasWorked || viable_ == 0)) ++viable_;
+    if (base.outcome().ending == Ending::Finished && hasWorked) report_.finishedRankCounts.push_back(count);
+    if (base.outcome().ending != Ending::Rejected && (count > 1 || options_.rankCounts.size() == 1)) {
+      for (const std::string& each : base.outcome().notes) note(each);
     }
+    if (count > 1 && base.outcome().hasCommunicated && base.outcome().ending != Ending::Rejected)
+      noteGrowth(base.outcome());
     exploreWildcards(base);
     accept(base);
-    if (!wantsVariations || base.outcome.ending != Ending::Finished) return named;
-
-    std::vector<Scenario> variations;
-    for (const Witnesses& witnesses : base.variations) variations.emplace_back(base.scenario).witnesses = witnesses;
-    for (const ir::Expr* condition : base.outcome.flippableConditions)
-      variations.emplace_back(base.scenario).flippedCondition = condition;
-    if (variations.size() > mostInputVariations) variations.resize(mostInputVariations);
+    const std::vector<Scenario> variations = wantsVariations ? variationsOf(base) : std::vector<Scenario>();
+    const uint64_t affordable =
+        (stepsForVariations - std::min(stepsForVariations, variationSteps_)) / (base.outcome().steps + 1);
+    announce({variations.begin(), variations.begin() + std::min<ptrdiff_t>(affordable, std::ssize(variations))},
+             base.outcome().steps / count);
     for (const Scenario& scenario : variations) {
       if (!canVary(base)) break;
-      Run run = perform(scenario);
-      variationSteps_ += run.outcome.steps;
+      Attempt run = perform(scenario);
+      variationSteps_ += run.outcome().steps;
       // An unusual input may be one that the program isn't meant for, so only what ends the run counts.
-      if (run.outcome.ending != Ending::Faulted || isTooFew(run)) continue;
-      run.outcome.faults.erase(run.outcome.faults.begin(), run.outcome.faults.end() - 1);
+      if (run.outcome().ending != Ending::Faulted || isTooFew(run)) continue;
+      run.faults.erase(run.faults.begin(), run.faults.end() - 1);
       accept(run);
     }
     return named;
   }
 
+  std::vector<Scenario> variationsOf(const Attempt& base) const {
+    std::vector<Scenario> variations;
+    if (base.outcome().ending != Ending::Finished || fatal_) return variations;
+    for (const Witnesses& witnesses : base.variations) variations.emplace_back(base.scenario()).witnesses = witnesses;
+    for (const ir::Expr* condition : base.outcome().flippableConditions)
+      variations.emplace_back(base.scenario()).flippedCondition = condition;
+    if (variations.size() > mostInputVariations) variations.resize(mostInputVariations);
+    return variations;
+  }
+
   /// Keeps the account of the run that got furthest.
-  void noteEnding(const Run& run) {
-    const Outcome& outcome = run.outcome;
+  void noteEnding(const Attempt& run) {
+    const Outcome& outcome = run.outcome();
     const bool isTooSmall = isTooFew(run);
     const int progress = isTooSmall ? 1 : wasRefused(outcome) ? 2 : outcome.ending != Ending::Finished ? 3 : 4;
     if (progress <= furthest_) return;
@@ -184,54 +234,53 @@ class Explorer {
         reasonAt(program_, report_.faults[*fatal_].parties.front().site, "the runs end at a fault; mend that first");
   }
 
-  bool canVary(const Run& base) const {
-    return !fatal_ && variationSteps_ + base.outcome.steps < stepsForVariations && !options_.stop.stop_requested();
+  bool canVary(const Attempt& base) const {
+    return !fatal_ && variationSteps_ + base.outcome().steps < stepsForVariations && !options_.stop.stop_requested();
   }
 
   /// Tries other senders for contested wildcards. If only some orders fail, the race is to blame.
-  void exploreWildcards(Run& base) {
-    if (!base.outcome.hasWildcards) return;
-    std::optional<Run> failing;
+  void exploreWildcards(Attempt& base) {
+    if (!base.outcome().hasWildcards) return;
+    std::optional<Attempt> failing;
     bool hasPassed = false;
     std::deque<Scenario> queue;
-    const auto consider = [&](const Run& run) {
-      if (run.outcome.ending == Ending::Faulted && !failing) failing = run;
-      hasPassed |= run.outcome.ending == Ending::Finished;
-      if (!run.scenario.buffersSends) return;
-      Scenario next = run.scenario;
-      const auto& contests = run.outcome.contests;
-      for (size_t index = next.wildcardChoices.size(); index < contests.size() && queue.size() < mostWildcardVariations;
-           ++index) {
+    const auto consider = [&](const Attempt& run) {
+      if (run.outcome().ending == Ending::Faulted && !failing) failing = run;
+      hasPassed |= run.outcome().ending == Ending::Finished;
+      if (!run.scenario().buffersSends) return;
+      Scenario next = run.scenario();
+      const auto& choicePoints = run.outcome().choicePoints;
+      for (size_t index = next.wildcardChoices.size();
+           index < choicePoints.size() && queue.size() < mostWildcardVariations; ++index) {
         next.wildcardChoices.push_back(0);
-        for (size_t choice = 0; choice < contests[index].candidates; ++choice) {
+        for (size_t choice = 0; choice < choicePoints[index].candidates; ++choice) {
           next.wildcardChoices.back() = choice;
-          if (choice != contests[index].choice) queue.push_back(next);
+          if (choice != choicePoints[index].choice) queue.push_back(next);
         }
-        next.wildcardChoices.back() = contests[index].choice;
+        next.wildcardChoices.back() = choicePoints[index].choice;
       }
     };
     // Buffered sends allow every match that unbuffered ones do, so the search goes on from those runs only.
     for (const bool prefersLatest : {false, true}) {
-      Scenario& buffered = queue.emplace_back(base.scenario);
+      Scenario& buffered = queue.emplace_back(base.scenario());
       buffered.buffersSends = true;
       buffered.prefersLatestSender = prefersLatest;
     }
     consider(base);
     for (size_t runs = 0; runs < mostWildcardVariations && !queue.empty() && !(failing && hasPassed) && canVary(base);
          ++runs) {
-      const Run run = perform(queue.front());
+      const Attempt run = perform(queue.front());
       queue.pop_front();
-      variationSteps_ += run.outcome.steps;
+      variationSteps_ += run.outcome().steps;
       consider(run);
     }
-    if (!failing || !hasPassed || failing->outcome.contests.empty()) return;
-    Fault& fault = failing->outcome.faults.back();
-    const auto& contests = failing->outcome.contests;
-    const auto own = std::ranges::find(contests.rbegin(), contests.rend(), fault.parties.front().site,
-                                       [](const Contest& each) { return each.receive.site; });
-    const Party& receive = own != contests.rend() ? own->receive : contests.back().receive;
-    const std::string where =
-        ir::describeLine(program_, fault.parties.front().site.location(), receive.site.function->location.path);
+    if (!failing || !hasPassed || failing->outcome().choicePoints.empty()) return;
+    Fault& fault = failing->faults.back();
+    const auto& choicePoints = failing->outcome().choicePoints;
+    const auto own = std::ranges::find(choicePoints.rbegin(), choicePoints.rend(), fault.parties.front().site,
+                                       [](const ChoicePoint& each) { return each.receive.site; });
+    const Party& receive = own != choicePoints.rend() ? own->receive : choicePoints.back().receive;
+    const std::string where = lineReference(fault.parties.front().site, receive.site);
     const size_t detail = fault.message.find(", ") + 2;
     fault.message = fault.message.substr(0, detail) + "it matters which sender this wildcard receive takes: if " +
                     rankName(receive.rank) + " gets the message of " + rankName(*receive.peer) + " first, then at " +
@@ -239,27 +288,28 @@ class Explorer {
     fault.rule = RuleId::WildcardRace;
     fault.isCertain = false;
     fault.parties.insert(fault.parties.begin(), receive);
-    base.outcome = std::move(failing->outcome);
+    failing->variations = std::move(base.variations);
+    base = std::move(*failing);
   }
 
   /// Whether the run failed only because ranks that the program counts on don't exist.
-  static bool isTooFew(const Run& run) {
-    const Outcome& outcome = run.outcome;
+  static bool isTooFew(const Attempt& run) {
+    const Outcome& outcome = run.outcome();
     if (outcome.ending == Ending::TooFewRanks) return true;
-    if (outcome.ending != Ending::Faulted || run.scenario.isRankCountGiven) return false;
+    if (outcome.ending != Ending::Faulted || run.scenario().isRankCountGiven) return false;
     const Party& blamed = outcome.faults.back().parties.front();
     // Alone, a rank can only be wrong about messages to itself.
-    return run.scenario.rankCount == 1 ? outcome.faults.back().rule != RuleId::Deadlock || blamed.peer != 0
-                                       : outcome.highestNamedRank >= run.scenario.rankCount;
+    return run.scenario().rankCount == 1 ? outcome.faults.back().rule != RuleId::Deadlock || blamed.peer != 0
+                                         : outcome.highestNamedRank >= run.scenario().rankCount;
   }
 
-  void accept(const Run& run) {
-    for (const Fault& fault : run.outcome.faults) {
-      const bool isFatal = run.outcome.ending == Ending::Faulted && &fault == &run.outcome.faults.back();
+  void accept(const Attempt& run) {
+    for (const Fault& fault : run.faults) {
+      const bool isFatal = run.outcome().ending == Ending::Faulted && &fault == &run.faults.back();
       // A ring that is meant for several ranks makes a lone rank send to itself, which every MPI buffers if it is
       // small.
       const bool isLoneRing =
-          fault.rankCount == 1 && !run.scenario.isRankCountGiven && !isFatal && fault.rule == RuleId::Deadlock;
+          fault.rankCount == 1 && !run.scenario().isRankCountGiven && !isFatal && fault.rule == RuleId::Deadlock;
       if (isLoneRing || isInBrokenCode(fault)) continue;
       if (isFatal) failures_.emplace(fault.rankCount, fault);
       // Other rank counts show the same fault from other sides, so only the first that ends a run is kept.
@@ -273,10 +323,8 @@ class Explorer {
 
   /// A call that could not be parsed may have set or completed anything in its function.
   bool isInBrokenCode(const Fault& fault) const {
-    const Location& function = fault.parties.front().site.function->location;
-    return std::ranges::any_of(program_.lostCalls, [&](const ir::LostCall& lost) {
-      return lost.reason == ir::LostCall::Reason::ParseError && lost.location.path == function.path &&
-             function.contains(lost.location.begin);
+    return std::ranges::any_of(program_.lostCalls(), [&](const LostCall& lost) {
+      return lost.isBroken && lost.owner == fault.parties.front().site.function;
     });
   }
 
@@ -291,8 +339,10 @@ class Explorer {
     if (!fatal_ || !failures_.contains(3) || !failures_.contains(4) ||
         std::ranges::count(report_.finishedRankCounts, 2) == 0)
       return;
-    const bool involvesOthers =
-        std::ranges::any_of(report_.transfers, [](const Transfer& each) { return each.from >= 2 || each.to >= 2; });
+    const bool involvesOthers = std::ranges::any_of(runs_, [](const auto& run) {
+      return std::ranges::any_of(run->outcome.traffic.transfers,
+                                 [](const Transfer& each) { return each.from >= 2 || each.to >= 2; });
+    });
     const Fault& smallest = failures_.at(3);
     const Party& blamed = smallest.parties.front();
     const bool addressesFirstTwo = !hasComputedPeers_ && blamed.peer && blamed.rank >= 2;
@@ -309,12 +359,12 @@ class Explorer {
     if (notes.size() < mostNotes && std::ranges::find(notes, text) == notes.end()) notes.push_back(text);
   }
 
-  const ir::Program& program_;
+  const SlicedProgram& program_;
   const Options& options_;
-  std::span<const MonitorMaker> monitors_;
-  Outline outline_;
+  Runner runner_;
+  std::deque<int> counts_;  ///< Those yet to be tried.
+  std::vector<std::shared_ptr<const Run>> runs_;
   Report report_;
-  Traffic traffic_{report_};
   std::set<std::pair<int, Witnesses>> triedWitnesses_;
   std::map<int, Fault> failures_;  ///< The first that ended a run, by rank count.
   std::optional<size_t> fatal_;
@@ -322,6 +372,10 @@ class Explorer {
   std::string refusal_ = "the program stops itself";
   Witnesses acceptedWitnesses_;
   size_t viable_ = 0;
+  size_t workingCounts_ = 0;  ///< Of two ranks or more.
+  std::set<const ir::Expr*> madeCalls_, judgedCalls_;
+  bool hasGrown_ = false;
+  int highestNamed_ = 0;
   int furthest_ = 0;
   uint64_t steps_ = 0;
   uint64_t variationSteps_ = 0;
@@ -334,9 +388,13 @@ bool isIncidental(const Party& party) {
   return !party.site || (routine && routine->operation == mpi::Operation::Finalize);
 }
 
-Report explore(const ir::Program& program, const Options& options, std::span<const MonitorMaker> monitors,
-               FirstFaults onFirstFaults) {
-  return program.entry ? Explorer(program, options, monitors).run(std::move(onFirstFaults)) : Report();
+Report explore(const flow::Facts& facts, const Options& options, std::span<const MonitorMaker> monitors) {
+  if (!facts.program().entry) return {};
+  try {
+    return Explorer(SlicedProgram(facts), options, monitors).run();
+  } catch (const Stopped&) {
+    return {};
+  }
 }
 
 }  // namespace mpils::ranks

@@ -1,5 +1,6 @@
 #include "analysis/ranks/monitor.h"
 
+#include "analysis/ranks/references.h"
 #include "analysis/ranks/world/world.h"
 
 namespace mpils::ranks {
@@ -11,21 +12,17 @@ void Monitor::refuse(Complaint complaint) const {
   complain(std::move(complaint));
 }
 
-std::string Monitor::lineOf(ir::Site place, ir::Site reader) const {
-  return ir::describeLine(world_->program(), place.location(), reader.function->location.path);
-}
+std::string Monitor::lineOf(ir::Site place, ir::Site reader) const { return lineReference(place, reader); }
 
 std::string Monitor::callAt(const Call& call, ir::Site reader) const {
   return call.name() + " on " + lineOf(call.site, reader);
 }
 
 std::string Monitor::quoted(const Call& call, size_t index) const {
-  constexpr size_t longest = 40;
   const auto& operands = call.site.expr->operands;
+  const std::string_view name = call.routine.parameters[index].name;
   const bool isWritten = index < operands.size() && !operands[index].fromMacro;
-  const auto text = isWritten ? ir::textOf(world_->program(), *call.site.function, operands[index].span) : "";
-  const bool fits = !text.empty() && text.size() <= longest && text.find_first_of("\n`") == std::string_view::npos;
-  return "`" + std::string(fits ? text : call.routine.parameters[index].name) + "`";
+  return isWritten ? shortQuoteReference({call.site.function, &operands[index]}, name) : "`" + std::string(name) + "`";
 }
 
 }  // namespace mpils::ranks

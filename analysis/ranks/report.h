@@ -1,6 +1,7 @@
 // What running a program rank by rank has shown, as rules, fixes and hovers see it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -66,6 +67,8 @@ struct Report {
   /// The calls that were made, each with why it could not be judged on some occasion, or with nothing.
   std::unordered_map<const ir::Expr*, std::string> doubts;
   std::string earlyEnd;  ///< Why no run came to its end. Empty if one did.
+
+  std::vector<std::shared_ptr<const void>> kept;  ///< The runs and slices behind it, which the next edit may reuse.
 };
 
 }  // namespace mpils::ranks

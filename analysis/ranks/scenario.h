@@ -6,6 +6,7 @@
 
 #include "analysis/ranks/machine/inputs.h"
 #include "analysis/ranks/report.h"
+#include "analysis/ranks/world/traffic.h"
 
 namespace mpils::ranks {
 
@@ -17,11 +18,12 @@ struct Scenario {
   const ir::Expr* flippedCondition = nullptr;  ///< An unknown condition that goes against the preference.
   std::vector<size_t> wildcardChoices;         ///< Which sender the first contested receives take.
   bool prefersLatestSender = false;            ///< For the contested receives after those.
-  uint64_t stepsPerRank = 0;
+
+  friend bool operator==(const Scenario&, const Scenario&) = default;
 };
 
 /// A wildcard receive that more than one message could match.
-struct Contest {
+struct ChoicePoint {
   Party receive;
   size_t candidates = 0;
   size_t choice = 0;
@@ -32,7 +34,7 @@ struct Outcome {
 
   Ending ending = Ending::Finished;
   std::vector<Fault> faults;  ///< If it Faulted, the last one ended it.
-  std::vector<Contest> contests;
+  std::vector<ChoicePoint> choicePoints;
   std::vector<const ir::Expr*> flippableConditions;
   std::vector<std::string> notes;
   std::string whyCutShort;  ///< If it GaveUp.
@@ -42,6 +44,8 @@ struct Outcome {
   bool hasComputedPeers = false;
   bool hasCommunicated = false;
   uint64_t steps = 0;
+  Traffic traffic;
+  std::vector<const ir::Function*> entered;  ///< By any rank.
 };
 
 }  // namespace mpils::ranks

@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <future>
 
-#include "analysis/base/worker/guard.h"
+#include "analysis/base/hash.h"
 #include "analysis/flow/facts.h"
 #include "analysis/ranks/explore.h"
 #include "analysis/ranks/monitor.h"
 #include "analysis/rules/proof/proof.h"
+#include "analysis/store/culprit.h"
 
 namespace mpils::rules {
 namespace {
 
-constexpr size_t manyFunctions = 200;
-
-Detection detectionOf(const ranks::Fault& fault) {
+Detection detectionOf(const ir::Program& program, const ranks::Fault& fault) {
   const ranks::Party& blamed = fault.parties.front();
   Detection detection{.site = blamed.site, .fault = &fault};
   Finding& finding = detection.finding;
@@ -23,28 +22,23 @@ Detection detectionOf(const ranks::Fault& fault) {
   for (const ranks::Party& party : std::span(fault.parties).subspan(1)) {
     if (!party.site) continue;
     detection.partners.push_back(party.site);
-    finding.related.push_back({party.site.location(), party.note.empty() ? "the fault shows here" : party.note});
+    finding.related.push_back({program.locate(party.site), party.note.empty() ? "the fault shows here" : party.note});
   }
   for (auto caller = blamed.callers.rbegin(); caller != blamed.callers.rend(); ++caller) {
-    finding.related.push_back({caller->location(), "called from here"});
+    finding.related.push_back({program.locate(*caller), "called from here"});
   }
   finding.rule = fault.rule;
   finding.family = ruleOf(fault.rule).family;
-  finding.location = blamed.site.location();
+  finding.location = program.locate(blamed.site);
   return detection;
 }
 
-ranks::Report runRanks(const ir::Program& program, const ranks::Options& options, const Haste& haste) {
+ranks::Report runRanks(const flow::Facts& facts, const ranks::Options& options) {
   std::vector<ranks::MonitorMaker> monitors;
   for (const Rule& rule : allRules()) {
     if (rule.monitor) monitors.push_back({rule.id, rule.monitor});
   }
-  return ranks::explore(program, options, monitors, [&](std::span<const ranks::Fault> faults) {
-    if (!haste.onFirstFaults || options.stop.stop_requested()) return;
-    std::vector<Finding> findings;
-    for (const ranks::Fault& fault : faults) findings.push_back(detectionOf(fault).finding);
-    haste.onFirstFaults(std::move(findings));
-  });
+  return ranks::explore(facts, options, monitors);
 }
 
 /// Whether a run has shown the same fault, with its scenario. Advice about a call that is wrong would be noise too.
@@ -65,32 +59,38 @@ bool explainsRun(const Detection& detection) {
 
 }  // namespace
 
-Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& options, const Haste& haste)
+Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& options)
     : program_(std::move(program)), facts_(std::make_unique<flow::Facts>(*program_)) {
-  std::vector<std::string> factNotes;
-  auto facts = std::async(haste.usesSecondThread ? std::launch::async : std::launch::deferred,
-                          [&] { worker::runGuarded([&] { factNotes = facts_->notes(); }); });
-  worker::runGuarded([&] { runs_ = runRanks(*program_, options, haste); });
-  facts.get();
-  worker::runGuarded([&] {
+  const worker::Culprit culprit = store::culpritOf(*program_);
+  worker::attempt(culprit, [&] {
+    auto factNotes = std::async(options.hasSpareThread ? std::launch::async : std::launch::deferred, [&] {
+      const worker::Suspect suspect(culprit);
+      return facts_->notes();
+    });
+    runs_ = runRanks(*facts_, options);
+    const std::vector<std::string> notes = factNotes.get();
     discountThreads(*facts_, runs_);
-    applyRules(options.stop);
+    applyRules(culprit.key, options.stop);
     coverage_ = coverageOf(context(), detections_);
+    runs_.notes.insert(runs_.notes.end(), notes.begin(), notes.end());
   });
-  runs_.notes.insert(runs_.notes.end(), factNotes.begin(), factNotes.end());
-  // A hundred programs may share a library, and few are asked for a fix. Those work their facts out again.
-  if (!haste.usesSecondThread && program_->functions.size() > manyFunctions)
-    facts_ = std::make_unique<flow::Facts>(*program_);
 }
 
-void Analysis::applyRules(const std::stop_token& stop) {
+void Analysis::applyRules(uint64_t programKey, const std::stop_token& stop) {
   for (const Rule& rule : allRules()) {
     if (!rule.check || stop.stop_requested()) continue;
+    const worker::Culprit culprit{mix(programKey, static_cast<uint64_t>(rule.id)), Name(nameOf(rule.id))};
+    if (const auto crash = worker::crashOf(culprit.key)) {
+      runs_.notes.push_back("internal error in mpils: the rule " + nameOf(rule.id) + " " + *crash +
+                            ", and is left out");
+      continue;
+    }
+    const worker::Suspect suspect(culprit);
     for (Detection& detection : detect(rule, context())) {
       if (explainsRun(detection) || !isShownByRun(detection, runs_)) detections_.push_back(std::move(detection));
     }
   }
-  if (!stop.stop_requested()) keepProven(context(), detections_);
+  if (!stop.stop_requested()) views_ = keepProven(context(), detections_);
   const size_t checked = detections_.size();
   for (const ranks::Fault& fault : runs_.faults) {
     const auto isItsCause = [&](const Detection& other) {
@@ -98,7 +98,7 @@ void Analysis::applyRules(const std::stop_token& stop) {
              std::ranges::find(fault.parties, other.site, &ranks::Party::site) != fault.parties.end();
     };
     if (std::ranges::none_of(std::span(detections_).first(checked), isItsCause))
-      detections_.push_back(detectionOf(fault));
+      detections_.push_back(detectionOf(*program_, fault));
   }
   std::ranges::stable_sort(detections_, {}, [](const Detection& detection) { return detection.finding.location; });
 }

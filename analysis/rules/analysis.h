@@ -1,7 +1,6 @@
 // Runs both analyses and every rule on one linked program.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <vector>
 
@@ -10,18 +9,11 @@
 
 namespace mpils::rules {
 
-/// For a caller who is waiting.
-struct Haste {
-  bool usesSecondThread = false;
-  /// Gets the first faults that the runs show, long before the other findings, which may explain them differently.
-  std::function<void(std::vector<Finding>)> onFirstFaults;
-};
-
 /// Immutable once built, so hovers and fixes may read it from any thread.
 class Analysis {
  public:
-  /// Throws worker::CrashError if a bug in mpils makes it crash.
-  Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& options, const Haste& haste = {});
+  /// Throws worker::CrashError if it has crashed on this program before.
+  Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& options);
   ~Analysis();
 
   Context context() const { return {*program_, *facts_, runs_}; }
@@ -30,13 +22,14 @@ class Analysis {
   const std::vector<CallCoverage>& coverage() const { return coverage_; }
 
  private:
-  void applyRules(const std::stop_token& stop);
+  void applyRules(uint64_t programKey, const std::stop_token& stop);
 
   std::shared_ptr<const ir::Program> program_;
   std::unique_ptr<const flow::Facts> facts_;
   ranks::Report runs_;
   std::vector<Detection> detections_;
   std::vector<CallCoverage> coverage_;
+  std::vector<std::shared_ptr<const void>> views_;  ///< Their facts, which the next edit will need again.
 };
 
 }  // namespace mpils::rules

@@ -85,11 +85,11 @@ class Explainer {
         "; if another rank count or input leads here, set `ranks` in mpils.toml or change the default";
     if (!test) {
       return "every run left " + quoted(*site.function) + " before " +
-             ir::describeLine(context_.program, site.location(), {}) + remedy;
+             ir::describeLine(context_.program, context_.program.locate(site), {}) + remedy;
     }
     const ir::Site where{site.function, test};
-    return ir::describeLine(context_.program, where.location(), {}) + ": " + ir::quote(context_.program, where) +
-           " took every run another way" + remedy;
+    return ir::describeLine(context_.program, context_.program.locate(where), {}) + ": " +
+           ir::quote(context_.program, where) + " took every run another way" + remedy;
   }
 
   bool callsEnteredFunction(const std::vector<ir::Stmt>& body) const {
@@ -125,7 +125,8 @@ std::vector<CallCoverage> coverageOf(const Context& context, std::span<const Det
   for (const ir::Site& call : context.facts.mpiCalls()) {
     const mpi::Routine& routine = *ir::routineOf(*call.expr);
     if (isCounted(routine))
-      calls.push_back({call.location(), routine.id, explainer.gapAt(call), context.runs.doubts.contains(call.expr)});
+      calls.push_back(
+          {context.program.locate(call), routine.id, explainer.gapAt(call), context.runs.doubts.contains(call.expr)});
   }
   return calls;
 }
@@ -138,7 +139,7 @@ void discountThreads(const flow::Facts& facts, ranks::Report& runs) {
       continue;
     runs.judged.erase(call.expr);
     runs.doubts[call.expr] =
-        ir::describeLine(facts.program(), call.location(), {}) +
+        ir::describeLine(facts.program(), facts.program().locate(call), {}) +
         ": OpenMP threads may make this call side by side, which isn't followed; review it yourself";
     if (firstReason.empty()) firstReason = runs.doubts[call.expr];
   }

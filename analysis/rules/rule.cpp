@@ -32,7 +32,7 @@ std::vector<Detection> detect(const Rule& rule, const Context& context) {
   for (Detection& detection : found) {
     detection.finding.rule = rule.id;
     detection.finding.family = rule.family;
-    if (detection.finding.location.path.empty()) detection.finding.location = detection.site.location();
+    if (detection.finding.location.path.empty()) detection.finding.location = context.program.locate(detection.site);
   }
   return found;
 }

@@ -62,7 +62,7 @@ std::span<const Rule> allRules();
 const Rule& ruleOf(RuleId id);
 /// What the rule's `check` finds, with `rule`, `family` and `location` filled in.
 std::vector<Detection> detect(const Rule& rule, const Context& context);
-/// For today's build alone. See provenFixes.
+/// For today's build alone. See Prover.
 std::vector<Fix> proposeFixes(const Context& context, const Detection& detection);
 
 }  // namespace mpils::rules

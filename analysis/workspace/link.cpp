@@ -1,6 +1,7 @@
 #include "analysis/workspace/link.h"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <deque>
 #include <map>
 #include <set>
@@ -17,7 +18,7 @@ std::string_view folderOf(Name path) { return std::string_view(path.str()).subst
 bool isInitialised(const ir::Global& global) { return global.initialiser.kind != ir::ExprKind::Absent; }
 
 // Definitions that several units take from one header are one definition.
-bool isSame(const ir::Function& left, const ir::Function& right) { return left.location == right.location; }
+bool isSame(const ir::PlacedFunction& left, const ir::PlacedFunction& right) { return left.location == right.location; }
 bool isSame(const ir::Record& left, const ir::Record& right) { return left.fields == right.fields; }
 bool isSame(const ir::Global& left, const ir::Global& right) {
   return left.location == right.location || (!isInitialised(left) && !isInitialised(right));
@@ -38,7 +39,7 @@ void keepBest(std::vector<Definition<T>>& candidates, Cost cost) {
 
 const ir::Function* functionAround(const ir::Unit& unit, const Location& place) {
   for (const auto& function : unit.functions) {
-    if (function->location.path == place.path && function->location.contains(place.begin)) return function.get();
+    if (function.location.path == place.path && function.location.contains(place.begin)) return function.get();
   }
   return nullptr;
 }
@@ -48,14 +49,15 @@ class ProgramBuilder {
   ProgramBuilder(LinkTables& symbols, const LinkOptions& options, size_t home)
       : symbols_(symbols), options_(options), home_(home) {}
 
-  bool accepts(const ir::Function& root) const {
-    const ir::Function* bound = program_.function(root.name);
-    return !bound || isSame(*bound, root);
+  bool accepts(const ir::PlacedFunction& root) const {
+    const ir::Function* bound = program_.function(root->name);
+    return !bound || program_.locate(*bound) == root.location;
   }
 
-  void addRoot(Definition<ir::Function> root) {
-    if (root.entity->isMain) program_.entry = root.entity;
-    wantedFunctions_.insert(root.entity->name);
+  void addRoot(Definition<ir::PlacedFunction> root) {
+    const ir::Function& function = **root.entity;
+    if (function.isMain) program_.entry = &function;
+    wantedFunctions_.insert(function.name);
     add(root);
   }
 
@@ -66,6 +68,8 @@ class ProgramBuilder {
     if (hasUndefinedFunctions_) addLostCallsOfNeighbours();
     for (const size_t unit : units_) {
       program_.units.push_back(symbols_.units[unit]);
+      for (const ir::PlacedFunction& function : symbols_.units[unit]->functions)
+        program_.places.emplace(function.get(), &function);
       addSource(pathOf(unit));
       for (const Name path : symbols_.units[unit]->includes) addSource(path);
     }
@@ -124,7 +128,8 @@ class ProgramBuilder {
     return candidates;
   }
 
-  std::vector<Definition<ir::Function>> candidatesFor(const Definitions<ir::Function>& table, Reference from) const {
+  std::vector<Definition<ir::PlacedFunction>> candidatesFor(const Definitions<ir::PlacedFunction>& table,
+                                                            Reference from) const {
     auto candidates = linkable(table, from.name);
     keepBest(candidates, [&](auto& candidate) { return candidate.unit != from.unit; });
     return candidates;
@@ -173,12 +178,13 @@ class ProgramBuilder {
     }
   }
 
-  void add(Definition<ir::Function> definition) {
-    const ir::Function& function = *definition.entity;
+  void add(Definition<ir::PlacedFunction> definition) {
+    const ir::Function& function = **definition.entity;
     if (!program_.functionsByName.try_emplace(function.name, &function).second) return;
     program_.functions.push_back(&function);
-    addSource(function.location.path);
-    follow(symbols_.mentionsOf(function), definition.unit);
+    program_.places.emplace(&function, definition.entity);
+    addSource(definition.entity->location.path);
+    follow(function.contents.mentions, definition.unit);
   }
 
   void addSource(Name path) {
@@ -211,7 +217,7 @@ class ProgramBuilder {
     }
   }
 
-  static void want(Name name, size_t unit, std::unordered_set<Name>& wanted, std::deque<Reference>& queue) {
+  static void want(Name name, size_t unit, boost::unordered_flat_set<Name>& wanted, std::deque<Reference>& queue) {
     if (wanted.insert(name).second) queue.push_back({name, unit});
   }
 
@@ -242,7 +248,7 @@ class ProgramBuilder {
   ir::Program program_;
   std::set<size_t> units_;
   std::deque<Reference> functions_, contested_, globals_, records_, constructed_;
-  std::unordered_set<Name> wantedFunctions_, wantedGlobals_, wantedRecords_, wantedOverriders_;
+  boost::unordered_flat_set<Name> wantedFunctions_, wantedGlobals_, wantedRecords_, wantedOverriders_;
   bool hasUndefinedFunctions_ = false;
 };
 
@@ -251,25 +257,25 @@ class ProgramBuilder {
 void addLibraries(LinkTables& symbols, const LinkOptions& options, std::vector<ir::Program>& programs) {
   std::set<Location> covered;
   for (const ir::Program& program : programs) {
-    for (const ir::Function* function : program.functions) covered.insert(function->location);
+    for (const ir::Function* function : program.functions) covered.insert(program.locate(*function));
   }
   const std::unordered_set<Name> reachingMpi = symbols.namesReachingMpi();
   std::map<std::string_view, std::deque<ProgramBuilder>> groups;
   for (size_t unit = 0; unit < symbols.units.size(); ++unit) {
-    std::vector<const ir::Function*> roots;
+    std::vector<const ir::PlacedFunction*> roots;
     for (const auto& function : symbols.units[unit]->functions) {
-      if (reachingMpi.contains(function->name) && covered.insert(function->location).second) {
-        roots.push_back(function.get());
+      if (reachingMpi.contains(function->name) && covered.insert(function.location).second) {
+        roots.push_back(&function);
       }
     }
     if (roots.empty()) continue;
     const Name path = symbols.units[unit]->path;
     auto& builders = groups[symbols.hasMain[unit] ? std::string_view(path.str()) : folderOf(path)];
     const auto fits = std::ranges::find_if(builders, [&](const ProgramBuilder& builder) {
-      return std::ranges::all_of(roots, [&](const ir::Function* root) { return builder.accepts(*root); });
+      return std::ranges::all_of(roots, [&](const ir::PlacedFunction* root) { return builder.accepts(*root); });
     });
     ProgramBuilder& builder = fits != builders.end() ? *fits : builders.emplace_back(symbols, options, unit);
-    for (const ir::Function* root : roots) builder.addRoot({unit, root});
+    for (const ir::PlacedFunction* root : roots) builder.addRoot({unit, root});
   }
   for (auto& [key, builders] : groups) {
     for (ProgramBuilder& builder : builders) programs.push_back(std::move(builder).finish());
@@ -285,7 +291,7 @@ std::vector<ir::Program> link(std::span<const std::shared_ptr<const ir::Unit>> u
     for (const auto& function : symbols.units[unit]->functions) {
       if (!function->isMain) continue;
       ProgramBuilder builder(symbols, options, unit);
-      builder.addRoot({unit, function.get()});
+      builder.addRoot({unit, &function});
       programs.push_back(std::move(builder).finish());
     }
   }

@@ -16,17 +16,11 @@ LinkTables::LinkTables(std::span<const std::shared_ptr<const ir::Unit>> unsorted
       if (function->isMain) hasMain[index] = true;
       // The C front end leaves stubs out itself, and there `mpi_init` is an ordinary name.
       const bool isStub = isFortran(function->language) && mpi::findRoutine(function->displayName.str());
-      if (!isStub) functions[function->name].push_back({index, function.get()});
+      if (!isStub) functions[function->name].push_back({index, &function});
     }
     for (const ir::Global& global : units[index]->globals) globals[global.name].push_back({index, &global});
     for (const ir::Record& record : units[index]->records) records[record.name].push_back({index, &record});
   }
-}
-
-const ir::Mentions& LinkTables::mentionsOf(const ir::Function& function) {
-  const auto [entry, isNew] = mentions_.try_emplace(&function);
-  if (isNew) entry->second = ir::mentionsOf(function);
-  return entry->second;
 }
 
 std::unordered_set<Name> LinkTables::namesReachingMpi() {
@@ -36,7 +30,7 @@ std::unordered_set<Name> LinkTables::namesReachingMpi() {
     for (const auto& [unit, function] : definitions) {
       if (function != definitions.front().entity && function->location == definitions.front().entity->location)
         continue;
-      const ir::Mentions& mentions = ir::mentionsOf(*function);
+      const ir::Mentions& mentions = (*function)->contents.mentions;
       if (mentions.callsMpi) pending.push_back(name);
       for (const Name callee : mentions.functions) callers[callee].push_back(name);
     }

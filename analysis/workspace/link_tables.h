@@ -6,7 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "analysis/ir/mentions.h"
+#include "analysis/ir/unit.h"
 
 namespace mpils::workspace {
 
@@ -24,18 +24,14 @@ class LinkTables {
  public:
   explicit LinkTables(std::span<const std::shared_ptr<const ir::Unit>> unsorted);
 
-  const ir::Mentions& mentionsOf(const ir::Function& function);
   /// The functions that may come to call MPI, going by names alone.
   std::unordered_set<Name> namesReachingMpi();
 
   std::vector<std::shared_ptr<const ir::Unit>> units;  ///< Sorted by path.
   std::vector<bool> hasMain;
-  Definitions<ir::Function> functions;  ///< Without stubs of MPI routines.
+  Definitions<ir::PlacedFunction> functions;  ///< Without stubs of MPI routines.
   Definitions<ir::Global> globals;
   Definitions<ir::Record> records;
-
- private:
-  std::unordered_map<const ir::Function*, ir::Mentions> mentions_;
 };
 
 }  // namespace mpils::workspace

@@ -6,7 +6,7 @@
 
 #include "analysis/base/paths.h"
 #include "analysis/frontend/fortran/parsed.h"
-#include "analysis/workspace/lane.h"
+#include "analysis/workspace/front_ends.h"
 #include "analysis/workspace/stored_parses.h"
 
 namespace mpils::workspace {
@@ -62,9 +62,9 @@ bool Parsed::isCurrent(const Files& files) const {
 Parser::Parser(const Options& options)
     : cache_(std::make_unique<Cache>(options.cacheFolder)),
       isInteractive_(options.isInteractive),
-      editorLane_(std::make_unique<Lane>(std::chrono::seconds(30), shutdown_.get_token())) {
-  while (idleLanes_.size() < std::max(options.jobs, 1U)) {
-    idleLanes_.push_back(std::make_unique<Lane>(std::chrono::seconds(120), shutdown_.get_token()));
+      forEditor_(std::make_unique<FrontEnds>(std::chrono::seconds(30), shutdown_.get_token())) {
+  while (idle_.size() < std::max(options.jobs, 1U)) {
+    idle_.push_back(std::make_unique<FrontEnds>(std::chrono::seconds(120), shutdown_.get_token()));
   }
 }
 
@@ -100,6 +100,7 @@ std::shared_ptr<const Parsed> Parser::produce(Name path, const Project& project,
   auto parsed = std::make_shared<Parsed>(
       Parsed{.problem = file.problem, .inputs = {{path, file.text}}, .optionsHash = hashOfOptions(request)});
   if (!file.text) return parsed;
+  parsed->key = mpils::digestOf(file.text->bytes()).low;
   if (const std::string_view reason = reasonToSkip(request); !reason.empty()) {
     parsed->unit = std::make_shared<ir::Unit>(ir::Unit{.path = path, .notes = {std::string(reason)}});
     return parsed;
@@ -109,12 +110,12 @@ std::shared_ptr<const Parsed> Parser::produce(Name path, const Project& project,
 
   request.isOpen = isInteractive_ && files.buffers().contains(path);
   request.unsaved = includableBuffers(path, files, lookUp(parsed_, path).get());
-  const auto parseIn = [&](Lane& lane) {
+  const auto parseIn = [&](FrontEnds& frontEnds) {
     const auto earlier = lookUp(soundFortran_, path);
     const bool mayExcerpt = earlier && earlier->optionsHash == parsed->optionsHash && hasSameIncludes(*earlier, files);
-    if (!mayExcerpt || !lane.parseEditedProcedure(request, *earlier, *parsed)) lane.parse(request, *parsed);
+    if (!mayExcerpt || !frontEnds.parseEditedProcedure(request, *earlier, *parsed)) frontEnds.parse(request, *parsed);
   };
-  request.isOpen ? parseIn(*editorLane_) : inFreeLane(parseIn);
+  request.isOpen ? parseIn(*forEditor_) : withIdleFrontEnds(parseIn);
   if (!parsed->problem.empty()) return parsed;
   for (const Name include : parsed->unit ? parsed->unit->includes : parsed->fortran->includes) {
     parsed->inputs.emplace_back(include, files.read(include).text);
@@ -123,18 +124,18 @@ std::shared_ptr<const Parsed> Parser::produce(Name path, const Project& project,
   return parsed;
 }
 
-void Parser::inFreeLane(const std::function<void(Lane&)>& work) {
+void Parser::withIdleFrontEnds(const std::function<void(FrontEnds&)>& work) {
   std::unique_lock lock(mutex_);
-  laneFreed_.wait(lock, [&] { return !idleLanes_.empty(); });
-  std::unique_ptr<Lane> lane = std::move(idleLanes_.back());
-  idleLanes_.pop_back();
+  becameIdle_.wait(lock, [&] { return !idle_.empty(); });
+  std::unique_ptr<FrontEnds> frontEnds = std::move(idle_.back());
+  idle_.pop_back();
   lock.unlock();
   const boost::scope::defer_guard release([&] {
     lock.lock();
-    idleLanes_.push_back(std::move(lane));
-    laneFreed_.notify_one();
+    idle_.push_back(std::move(frontEnds));
+    becameIdle_.notify_one();
   });
-  work(*lane);
+  work(*frontEnds);
 }
 
 }  // namespace mpils::workspace

@@ -25,12 +25,13 @@ struct Parsed {
   std::string restart;                        ///< See Supervisor::takeRestart.
   std::vector<std::pair<Name, Text>> inputs;  ///< The file itself, then those that it included.
   size_t optionsHash = 0;
+  uint64_t key = 0;  ///< Of its own text, and the same in every process.
 
   std::span<const Lookup> lookups() const;
   bool isCurrent(const Files& files) const;
 };
 
-class Lane;
+class FrontEnds;
 
 /// Thread-safe.
 class Parser {
@@ -51,15 +52,15 @@ class Parser {
 
   std::shared_ptr<const Parsed> lookUp(const Remembered& table, Name path);
   std::shared_ptr<const Parsed> produce(Name path, const Project& project, const Files& files, bool usesDisk);
-  void inFreeLane(const std::function<void(Lane&)>& work);
+  void withIdleFrontEnds(const std::function<void(FrontEnds&)>& work);
 
   const std::unique_ptr<const Cache> cache_;
   const bool isInteractive_;
   std::stop_source shutdown_;
   std::mutex mutex_;
-  std::condition_variable laneFreed_;
-  std::unique_ptr<Lane> editorLane_;
-  std::vector<std::unique_ptr<Lane>> idleLanes_;
+  std::condition_variable becameIdle_;
+  std::unique_ptr<FrontEnds> forEditor_;
+  std::vector<std::unique_ptr<FrontEnds>> idle_;
   Remembered parsed_;
   Remembered soundFortran_;  ///< The last parse without errors.
 };

@@ -2,11 +2,34 @@
 
 #include <algorithm>
 
-#include "analysis/base/worker/guard.h"
+#include "analysis/base/hash.h"
+#include "analysis/base/worker/quarantine.h"
+#include "analysis/ir/walk.h"
 #include "analysis/workspace/fragments.h"
 #include "analysis/workspace/link.h"
 
 namespace mpils::workspace {
+namespace {
+
+/// A function on which an analysis has crashed stands as code that was lost.
+void leaveOutCulprits(ir::Program& program) {
+  for (const ir::Function* function : std::vector(program.functions)) {
+    if (!worker::crashOf(function->contents.hash)) continue;
+    for (const ir::Expr* call : function->contents.mpiCalls)
+      program.lostCalls.push_back({.routine = ir::routineOf(*call)->id, .location = program.locate({function, call})});
+    ir::Function stub = *function;
+    stub.hasErrors = true;
+    stub.locals.resize(stub.parameterCount);
+    stub.body = {{.kind = ir::StmtKind::Opaque, .span = stub.bodySpan}};
+    for (uint32_t index = 0; index < stub.parameterCount; ++index) {
+      stub.locals[index].dimensions.clear();
+      stub.body[0].exprs.push_back({.kind = ir::ExprKind::Local, .type = stub.locals[index].type, .integer = index});
+    }
+    program.replace(*function, std::move(stub));
+  }
+}
+
+}  // namespace
 
 const Source* Sources::find(Name path) const {
   const auto found = sources_.find(path);
@@ -25,7 +48,11 @@ void Sources::resolve(const Settings& settings) {
     if (source.parsed->fortran) fortranFiles.push_back(source.parsed->fortran);
   }
   std::vector<std::shared_ptr<const ir::Unit>> fortranUnits;
-  worker::runGuarded([&] { fortranUnits = resolver_.resolve(fortranFiles); });
+  worker::Culprit culprit{0, Name("the project's Fortran")};
+  for (const auto& [path, source] : sources_) {
+    if (source.parsed->fortran) culprit.key = mix(culprit.key, source.parsed->key);
+  }
+  worker::attempt(culprit, [&] { fortranUnits = resolver_.resolve(fortranFiles); });
   auto nextFortranUnit = fortranUnits.begin();
   for (auto& [path, source] : sources_) {
     const auto& resolved = source.parsed->fortran ? *nextFortranUnit++ : source.parsed->unit;
@@ -41,8 +68,11 @@ std::vector<ir::Program> Sources::link(const Project& project, const Files& file
   for (const auto& [path, source] : sources_) {
     if (source.unit && !isFragment(*this, path) && !isLooseFortran(*source.unit)) units.push_back(source.unit);
   }
-  return workspace::link(units, {.isInDatabase = [&](Name path) { return project.workspace().isInDatabase(path); },
-                                 .readSource = [&](Name path) { return files.read(path).text; }});
+  std::vector<ir::Program> programs =
+      workspace::link(units, {.isInDatabase = [&](Name path) { return project.workspace().isInDatabase(path); },
+                              .readSource = [&](Name path) { return files.read(path).text; }});
+  if (worker::crashCount() > 0) std::ranges::for_each(programs, leaveOutCulprits);
+  return programs;
 }
 
 }  // namespace mpils::workspace

@@ -88,9 +88,9 @@ std::shared_ptr<const ir::Unit> expandWrappers(std::shared_ptr<const ir::Unit> u
   if (wrappers.empty()) return unit;
   auto result = std::make_shared<ir::Unit>(*unit);
   for (auto& function : result->functions) {
-    auto expanded = std::make_shared<ir::Function>(*function);
-    Expander{wrappers, function->language}.expand(expanded->body);
-    function = std::move(expanded);
+    ir::Function expanded = *function;
+    Expander{wrappers, function->language}.expand(expanded.body);
+    function.function = ir::intern(std::move(expanded));
   }
   return result;
 }

@@ -49,7 +49,7 @@ bool concernsMpi(const SourceText& text, Language language) {
 
 bool inSameFunction(const ir::Unit& unit, const Location& left, const Location& right) {
   return std::ranges::any_of(unit.functions, [&](const auto& function) {
-    const Location& whole = function->location;
+    const Location& whole = function.location;
     return whole.path == left.path && whole.path == right.path && whole.contains(left.begin) &&
            whole.contains(right.begin);
   });

@@ -143,7 +143,8 @@ class Mender {
       const std::vector<UnsetValue> unset = unsetNumbersIn(*facts, path_);
       for (const ir::Function* function : facts->program().functions) {
         const bool getsCalls = function->isMain || std::ranges::count(unset, function, &UnsetValue::function) > 0;
-        if (function->location.path != path_ || function->binding != ir::Binding::None || !getsCalls) continue;
+        if (facts->program().locate(*function).path != path_ || function->binding != ir::Binding::None || !getsCalls)
+          continue;
         if (const auto use = edit::useModule(facts->program(), *function, "mpi"))
           edits.insert(edits.end(), use->begin(), use->end());
       }

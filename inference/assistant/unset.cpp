@@ -13,14 +13,14 @@ using Kind = UnsetValue::Kind;
 
 /// The value that a global starts with. Null for anything else.
 const ir::Expr* initialiserOf(const ir::Program& program, const flow::Region& variable) {
-  const ir::Global* global = variable.kind == flow::RegionKind::Global ? program.global(variable.name) : nullptr;
+  const ir::Global* global = variable.kind == flow::RegionKind::Global ? program.global(variable.owner) : nullptr;
   return global && !global->isConstant ? &global->initialiser : nullptr;
 }
 
 /// Code that was lost or switched off may set anything.
 bool isWhole(const ir::Program& program, const ir::Function& function) {
   return !function.hasErrors && std::ranges::none_of(program.lostCalls, [&](const ir::LostCall& lost) {
-    return lost.location.path == function.location.path;
+    return lost.location.path == program.locate(function).path;
   });
 }
 
@@ -60,7 +60,7 @@ bool isConstant(const ir::Expr& value) {
 }
 
 bool isMinusOne(const ir::Expr& value) {
-  return rules::literalOf(value) == -1 || (value.op == ir::Op::Negate && rules::literalOf(value.operands[0]) == 1);
+  return ir::literalOf(value) == -1 || (value.op == ir::Op::Negate && ir::literalOf(value.operands[0]) == 1);
 }
 
 bool isInMpiCall(const flow::Cfg& cfg, const ir::Expr& expr) {
@@ -72,7 +72,7 @@ std::optional<Kind> kindOf(const flow::Facts& facts, const ir::Function& functio
                            const flow::Access& read) {
   const flow::Region &region = *read.region, &variable = *region.root;
   const ir::Expr* initialiser = initialiserOf(facts.program(), variable);
-  const bool isOwn = variable.kind == flow::RegionKind::Local && variable.local >= variable.function->parameterCount;
+  const bool isOwn = variable.kind == flow::RegionKind::Local && !variable.isParameter;
   if ((!isOwn && !initialiser) || (region.isIndirect && !isFresh(facts, function, node, *region.parent)))
     return std::nullopt;
   // A callee's summary doesn't say whether it reads before it writes.
@@ -99,7 +99,7 @@ std::vector<UnsetValue> unsetValuesIn(const flow::Facts& facts, Name path) {
   const ir::Program& program = facts.program();
   std::vector<UnsetValue> values;
   for (const ir::Function* function : program.functions) {
-    if (function->location.path != path || !isWhole(program, *function)) continue;
+    if (program.locate(*function).path != path || !isWhole(program, *function)) continue;
     std::set<const flow::Region*> computed;
     for (const flow::NodeId node : facts.cfg(*function).order()) {
       for (const flow::Access& read : facts.effectsOf(*function, node).reads) {

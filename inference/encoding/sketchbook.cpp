@@ -37,9 +37,10 @@ void addDetails(Digest& digest, const AnchoredSketch& drawn) {
 /// An edit above a function moves it, which changes nothing that is drawn from it.
 Sketchbook::Page& Sketchbook::pageOf(const Function& function) {
   if (pages_.size() > maxPages) pages_.clear();
-  Page& page = pages_[{&function->location.path.str(), &function->name.str()}];
-  if (page.function == function) return page;
-  if (!page.function || page.function->body != function->body || page.function->locals != function->locals) page = {};
+  Page& page = pages_[{&function.location.path.str(), &function->name.str()}];
+  if (page.function.get() == function.get()) return page;
+  if (!page.function.get() || page.function->body != function->body || page.function->locals != function->locals)
+    page = {};
   page.function = function;
   return page;
 }
@@ -54,18 +55,18 @@ std::shared_ptr<const Digest> Sketchbook::digestOf(const Function& function, boo
     const mpi::Routine* routine = ir::routineOf(expr);
     if (routine && !std::ranges::count(digest.routines, routine->id)) digest.routines.push_back(routine->id);
   });
-  if (inDetail) addDetails(digest, sketchAlone(*function, nullptr));
+  if (inDetail) addDetails(digest, sketchAlone(function, nullptr));
   page.isInDetail = inDetail;
   return page.digest = std::make_shared<Digest>(std::move(digest));
 }
 
 std::shared_ptr<const Draft> Sketchbook::draftOf(const Function& function, FileText& text) {
-  const std::string_view written = text.of(function->location);
+  const std::string_view written = text.of(function.location);
   const uint64_t hash = XXH3_64bits(written.data(), written.size());
   const std::scoped_lock lock(mutex_);
   Page& page = pageOf(function);
   if (page.draft && page.textHash == hash) return page.draft;
-  AnchoredSketch drawn = sketchAlone(*function, &text);
+  AnchoredSketch drawn = sketchAlone(function, &text);
   Draft draft{std::move(drawn.sketch)};
   for (const OperandAnchor& anchor : drawn.operands) draft.names.push_back(anchor.name);
   ++drafted_;

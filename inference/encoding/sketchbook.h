@@ -34,7 +34,7 @@ struct Draft {
 /// Thread-safe.
 class Sketchbook {
  public:
-  using Function = std::shared_ptr<const ir::Function>;
+  using Function = ir::PlacedFunction;
 
   /// Without `inDetail`, only its callees and routines.
   std::shared_ptr<const Digest> digestOf(const Function& function, bool inDetail);

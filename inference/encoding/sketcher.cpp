@@ -37,10 +37,11 @@ bool isUnwritten(const ir::Stmt& stmt) {
 
 class Sketcher {
  public:
-  Sketcher(const ir::Function& function, FileText* text)
+  Sketcher(const ir::PlacedFunction& function, FileText* text)
       : text_(text),
-        function_(function),
-        result_{&function, {.isFortran = isFortran(function.language), .isMain = function.isMain}},
+        function_(*function),
+        place_(function.location),
+        result_{function.get(), {.isFortran = isFortran(function->language), .isMain = function->isMain}},
         operands_(result_) {}
 
   AnchoredSketch run() && {
@@ -58,7 +59,7 @@ class Sketcher {
   Describer describe(Step& step) { return {step, operands_}; }
 
   uint8_t heightOf(Span span) const {
-    const std::string_view text = text_ ? text_->of(function_.locate(span)) : "";
+    const std::string_view text = text_ ? text_->of(ir::locate(place_, span)) : "";
     return std::min<int>(std::ranges::count(text, '\n') + 1, maxHeight);
   }
 
@@ -84,8 +85,7 @@ class Sketcher {
       Step& step = result_.sketch.steps[index];
       if (!step.followsGap) continue;
       const StepAnchor& anchor = result_.steps[index];
-      const size_t offset =
-          function_.location.begin + (anchor.stmt() ? anchor.stmt()->span.begin : anchor.bodySpan.end);
+      const size_t offset = place_.begin + (anchor.stmt() ? anchor.stmt()->span.begin : anchor.bodySpan.end);
       if (offset < scan.text().size()) step.asides = linesAround(scan, offset).asides;
     }
   }
@@ -300,6 +300,7 @@ class Sketcher {
 
   FileText* text_;
   const ir::Function& function_;
+  Location place_;
   AnchoredSketch result_;
   OperandTable operands_;
   bool isInsideStatement_ = false;
@@ -317,6 +318,8 @@ const edit::Scan& FileText::scan() {
   return *scan_;
 }
 
-AnchoredSketch sketchAlone(const ir::Function& function, FileText* text) { return Sketcher(function, text).run(); }
+AnchoredSketch sketchAlone(const ir::PlacedFunction& function, FileText* text) {
+  return Sketcher(function, text).run();
+}
 
 }  // namespace mpils::inference

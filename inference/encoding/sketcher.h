@@ -47,6 +47,6 @@ class FileText {
 };
 
 /// Knows nothing of other functions. Without `text`, every step is one line and there are no asides.
-AnchoredSketch sketchAlone(const ir::Function& function, FileText* text);
+AnchoredSketch sketchAlone(const ir::PlacedFunction& function, FileText* text);
 
 }  // namespace mpils::inference

@@ -32,7 +32,7 @@ void Surroundings::enrol(const ir::Unit& unit) {
   std::set<Name> filesWithMpi;
   std::vector<std::pair<const Sketchbook::Function*, Member*>> added;
   for (const auto& function : unit.functions) {
-    const auto [entry, isNew] = members_.try_emplace(function->name, function.get());
+    const auto [entry, isNew] = members_.try_emplace(function->name, function.get(), function.location.path);
     if (!isNew) continue;
     Member& member = entry->second;
     member.digest = book_.digestOf(function, false);
@@ -41,10 +41,10 @@ void Surroundings::enrol(const ir::Unit& unit) {
       member.purposes |= 1U << static_cast<int>(purposeOf(mpi::routine(id)));
     if (!member.purposes) continue;
     callers_.push_back(&member);
-    filesWithMpi.insert(function->location.path);
+    filesWithMpi.insert(function.location.path);
   }
   for (const auto& [function, member] : added) {
-    if (!filesWithMpi.contains(member->function->location.path)) continue;
+    if (!filesWithMpi.contains(member->path)) continue;
     member->digest = book_.digestOf(*function, true);
     for (const Digest::Named& named : member->digest->names) usages_[named.name].push_back({member->function, &named});
   }
@@ -66,24 +66,24 @@ void Surroundings::followWrappers() {
 Sketch Surroundings::sketchOf(const Sketchbook::Function& function, FileText& text) const {
   const std::shared_ptr<const Draft> draft = book_.draftOf(function, text);
   Sketch sketch = draft->sketch;
-  describeNeighbours(sketch.steps.front(), *function);
+  describeNeighbours(sketch.steps.front(), function);
   for (Step& step : sketch.steps) describeCallees(step);
   for (size_t id = 0; id < draft->names.size(); ++id) describeName(sketch.operands[id], draft->names[id], *function);
   sketch.echoes = echoesFor(sketch, *function);
   return sketch;
 }
 
-bool Surroundings::hasMpiBeside(const ir::Function& function) const {
+bool Surroundings::hasMpiBeside(const ir::PlacedFunction& function) const {
   return std::ranges::any_of(callers_, [&](const Member* caller) {
-    return caller->function->location.path == function.location.path && caller->function->name != function.name;
+    return caller->path == function.location.path && caller->function->name != function->name;
   });
 }
 
-void Surroundings::describeNeighbours(Step& entry, const ir::Function& function) const {
+void Surroundings::describeNeighbours(Step& entry, const ir::PlacedFunction& function) const {
   std::set<Token> tokens;
   for (const Member* caller : callers_) {
-    if (caller->function->name == function.name) continue;
-    const bool isBeside = caller->function->location.path == function.location.path;
+    if (caller->function->name == function->name) continue;
+    const bool isBeside = caller->path == function.location.path;
     for (const mpi::RoutineId id : caller->digest->routines) {
       const mpi::Routine& routine = mpi::routine(id);
       if (isBeside) tokens.insert(token("file does", purposeOf(routine)));

@@ -17,11 +17,12 @@ class Surroundings {
   /// The function's sketch, with what its callees do and how the other functions use its names and patterns.
   Sketch sketchOf(const Sketchbook::Function& function, FileText& text) const;
   /// Whether another function of its file calls MPI.
-  bool hasMpiBeside(const ir::Function& function) const;
+  bool hasMpiBeside(const ir::PlacedFunction& function) const;
 
  private:
   struct Member {
     const ir::Function* function = nullptr;
+    Name path;
     std::shared_ptr<const Digest> digest;
     uint32_t purposes = 0;  ///< Bits by Purpose, of its own MPI calls and those of the functions that it calls.
   };
@@ -32,7 +33,7 @@ class Surroundings {
 
   void enrol(const ir::Unit& unit);
   void followWrappers();
-  void describeNeighbours(Step& entry, const ir::Function& function) const;
+  void describeNeighbours(Step& entry, const ir::PlacedFunction& function) const;
   void describeCallees(Step& step) const;
   void describeName(Operand& operand, Name name, const ir::Function& function) const;
   std::vector<Echo> echoesFor(const Sketch& sketch, const ir::Function& function) const;

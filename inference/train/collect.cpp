@@ -67,7 +67,7 @@ void keepAtMost(std::vector<Mentioning>& files, size_t most, Skips& skips) {
   files.resize(most);
 }
 
-std::vector<WrittenCall> writtenCallsOf(const ir::Function& function) {
+std::vector<WrittenCall> writtenCallsOf(const ir::PlacedFunction& function) {
   const AnchoredSketch drawn = sketchAlone(function, nullptr);
   std::vector<WrittenCall> calls;
   for (const int step : removableCalls(drawn.sketch)) {
@@ -189,10 +189,10 @@ class Collector {
   /// Why the function's calls can't be trusted as labels, or nothing.
   const char* flawOf(const ir::Program& program, const ir::Function& function) const {
     const auto isLostHere = [&](const ir::LostCall& lost) {
-      return lost.reason == ir::LostCall::Reason::ParseError && lost.location.path == function.location.path &&
-             function.location.contains(lost.location.begin);
+      return lost.reason == ir::LostCall::Reason::ParseError && lost.location.path == program.locate(function).path &&
+             program.locate(function).contains(lost.location.begin);
     };
-    if (excluded_.contains(function.location.path)) return "excluded functions";
+    if (excluded_.contains(program.locate(function).path)) return "excluded functions";
     if (std::ranges::any_of(program.lostCalls, isLostHere)) return "functions with a call lost to a parse error";
     const std::string_view text = ir::textOf(program, function, function.bodySpan);
     const bool isExercise = corpus_.repositories.back().kind == "course" &&
@@ -209,11 +209,10 @@ class Collector {
       const Surroundings surroundings(program, book);
       for (const auto& unit : program.units) {
         for (const auto& function : unit->functions) {
-          const SourceText* source = program.source(function->location.path);
-          if (!source || program.function(function->name) != function.get() || !seen.insert(function->location).second)
+          const SourceText* source = program.source(function.location.path);
+          if (!source || program.function(function->name) != function.get() || !seen.insert(function.location).second)
             continue;
-          FileText& text =
-              texts.try_emplace(function->location.path, source->bytes(), function->language).first->second;
+          FileText& text = texts.try_emplace(function.location.path, source->bytes(), function->language).first->second;
           addFunction(program, surroundings, function, text);
         }
       }
@@ -227,7 +226,7 @@ class Collector {
       callsMpi |= ir::routineOf(expr) && ir::routineOf(expr)->returnsErrorCode;
     });
     // Functions without a call teach silence, but only where a call could be. A main without one may be serial.
-    if (!callsMpi && (function->isMain || !surroundings.hasMpiBeside(*function))) return;
+    if (!callsMpi && (function->isMain || !surroundings.hasMpiBeside(function))) return;
     Sketch sketch = surroundings.sketchOf(function, text);
     if (const char* flaw =
             sketch.steps.size() > maxSteps ? "functions that are too long" : flawOf(program, *function)) {
@@ -236,9 +235,9 @@ class Collector {
     }
     // What many students handed in links into one program, whose functions have nothing to do with each other.
     if (corpus_.repositories.back().kind == "assignments") isolate(sketch);
-    const fs::path path = fs::path(function->location.path.str()).lexically_relative(root_.str());
+    const fs::path path = fs::path(function.location.path.str()).lexically_relative(root_.str());
     corpus_.entries.push_back({static_cast<uint32_t>(corpus_.repositories.size() - 1), path.string(), std::move(sketch),
-                               writtenCallsOf(*function)});
+                               writtenCallsOf(function)});
   }
 
   void summarise() const {

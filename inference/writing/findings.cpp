@@ -86,7 +86,7 @@ Finding findingFor(const Doubt& doubt, const AnchoredSketch& function, Writer wr
   const ir::Expr& call = *function.steps[doubt.step].call;
   const mpi::Routine& routine = mpi::routine(call.integer);
   const std::string name(routine.name);
-  const Location location = function.function->locate(call.span);
+  const Location location = writer.locate(call.span);
   if (doubt.verdict == Verdict::CouldOverlap) {
     return finding(possibleOverlap, Severity::Hint, "This " + name + " might overlap with the work after it",
                    doubt.confidence, location);

@@ -81,7 +81,7 @@ Location Writer::neighbourOf(int gap) const {
   const size_t inLine = next ? offsetOf(next->span.begin) : std::max<size_t>(scan_.codeEndBefore(placeOf(gap)), 1) - 1;
   const size_t begin = next ? inLine : scan_.codeFrom(scan_.lineStart(inLine));
   const size_t end = std::max(begin, scan_.codeEndBefore(scan_.lineEnd(begin)));
-  return {function_.function->location.path, static_cast<uint32_t>(begin), static_cast<uint32_t>(end)};
+  return {program_.locate(*function_.function).path, static_cast<uint32_t>(begin), static_cast<uint32_t>(end)};
 }
 
 std::string Writer::textOf(const Call& call, size_t index, int gap) {

@@ -13,6 +13,8 @@ class Writer {
   /// `scan` is of the function's whole file.
   Writer(const ir::Program& program, const edit::Scan& scan, const AnchoredSketch& function);
 
+  Location locate(ir::Span span) const { return program_.locate(*function_.function, span); }
+
   /// An argument that the function has nothing for is given as its parameter's name, and the edits then fail.
   std::vector<std::string> argumentsOf(const Proposal& proposal);
   /// Returns the call's arguments.
@@ -37,7 +39,7 @@ class Writer {
   std::string numberText(int64_t value, const mpi::Parameter& parameter) const;
   std::string declare(const mpi::Parameter& parameter, int gap);
   std::string commandLineArgument(size_t index) const;
-  size_t offsetOf(int32_t relative) const { return function_.function->location.begin + relative; }
+  size_t offsetOf(int32_t relative) const { return program_.locate(*function_.function).begin + relative; }
 
   const ir::Program& program_;
   const edit::Scan& scan_;

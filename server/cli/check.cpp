@@ -72,7 +72,7 @@ class Check {
     if (fixCount_ > 0)
       std::cerr << (arguments_.diff ? "Would apply " : "Applied ") << reports::counted(fixCount_, "fix", "fixes")
                 << ".\n";
-    if (!arguments_.diff) print();
+    print();
     return status();
   }
 
@@ -189,7 +189,7 @@ class Check {
       hasFixFailed_ |= selection.reasonToSpare(path).empty();
     }
     try {
-      arguments_.diff ? printPatch(fixed) : write(fixed);
+      arguments_.diff ? addToPatch(fixed) : write(fixed);
     } catch (const InputError& error) {
       complain(std::string("the fixes were not applied: ") + error.what());
       hasFixFailed_ = true;
@@ -199,9 +199,9 @@ class Check {
     return fixed.snapshot;
   }
 
-  static void printPatch(const ide::Fixed& fixed) {
+  void addToPatch(const ide::Fixed& fixed) {
     for (const auto& [path, change] : fixed.changes)
-      std::cout << unifiedDiff(reports::displayPath(path), *change.before, *change.after);
+      patch_ += unifiedDiff(reports::displayPath(path), *change.before, *change.after);
   }
 
   static void write(const ide::Fixed& fixed) {
@@ -215,6 +215,7 @@ class Check {
   }
 
   void print() const {
+    if (arguments_.diff) return void(std::cout << patch_);
     if (arguments_.format == "json") return reports::writeJson(std::cout, files_);
     if (arguments_.format == "sarif") return reports::writeSarif(std::cout, files_);
     if (arguments_.format == "github") return reports::writeGithub(std::cout, files_);
@@ -237,6 +238,7 @@ class Check {
   model::Assistant assistant_;
   std::vector<CheckedFile> files_;
   std::map<Name, size_t> positions_;  ///< In `files_`, until they are sorted.
+  std::string patch_;                 ///< Printed last, as a crash starts the command again.
   size_t fixCount_ = 0;
   bool hasFixFailed_ = false;
   bool hasModelFailed_ = false;

@@ -34,12 +34,13 @@ struct SuggestArguments {
 
 ExitStatus check(const CheckArguments& arguments);
 ExitStatus suggest(const SuggestArguments& arguments);
-ExitStatus serve(workspace::Options options);
+ExitStatus serve(workspace::Options options, int socket);
 /// Without a rule, lists them all.
 ExitStatus explain(const std::string& rule);
 /// Prints docs/rules.md.
 ExitStatus printRuleReference();
 /// `path` may be empty.
+ExitStatus dump(const std::string& path, const std::string& layer, const workspace::Options& options);
 ExitStatus doctor(const std::string& path, const workspace::Options& options);
 
 }  // namespace mpils::cli

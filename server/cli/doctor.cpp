@@ -6,6 +6,7 @@
 
 #include "analysis/base/paths.h"
 #include "analysis/base/worker/process.h"
+#include "analysis/ide/dump.h"
 #include "inference/assistant/assistant.h"
 #include "measure/scaling/tools.h"
 #include "protocol/encoding.h"
@@ -107,8 +108,8 @@ Lines describePrograms(const ide::Snapshot& snapshot) {
   for (const auto& analysis : snapshot.analyses) {
     const rules::Context context = analysis->context();
     const ir::Program& program = context.program;
-    std::string line = (program.entry ? reports::displayPath(program.entry->location.path) : "library code") + ": " +
-                       reports::counted(program.functions.size(), "function") + " in " +
+    std::string line = (program.entry ? reports::displayPath(program.locate(*program.entry).path) : "library code") +
+                       ": " + reports::counted(program.functions.size(), "function") + " in " +
                        reports::counted(program.units.size(), "file");
     for (const char* separator = "; ran to its end with ranks: "; const int count : context.runs.finishedRankCounts) {
       line += std::exchange(separator, ", ") + std::to_string(count);
@@ -157,6 +158,12 @@ bool examineFile(Name path, const workspace::Options& options) {
 }
 
 }  // namespace
+
+ExitStatus dump(const std::string& path, const std::string& layer, const workspace::Options& options) {
+  ide::Driver driver(options);
+  std::cout << ide::dump(*analyseOneFile(driver, normalisedPath(path)), layer);
+  return Clean;
+}
 
 ExitStatus doctor(const std::string& path, const workspace::Options& options) {
   bool works = examineInstallation();

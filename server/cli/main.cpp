@@ -6,13 +6,16 @@
 #include <thread>
 
 #include "analysis/base/cache.h"
+#include "analysis/base/worker/fork.h"
 #include "analysis/base/worker/memory.h"
 #include "analysis/base/worker/stack.h"
+#include "analysis/ide/dump.h"
 #include "analysis/workspace/settings.h"
 #include "server/cli/commands.h"
 #include "server/cli/parallelize.h"
 #include "server/cli/profile.h"
 #include "server/cli/scaling.h"
+#include "server/lsp/relay.h"
 
 namespace {
 
@@ -131,6 +134,23 @@ CLI::App* addScaling(CLI::App& app, ScalingArguments& arguments) {
   return command;
 }
 
+int reportingFailures(const std::function<int()>& command) {
+  try {
+    const int status = command();
+    if (std::cout.flush()) return status;
+    std::cerr << "mpils: the output could not be written\n";
+  } catch (const std::bad_alloc&) {
+    std::cerr << "mpils: " << worker::describeLackOfMemory(SIZE_MAX) << '\n';
+  } catch (const std::exception& error) {
+    std::cerr << "mpils: " << error.what() << '\n';
+  }
+  return Failure;
+}
+
+int supervised(const std::function<int()>& command) {
+  return worker::runSupervised([&] { return reportingFailures(command); });
+}
+
 int run(int argc, char** argv) {
   char** const end = argv + argc;
   char** const separator = std::find(argv, end, std::string_view("--"));
@@ -161,7 +181,11 @@ int run(int argc, char** argv) {
       explainCommand->add_flag("--markdown", "Print the reference of all rules")->excludes(ruleOption->get_name());
   CLI::App* doctorCommand =
       app.add_subcommand("doctor", "Show the flags, headers and model in use, and what wasn't analysed");
-  doctorCommand->add_option("FILE", subject);
+  CLI::Option* patient = doctorCommand->add_option("FILE", subject);
+  std::string layer;
+  doctorCommand->add_option("--dump", layer, "Print what one layer of the analysis makes of the file's programs")
+      ->check(CLI::IsMember(std::vector<std::string>(ide::dumpedLayers.begin(), ide::dumpedLayers.end())))
+      ->needs(patient);
   addProjectOptions(*doctorCommand, options);
 
   try {
@@ -171,14 +195,16 @@ int run(int argc, char** argv) {
   }
   options.jobs = worker::jobsWithinLimit(options.jobs);
   checkArguments.options = suggestArguments.options = options;
-  if (*checkCommand) return check(checkArguments);
-  if (*suggestCommand) return suggest(suggestArguments);
+  if (*checkCommand) return supervised([&] { return check(checkArguments); });
+  if (*suggestCommand) return supervised([&] { return suggest(suggestArguments); });
   parallelizeArguments.options = options;
-  if (*parallelizeCommand) return parallelizeFile(parallelizeArguments);
+  if (*parallelizeCommand) return supervised([&] { return parallelizeFile(parallelizeArguments); });
   if (*profileCommand) return profileRun(profileArguments);
   if (*scalingCommand) return scalingRun(scalingCommand->get_subcommands().front()->get_name(), scalingArguments);
-  if (*serveCommand) return serve(options);
-  if (*doctorCommand) return doctor(subject, options);
+  if (*serveCommand)
+    return lsp::Relay([&](int socket) { return reportingFailures([&] { return serve(options, socket); }); }).run();
+  if (*doctorCommand)
+    return supervised([&] { return layer.empty() ? doctor(subject, options) : dump(subject, layer, options); });
   if (*explainCommand) return *markdown ? printRuleReference() : explain(subject);
   std::cerr << app.help();
   return Failure;
@@ -187,16 +213,9 @@ int run(int argc, char** argv) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  try {
+  return reportingFailures([&] {
     worker::fitAllocatorToLimit();
     worker::useLargeStacks();
-    const int status = std::async(std::launch::async, run, argc, argv).get();
-    if (std::cout.flush()) return status;
-    std::cerr << "mpils: the output could not be written\n";
-  } catch (const std::bad_alloc&) {
-    std::cerr << "mpils: " << worker::describeLackOfMemory(SIZE_MAX) << '\n';
-  } catch (const std::exception& error) {
-    std::cerr << "mpils: " << error.what() << '\n';
-  }
-  return Failure;
+    return std::async(std::launch::async, run, argc, argv).get();
+  });
 }

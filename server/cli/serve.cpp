@@ -1,4 +1,4 @@
-#include <unistd.h>
+#include <fcntl.h>
 
 #include "server/cli/commands.h"
 #include "server/lsp/log.h"
@@ -6,12 +6,11 @@
 
 namespace mpils::cli {
 
-ExitStatus serve(workspace::Options options) {
-  if (isatty(STDIN_FILENO) != 0) lsp::logInfo("this is a language server for editors to start; try `mpils check PATH`");
+ExitStatus serve(workspace::Options options, int socket) {
   options.isInteractive = true;
   // The background leaves a core to the file being typed in.
   options.jobs = std::max(options.jobs, 2U) - 1;
-  protocol::Transport transport(STDIN_FILENO, STDOUT_FILENO);
+  protocol::Transport transport(socket, fcntl(socket, F_DUPFD_CLOEXEC, 0));
   protocol::Endpoint endpoint(transport, [](const std::string& complaint) { lsp::logWarning(complaint); });
   lsp::Session session(endpoint, options);
   // LSP asks for status 1 if the client leaves without a shutdown.

@@ -46,7 +46,7 @@ bool asksToRewrite(const Json& params) {
 Language languageAt(const ide::Snapshot& snapshot, const Location& place) {
   for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
     for (const ir::Function* function : analysis->context().program.functions) {
-      if (function->location.path == place.path) return function->language;
+      if (analysis->context().program.locate(*function).path == place.path) return function->language;
     }
   }
   return snapshot.project->workspace().requestFor(place.path, {}).language;
@@ -74,12 +74,8 @@ void Actions::list(const Json& params, const protocol::Reply& reply) {
   const auto [path, document] = state_.documentOf(params);
   const auto range = params.at("range").get<protocol::Range>();
   if (!document) return reply(Json::array());
-  const auto isAsked = [&, &text = *document->text](const Finding& fault) {
-    const protocol::Lines lines(text.bytes(), state_.client.encoding);
-    return isNear(fault, text, lines.offsetOf(range.start), lines.offsetOf(range.end));
-  };
-  // A finding that is on show, early or from an older text, has its fixes only once the analysis has ended.
-  if (!document->isAnalysed() && (namesOurDiagnostic(params) || std::ranges::any_of(document->firstFaults, isAsked)))
+  // A finding that is on show from an older text has its fixes only once the analysis has ended.
+  if (!document->isAnalysed() && namesOurDiagnostic(params))
     return document->postponed.push_back([this, params, reply] { list(params, reply); });
   const Json only = params.value("/context/only"_json_pointer, Json());
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "analysis/base/change.h"
 #include "server/lsp/log.h"
 
 namespace mpils::lsp {
@@ -14,18 +13,6 @@ using protocol::Json;
 constexpr std::chrono::milliseconds typingPause(200);
 constexpr int warningMessage = 2;
 constexpr int informationSeverity = 3;
-
-/// The findings in `path` that the change doesn't touch, where they are now.
-std::vector<Finding> survivors(std::vector<Finding> findings, Name path, const Change& change) {
-  std::erase_if(findings, [&](const Finding& finding) { return change.touches(finding.location); });
-  for (Finding& finding : findings) {
-    finding.location = change.moved(finding.location);
-    for (Related& related : finding.related) {
-      if (related.location.path == path) related.location = change.moved(related.location);
-    }
-  }
-  return findings;
-}
 
 }  // namespace
 
@@ -71,29 +58,7 @@ void Publisher::accept(const Result& result) {
   if (state_.client.wantsInlayHints && state_.client.refreshesInlayHints)
     endpoint_.request("workspace/inlayHint/refresh", {});
   askModel(result.path, document);
-  document.firstFaults.clear();
   for (const auto& request : std::exchange(document.postponed, {})) request();
-}
-
-void Publisher::acceptFirstFaults(Name path, const Text& text, std::vector<Finding> faults) {
-  const auto found = state_.documents.find(path);
-  if (found == state_.documents.end() || state_.client.pullsDiagnostics) return;
-  Document& document = found->second;
-  if (document.text != text || document.isAnalysed() || !document.snapshot) return;
-  std::vector<Finding> shown =
-      survivors(document.report.findings, path, changeBetween(document.analysedText->bytes(), text->bytes()));
-  std::erase_if(
-      faults, [&](const Finding& fault) { return std::ranges::count(shown, fault.location, &Finding::location) > 0; });
-  if (faults.empty()) return;
-  shown.insert(shown.end(), faults.begin(), faults.end());
-  document.firstFaults = std::move(faults);
-
-  Converter converter(state_, std::make_shared<Files>(*document.snapshot->files, Buffers{{path, text}}));
-  Json diagnostics = Json::array();
-  for (const Finding& finding : shown) diagnostics.push_back(converter.diagnosticOf(finding));
-  measurements_.rankHints(path, text, diagnostics);
-  endpoint_.notify("textDocument/publishDiagnostics",
-                   {{"uri", document.uri}, {"version", document.version}, {"diagnostics", diagnostics}});
 }
 
 void Publisher::republish() {

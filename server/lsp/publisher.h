@@ -18,8 +18,6 @@ class Publisher {
   Publisher(protocol::Endpoint& endpoint, State& state, model::Assistant& assistant, const Measurements& measurements);
 
   void accept(const Result& result);
-  /// Shows new faults at once, beside those earlier findings that the edit has only moved.
-  void acceptFirstFaults(Name path, const Text& text, std::vector<Finding> faults);
   /// The findings are the same, but their measured costs may not be.
   void republish();
   /// The document has just been removed from the state.

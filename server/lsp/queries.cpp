@@ -1,7 +1,6 @@
 #include "server/lsp/queries.h"
 
 #include "analysis/base/paths.h"
-#include "analysis/base/worker/guard.h"
 #include "analysis/ide/features/arguments.h"
 #include "analysis/ide/features/loops.h"
 #include "analysis/ide/features/navigation.h"
@@ -139,9 +138,7 @@ void Queries::ask(Answer answer, const Json& params, const protocol::Reply& repl
   if (!place) return reply(nullptr);
   lookups_.submit({}, [answer, place = std::move(*place), reply](const std::stop_token&) mutable {
     if (reply.cancellation().stop_requested()) return;
-    Json result;
-    worker::runGuarded([&] { result = answer(place); });
-    reply(std::move(result));
+    reply(answer(place));
   });
 }
 
@@ -152,8 +149,7 @@ void Queries::hover(const Json& params, const protocol::Reply& reply) {
   lookups_.submit({}, [this, path, text = document->text, cursor, place = placeOf(path, *document, cursor),
                        readsMarkdown = state_.client.readsMarkdown, reply](const std::stop_token& stop) mutable {
     if (reply.cancellation().stop_requested()) return;
-    std::optional<Hover> facts;
-    if (place) worker::runGuarded([&] { facts = hoverAt(*place); });
+    const std::optional<Hover> facts = place ? hoverAt(*place) : std::nullopt;
     const std::string figures = measurements_.hoverAt(path, *text, cursor, facts.has_value(), stop);
     Json result = hoverOf(facts ? facts->markdown : "", figures, readsMarkdown);
     if (facts && place->isCurrent) result["range"] = place->converter.rangeOf(facts->range);

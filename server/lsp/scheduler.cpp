@@ -3,6 +3,7 @@
 #include <boost/scope/defer.hpp>
 #include <utility>
 
+#include "analysis/store/tally.h"
 #include "server/lsp/log.h"
 
 namespace mpils::lsp {
@@ -95,8 +96,8 @@ void Scheduler::analyse(Name path, const std::stop_token& stop) {
   if (!request) return;
   request->stop = stop;
   Result result{.path = path, .text = request->buffers.at(path)};
-  request->onFirstFaults = std::bind_front(callbacks_.onFirstFaults, path, result.text);
   const auto start = std::chrono::steady_clock::now();
+  const store::Tally before = store::tally();
   try {
     result.snapshot = driver_.analyse(*request);
     if (!result.snapshot) return;
@@ -104,7 +105,8 @@ void Scheduler::analyse(Name path, const std::stop_token& stop) {
     result.failure = error.what();
   }
   const auto time = std::chrono::duration_cast<std::chrono::milliseconds>(std::chrono::steady_clock::now() - start);
-  logDebug("analysed " + path.str() + " in " + std::to_string(time.count()) + " ms");
+  logDebug("analysed " + path.str() + " in " + std::to_string(time.count()) +
+           " ms: " + store::describe(store::tally() - before));
   callbacks_.onResult(result);
   record(result, *request);
 }

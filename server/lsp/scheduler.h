@@ -23,8 +23,6 @@ class Scheduler {
  public:
   struct Callbacks {
     std::function<void(Result)> onResult;
-    /// See driver::Request::onFirstFaults. A Result follows, unless the text changes first.
-    std::function<void(Name path, Text text, std::vector<Finding>)> onFirstFaults;
     std::function<void(size_t done, size_t total)> onIndexProgress;
     std::function<void()> onIndexEnd;
   };

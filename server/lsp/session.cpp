@@ -1,34 +1,17 @@
 #include "server/lsp/session.h"
 
 #include "analysis/base/paths.h"
+#include "protocol/documents.h"
 #include "server/lsp/file_events.h"
 #include "server/lsp/log.h"
-#include "server/lsp/process_watch.h"
 
 namespace mpils::lsp {
 namespace {
 
-using protocol::Encoding;
+using protocol::at;
 using protocol::Json;
 
 constexpr int incrementalSync = 2;
-/// In the order of Encoding.
-constexpr std::array<std::string_view, 3> encodingNames{"utf-8", "utf-16", "utf-32"};
-
-/// Null where the client said nothing.
-const Json& at(const Json& root, const char* pointer) {
-  static const Json nothing;
-  const Json::json_pointer path(pointer);
-  return root.contains(path) ? root[path] : nothing;
-}
-
-Encoding chosenEncoding(const Json& offered) {
-  for (const Json& name : offered) {
-    const auto* known = std::ranges::find(encodingNames, name.is_string() ? name.get<std::string>() : "");
-    if (known != encodingNames.end()) return static_cast<Encoding>(known - encodingNames.begin());
-  }
-  return Encoding::Utf16;
-}
 
 Client clientOf(const Json& params) {
   const auto can = [&](const char* pointer) { return at(at(params, "/capabilities"), pointer) == true; };
@@ -36,7 +19,7 @@ Client clientOf(const Json& params) {
   // A client that can do both would show each finding twice, and only pushing reaches files that aren't open.
   const bool prefersPull = at(params, "/initializationOptions/pullDiagnostics") == true ||
                            at(params, "/capabilities/textDocument/publishDiagnostics").is_null();
-  return {.encoding = chosenEncoding(at(params, "/capabilities/general/positionEncodings")),
+  return {.encoding = protocol::chosenEncoding(params),
           .readsMarkdown = std::count(formats.begin(), formats.end(), Json("markdown")) > 0,
           .takesVersionedEdits = can("/workspace/workspaceEdit/documentChanges"),
           .showsDisabledActions = can("/textDocument/codeAction/disabledSupport"),
@@ -48,7 +31,7 @@ Client clientOf(const Json& params) {
 }
 
 Json capabilitiesFor(const Client& client) {
-  Json capabilities{{"positionEncoding", encodingNames.at(static_cast<size_t>(client.encoding))},
+  Json capabilities{{"positionEncoding", protocol::encodingNames.at(static_cast<size_t>(client.encoding))},
                     {"textDocumentSync", {{"openClose", true}, {"change", incrementalSync}, {"save", true}}},
                     {"hoverProvider", true},
                     {"definitionProvider", true},
@@ -130,10 +113,6 @@ std::shared_ptr<const ide::Snapshot> Session::analyse(const ide::Request& reques
 
 Scheduler::Callbacks Session::schedulerCallbacks() {
   return {.onResult = [this](const Result& result) { endpoint_.post([this, result] { publisher_.accept(result); }); },
-          .onFirstFaults =
-              [this](Name path, const Text& text, const std::vector<Finding>& faults) {
-                endpoint_.post([this, path, text, faults] { publisher_.acceptFirstFaults(path, text, faults); });
-              },
           .onIndexProgress =
               [this](size_t done, size_t total) {
                 endpoint_.post([this, done, total] { publisher_.indexProgress(done, total); });
@@ -152,8 +131,6 @@ void Session::initialize(const Json& params, const protocol::Reply& reply) {
   if (roots_.empty()) addRoot(roots_, at(params, "/rootUri"));
   scheduler_.setRoots(roots_);
   measurements_.setRoots(roots_);
-  if (const Json& editor = at(params, "/processId"); editor.is_number_integer())
-    editorWatch_ = watchProcess(editor.get<int64_t>(), [this] { endpoint_.abandon(); });
   reply({{"capabilities", capabilitiesFor(state_.client)},
          {"serverInfo", {{"name", "mpils"}, {"version", MPILS_VERSION}}}});
 }
@@ -203,20 +180,8 @@ void Session::change(const Json& params) {
   const auto [path, document] = state_.documentOf(params);
   if (!document) return;
   const auto version = params.at("textDocument").at("version").get<int64_t>();
-  std::string text = document->text->bytes();
-  for (const Json& change : params.at("contentChanges")) {
-    size_t begin = 0;
-    size_t end = text.size();
-    if (const Json& where = at(change, "/range"); !where.is_null()) {
-      const auto range = where.get<protocol::Range>();
-      const protocol::Lines lines(text, state_.client.encoding);
-      begin = lines.offsetOf(range.start);
-      end = lines.offsetOf(range.end);
-    }
-    text.replace(begin, end - begin, change.at("text").get_ref<const std::string&>());
-  }
+  std::string text = protocol::changed(document->text->bytes(), params.at("contentChanges"), state_.client.encoding);
   document->version = version;
-  document->firstFaults.clear();
   document->text = std::make_shared<SourceText>(std::move(text));
   scheduler_.update(path, document->text);
 }

@@ -38,7 +38,6 @@ class Session {
   Scheduler scheduler_;
   Actions actions_;
   Queries queries_;
-  std::jthread editorWatch_;
 };
 
 }  // namespace mpils::lsp

@@ -37,8 +37,7 @@ struct Document {
   Text analysedText;
   std::shared_ptr<const ide::Snapshot> snapshot;  ///< Null before the first, and after a failure.
   ide::FileReport report;                         ///< With the model's findings, once they have come.
-  /// Shown for the current text while its analysis goes on, and the requests about them that wait for its end.
-  std::vector<Finding> firstFaults;
+  /// The requests that wait for the analysis of the current text.
   std::vector<std::function<void()>> postponed;
 
   bool isAnalysed() const { return analysedText == text; }

@@ -103,13 +103,13 @@ int Editor::awaitEnd() {
   return test::waitFor(std::exchange(process_, 0));
 }
 
-std::vector<pid_t> Editor::workers() const {
-  std::vector<pid_t> workers;
-  for (const auto& task : std::filesystem::directory_iterator("/proc/" + std::to_string(process_) + "/task")) {
+std::vector<pid_t> Editor::childrenOf(pid_t parent) {
+  std::vector<pid_t> found;
+  for (const auto& task : std::filesystem::directory_iterator("/proc/" + std::to_string(parent) + "/task")) {
     std::istringstream children(readFile(task.path() / "children"));
-    for (pid_t child = 0; children >> child;) workers.push_back(child);
+    for (pid_t child = 0; children >> child;) found.push_back(child);
   }
-  return workers;
+  return found;
 }
 
 std::string Editor::uri(const std::string& name) const { return protocol::uriOf(scratch_.path(name)); }

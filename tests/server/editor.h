@@ -47,7 +47,11 @@ class Editor {
   /// Waits for the server to end by itself, with its input still open, and returns the exit status.
   int awaitEnd();
   pid_t process() const { return process_; }
-  std::vector<pid_t> workers() const;
+  static std::vector<pid_t> childrenOf(pid_t parent);
+  /// The process that holds the session and analyses.
+  pid_t analyser() const { return childrenOf(process_).at(0); }
+  /// Those for Clang, Flang and the model.
+  std::vector<pid_t> workers() const { return childrenOf(analyser()); }
 
   void open(const std::string& name);
   /// Changes the first `old` in the buffer, not on disk.

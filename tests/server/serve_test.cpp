@@ -119,6 +119,27 @@ TEST_CASE("Bad messages, bursts and killed workers leave the server working") {
   CHECK(kill(worker, 0) != 0);
 }
 
+TEST_CASE("A crash of the analysis fails its requests, and the session goes on with the unsaved text") {
+  Editor editor({{{"main.c", matchedPair}}});
+  editor.open("main.c");
+  editor.replace("main.c", "7 + 0", "/* é🚀 */ 7 + 1");
+  CHECK(hasAlarm(editor.diagnostics("main.c")));
+
+  const pid_t analyser = editor.analyser();
+  kill(analyser, SIGSTOP);
+  const int lost = editor.send("textDocument/inlayHint", {{"textDocument", {{"uri", editor.uri("main.c")}}}});
+  editor.replace("main.c", "+ 1", "+ 2");
+  kill(analyser, SIGSEGV);
+  kill(analyser, SIGCONT);
+  CHECK(editor.response(lost).contains("id"));
+  CHECK(hasAlarm(editor.diagnostics("main.c")));
+  CHECK(editor.analyser() != analyser);
+  editor.replace("main.c", "+ 2", "");
+  CHECK(editor.diagnostics("main.c") == Json::array());
+  CHECK(editor.request("shutdown", nullptr).contains("result"));
+  CHECK(editor.exit() == 0);
+}
+
 TEST_CASE("Requests don't wait for the analysis, and can be cancelled") {
   Editor editor({{{"main.c", matchedPair}}, R"({"textDocument": {"diagnostic": {}}})"});
   const Json document{{"textDocument", {{"uri", editor.uri("main.c")}}}};

@@ -104,7 +104,7 @@ std::string Checked::notes() const {
   return result;
 }
 
-std::string Checked::troubles() const {
+std::string Checked::otherNotes() const {
   std::string result;
   std::istringstream lines(notes());
   for (std::string line; std::getline(lines, line);)

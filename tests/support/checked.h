@@ -42,7 +42,7 @@ class Checked {
   /// Why the analysis was partial, a line each. Empty if it was complete.
   std::string notes() const;
   /// The notes other than those on unchecked calls.
-  std::string troubles() const;
+  std::string otherNotes() const;
 
   /// The verified fixes of `finding(rule)`.
   std::vector<Fix> fixes(const std::string& rule) const;

@@ -70,7 +70,7 @@ bool hasEffects(const ir::Expr& expr) {
 BodyLowering::BodyLowering(UnitLowering& unit, const DeclaratorDecl& owner)
     : unit_(unit), context_(unit.context), owner_(owner) {
   const SourceRange range = rangeOfDefinition(owner);
-  const Location& place = function_.location = unit.sources.locate(range);
+  const Location& place = place_ = unit.sources.locate(range);
   text_ = unit.sources.textAround(range.getBegin());
   function_.language = unit.isCxx ? Language::Cxx : Language::C;
   function_.binding = unit.result.seesMpi ? ir::Binding::C : ir::Binding::None;
@@ -83,7 +83,7 @@ BodyLowering::BodyLowering(UnitLowering& unit, const DeclaratorDecl& owner)
   }
 }
 
-ir::Function BodyLowering::lowerFunction(const FunctionDecl& function, Name name) && {
+ir::PlacedFunction BodyLowering::lowerFunction(const FunctionDecl& function, Name name) && {
   function_.name = name;
   function_.displayName = Name(unit_.displayName(function));
   function_.nameSpan = here_.span;
@@ -114,8 +114,8 @@ ir::Function BodyLowering::lowerFunction(const FunctionDecl& function, Name name
   here_ = {{function_.bodySpan.end, function_.bodySpan.end}, true};
   if (isInDestructor_) destroyParts(*method->getParent(), function_.body);
   finishFunction();
-  if (!function_.hasErrors && errors_.empty()) unit_.result.soundRanges.push_back(function_.location);
-  return std::move(function_);
+  if (!function_.hasErrors && errors_.empty()) unit_.result.soundRanges.push_back(place_);
+  return {ir::intern(std::move(function_)), place_};
 }
 
 void BodyLowering::addParameters(const FunctionDecl& function) {
@@ -147,7 +147,7 @@ ir::Global BodyLowering::lowerGlobal(const VarDecl& global, Name name) && {
   ir::Global lowered{.name = name,
                      .displayName = Name(identifierOf(global)),
                      .type = lower(type),
-                     .location = function_.location,
+                     .location = place_,
                      .isConstant = type.isConstant(context_),
                      .isVolatile = context_.getBaseElementType(type).isVolatileQualified()};
   const Expr* value = global.getAnyInitializer();
@@ -185,7 +185,7 @@ size_t BodyLowering::addLocal(const VarDecl& variable) {
 
 ir::Expr BodyLowering::temporary(ir::Type type) {
   if (isGlobalInitialiser_) {
-    const Location& place = function_.location;
+    const Location& place = place_;
     const Name name(unit_.linkName(cast<VarDecl>(owner_)).str() + "#temporary" + std::to_string(temporaries_.size()));
     temporaries_.push_back(0);
     if (unit_.claim(name)) unit_.result.unit.globals.push_back({.name = name, .type = type, .location = place});
@@ -197,7 +197,7 @@ ir::Expr BodyLowering::temporary(ir::Type type) {
 }
 
 BodyLowering::Position BodyLowering::positionOf(SourceRange range, SourceLocation anchor) {
-  const Location& whole = function_.location;
+  const Location& whole = place_;
   SourceMap& sources = unit_.sources;
   Location place = sources.locateIn(whole.path, range.getBegin());
   const auto include = [&](SourceLocation token) {

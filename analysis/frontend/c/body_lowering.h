@@ -42,7 +42,7 @@ class BodyLowering {
  public:
   BodyLowering(UnitLowering& unit, const clang::DeclaratorDecl& owner);
 
-  ir::Function lowerFunction(const clang::FunctionDecl& function, Name name) &&;
+  ir::PlacedFunction lowerFunction(const clang::FunctionDecl& function, Name name) &&;
   ir::Global lowerGlobal(const clang::VarDecl& global, Name name) &&;
 
  private:
@@ -233,8 +233,9 @@ class BodyLowering {
   UnitLowering& unit_;
   clang::ASTContext& context_;
   const clang::DeclaratorDecl& owner_;
-  ir::Function function_;  ///< For a global, only its location counts.
-  llvm::StringRef text_;   ///< Of the whole file.
+  ir::Function function_;
+  Location place_;        ///< Of the function or global.
+  llvm::StringRef text_;  ///< Of the whole file.
   Position here_;
   int depth_ = 0;
   int deepest_ = 0;

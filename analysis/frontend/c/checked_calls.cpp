@@ -128,9 +128,9 @@ void unwrap(std::vector<Stmt>& body) {
 void unwrapCheckedCalls(ir::Unit& unit) {
   for (auto& function : unit.functions) {
     if (!hasCheckedCall(function->body)) continue;
-    auto copy = std::make_shared<ir::Function>(*function);
-    unwrap(copy->body);
-    function = std::move(copy);
+    ir::Function copy = *function;
+    unwrap(copy.body);
+    function.function = ir::intern(std::move(copy));
   }
 }
 

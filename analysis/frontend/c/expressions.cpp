@@ -51,8 +51,7 @@ void BodyLowering::markWritten(ir::Expr& lowered, const Expr& source) {
                                (lowered.kind == Kind::MpiConstant || isPlainArithmetic(lowered)) &&
                                unit_.sources.isWholeExpansion(source.getSourceRange());
   if (isMacroConstant) {
-    const StringRef spelling =
-        text_.substr(function_.location.begin + here_.span.begin, here_.span.end - here_.span.begin);
+    const StringRef spelling = text_.substr(place_.begin + here_.span.begin, here_.span.end - here_.span.begin);
     if (lowered.kind != Kind::MpiConstant && lowered.kind != Kind::Integer) {
       if (MaybeExpr folded = fold(source)) lowered = std::move(*folded);
     }
@@ -174,7 +173,7 @@ MaybeExpr BodyLowering::lowerLiteral(const Expr& expr) {
   if (const auto* literal = dyn_cast<IntegerLiteral>(&expr)) {
     const mpi::Constant* constant = unit_.sources.constantAt(literal->getLocation());
     if (!constant && unit_.sources.isMadeByPreprocessor(literal->getLocation())) {
-      unit_.result.lineNumbers.push_back(function_.locate(here_.span));
+      unit_.result.lineNumbers.push_back(ir::locate(place_, here_.span));
     }
     if (!constant) return integer(literal->getValue().getLimitedValue(), type);
     return mpiConstant(*constant);
@@ -265,7 +264,7 @@ ir::Expr BodyLowering::lowerVariable(const VarDecl& variable, const Expr& use) {
 ir::Expr BodyLowering::lowerFunctionReference(const FunctionDecl& function) {
   const ir::Type type = ir::pointerTo(lower(function.getType()));
   if (const mpi::Routine* routine = isa<CXXMethodDecl>(function) ? nullptr : routineNamed(identifierOf(function))) {
-    unit_.result.hiddenCalls.push_back({.routine = routine->id, .location = function_.locate(here_.span)});
+    unit_.result.hiddenCalls.push_back({.routine = routine->id, .location = ir::locate(place_, here_.span)});
     return unknown(type, {}, Name(routine->name));
   }
   return node(Kind::FunctionRef, type, {}, unit_.use(function));

@@ -25,7 +25,7 @@ const FunctionDecl* soleCandidate(const Expr& callee) {
 }  // namespace
 
 ir::Expr BodyLowering::lowerUndeclaredName() {
-  const StringRef text = text_.substr(function_.location.begin + here_.span.begin, here_.span.end - here_.span.begin);
+  const StringRef text = text_.substr(place_.begin + here_.span.begin, here_.span.end - here_.span.begin);
   if (!isValidAsciiIdentifier(text)) return unknown({});
   if (text == "true" || text == "false") return integer(text == "true", unit_.intType);
   if (text == "NULL" || text == "nullptr") return integer(0, ir::pointerTo(unit_.voidType));
@@ -45,7 +45,7 @@ MaybeExpr BodyLowering::lowerFaultyOperation(ArrayRef<const Expr*> parts) {
   const ir::Span span = positionOf(first.getSourceRange(), {}).span;
   if (here_.fromMacro || parts.size() > 2 || span.begin != here_.span.begin) return std::nullopt;
   const int32_t end = parts.size() == 2 ? positionOf(parts[1]->getSourceRange(), {}).span.begin : here_.span.end;
-  StringRef between = text_.slice(function_.location.begin + span.end, function_.location.begin + end).trim();
+  StringRef between = text_.slice(place_.begin + span.end, place_.begin + end).trim();
   if (parts.size() == 1) {
     const bool isArrow = between.consume_front("->");
     const bool isAccess = (isArrow || between.consume_front(".")) && isValidAsciiIdentifier(between);
@@ -124,7 +124,7 @@ ir::Expr BodyLowering::lowerRecovery(const RecoveryExpr& recovery) {
     ir::Expr call = lowerMpiCall(*routine, first, parts.drop_front());
     // An argument that didn't parse is dropped, and the others no longer line up with the parameters.
     if (!function_.hasErrors || parts.size() - 1 == routine->parameters.size()) return call;
-    unit_.result.hiddenCalls.push_back({.routine = routine->id, .location = function_.locate(here_.span)});
+    unit_.result.hiddenCalls.push_back({.routine = routine->id, .location = ir::locate(place_, here_.span)});
     std::erase_if(call.operands, [](const ir::Expr& operand) { return operand.kind == Kind::Absent; });
     for (ir::Expr& operand : call.operands) operand.isConstAddress = false;
     return unknown(call.type, std::move(call.operands));

@@ -23,7 +23,7 @@ bool hasErrorIn(const Lowered& lowered, Name path) {
 }
 
 void addLostCalls(Lowered& lowered, Name path, const Outline& outline) {
-  const auto isCut = [&](const auto& function) { return function->hasErrors && function->location.path == path; };
+  const auto isCut = [&](const auto& function) { return function->hasErrors && function.location.path == path; };
   const bool mayHaveLost = hasErrorIn(lowered, path) || std::ranges::any_of(lowered.unit.functions, isCut);
   for (const Outline::Call& call : outline.mpiCalls) {
     const Location place{path, call.begin, call.end};
@@ -38,7 +38,7 @@ void addLostCalls(Lowered& lowered, Name path, const Outline& outline) {
 
 bool hasCallsInUnusedTemplates(const Lowered& lowered, const Outline& outline) {
   std::vector<Location> accountedFor = lowered.inactiveRanges;
-  for (const auto& function : lowered.unit.functions) accountedFor.push_back(function->location);
+  for (const auto& function : lowered.unit.functions) accountedFor.push_back(function.location);
   return std::ranges::any_of(outline.mpiCalls, [&](const Outline::Call& call) {
     const Location place{lowered.unit.path, call.begin, call.end};
     return isWithin(lowered.templates, place) && !isWithin(accountedFor, place);
@@ -135,7 +135,7 @@ ir::Unit finishUnit(Lowered lowered, const std::map<Name, Outline>& outlines) {
   unit.errorCount = lowered.errors.size();
   sortUnique(unit.lostCalls,
              [](const ir::LostCall& call) { return std::pair(call.location.path, call.location.begin); });
-  sortUnique(unit.functions, [](const auto& function) { return std::pair(function->location, function->name); });
+  sortUnique(unit.functions, [](const auto& function) { return std::pair(function.location, function->name); });
   // Globals are initialised in order: those of headers first.
   sortUnique(unit.globals, [&](const ir::Global& global) {
     return std::tuple(global.location.path == unit.path, global.location, global.name);

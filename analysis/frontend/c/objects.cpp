@@ -153,7 +153,6 @@ ir::Expr BodyLowering::forEachElement(const std::string& purpose, ir::Expr first
     function = {.name = name,
                 .displayName = Name(purpose),
                 .language = Language::Cxx,
-                .location = {unit_.result.unit.path, 0, 0},
                 .returnType = result,
                 .parameterCount = 3};
     loop.here_ = {{}, true};
@@ -171,7 +170,7 @@ ir::Expr BodyLowering::forEachElement(const std::string& purpose, ir::Expr first
     function.body.push_back(std::move(repeat));
     function.body.push_back(loop.statement(ir::StmtKind::Return, listOf(loop.local(2))));
     loop.finishFunction();
-    unit_.add(std::move(function));
+    unit_.add({ir::intern(std::move(function)), {unit_.result.unit.path, 0, 0}});
   }
   return node(Kind::Call, result, listOf(std::move(first), convert(std::move(count), unit_.sizeType), std::move(extra)),
               name);

@@ -30,7 +30,7 @@ BodyReuse::BodyReuse(const PreviousParse& previous, std::string_view text)
     : previous_(previous), change_(changeBetween(previous.text, text)), hollowText_(text) {
   const ir::Unit& unit = previous.lowered.unit;
   if (previous.lowered.hasErrorsInInstances ||
-      std::ranges::any_of(unit.functions, isNamedByPlace, &ir::Function::name) ||
+      std::ranges::any_of(unit.functions, isNamedByPlace, [](const auto& function) { return function->name; }) ||
       std::ranges::any_of(unit.records, isNamedByPlace, &ir::Record::name)) {
     return;
   }
@@ -40,9 +40,9 @@ BodyReuse::BodyReuse(const PreviousParse& previous, std::string_view text)
   const bool linesMoved = std::ranges::count(std::string_view(previous.text).substr(change_.begin, removed), '\n') !=
                           std::ranges::count(text.substr(change_.begin, removed + change_.growth), '\n');
   for (const auto& function : unit.functions) {
-    if (!isReusable(*function, linesMoved)) continue;
-    reusable_[moved(function->locate(function->nameSpan)).begin] = function.get();
-    hollow(moved(function->locate(function->bodySpan)));
+    if (!isReusable(function, linesMoved)) continue;
+    reusable_[moved(function.locate(function->nameSpan)).begin] = &function;
+    hollow(moved(function.locate(function->bodySpan)));
   }
 }
 
@@ -59,25 +59,25 @@ void BodyReuse::hollow(const Location& body) {
       [](char each) { return each != '\n' && each != '\r'; }, ' ');
 }
 
-const ir::Function* BodyReuse::findEdited(std::string_view text) const {
+const ir::PlacedFunction* BodyReuse::findEdited(std::string_view text) const {
   const Lowered& lowered = previous_.lowered;
   for (const auto& function : lowered.unit.functions) {
-    const Location body = function->locate(function->bodySpan);
+    const Location body = function.locate(function->bodySpan);
     if (!lowered.selfContained.contains(function->name) ||
         !encloses(body, {lowered.unit.path, change_.begin, change_.end}))
       continue;
     const size_t length = body.end - body.begin;
     const bool isSafe = !changesMacros(std::string_view(previous_.text).substr(body.begin, length)) &&
                         !changesMacros(text.substr(body.begin, length + change_.growth));
-    return isSafe ? function.get() : nullptr;
+    return isSafe ? &function : nullptr;
   }
   return nullptr;
 }
 
-bool BodyReuse::isReusable(const ir::Function& function, bool linesMoved) const {
+bool BodyReuse::isReusable(const ir::PlacedFunction& function, bool linesMoved) const {
   const Lowered& lowered = previous_.lowered;
   const Location& place = function.location;
-  if (place.path != lowered.unit.path || &function == edited_ || !lowered.selfContained.contains(function.name))
+  if (place.path != lowered.unit.path || &function == edited_ || !lowered.selfContained.contains(function->name))
     return false;
   const auto isInside = [&](const Location& other) { return other.path == place.path && place.contains(other.begin); };
   if (std::ranges::any_of(lowered.errors, isInside, &ParseError::location)) return false;
@@ -94,11 +94,11 @@ bool BodyReuse::takeOver(uint32_t nameOffset) {
   return found != reusable_.end();
 }
 
-void BodyReuse::carry(const ir::Function& function, Lowered& result) const {
+void BodyReuse::carry(const ir::PlacedFunction& function, Lowered& result) const {
   const Lowered& old = previous_.lowered;
   const Location& place = function.location;
-  if (old.selfContained.contains(function.name)) result.selfContained.insert(function.name);
-  if (!function.hasErrors) result.soundRanges.push_back(moved(place));
+  if (old.selfContained.contains(function->name)) result.selfContained.insert(function->name);
+  if (!function->hasErrors) result.soundRanges.push_back(moved(place));
   for (auto at = old.mpiCallees.lower_bound({place.path, place.begin, 0});
        at != old.mpiCallees.end() && encloses(place, *at); ++at) {
     result.mpiCallees.insert(moved(*at));
@@ -115,23 +115,23 @@ bool BodyReuse::complete(Lowered& result) const {
   if (skipped_.size() != reusable_.size()) return false;
   if (skipped_.empty()) return true;
   const ir::Unit& old = previous_.lowered.unit;
-  const auto isEdited = [&](const auto& function) { return function->location == moved(edited_->location); };
+  const auto isEdited = [&](const auto& function) { return function.location == moved(edited_->location); };
   if (std::ranges::none_of(result.unit.functions, isEdited) || result.guessedTypes != previous_.lowered.guessedTypes)
     return false;
 
-  std::unordered_map<Name, const std::shared_ptr<const ir::Function>*> functions;
+  std::unordered_map<Name, const ir::PlacedFunction*> functions;
   std::unordered_map<Name, const ir::Global*> globals;
   std::unordered_map<Name, const ir::Record*> records;
   std::vector<Name> pending;
   std::set<Location> skippedPlaces;
-  for (const ir::Function* function : skipped_) skippedPlaces.insert(function->location);
+  for (const ir::PlacedFunction* skipped : skipped_) skippedPlaces.insert(skipped->location);
   const auto isInSkipped = [&](const Location& place) {
     const auto after = skippedPlaces.upper_bound({place.path, place.begin, UINT32_MAX});
     return after != skippedPlaces.begin() && encloses(*std::prev(after), place);
   };
   for (const auto& function : old.functions) {
     functions[function->name] = &function;
-    if (isInSkipped(function->location)) pending.push_back(function->name);
+    if (isInSkipped(function.location)) pending.push_back(function->name);
   }
   for (const ir::Global& global : old.globals) {
     globals[global.name] = &global;
@@ -159,15 +159,10 @@ bool BodyReuse::complete(Lowered& result) const {
       follow(ir::mentionsOf(*globals[name]));
       continue;
     }
-    std::shared_ptr<const ir::Function> function = *functions[name];
-    carry(*function, result);
-    follow(ir::mentionsOf(*function));
-    if (moved(function->location) != function->location) {
-      auto copy = std::make_shared<ir::Function>(*function);
-      copy->location = moved(copy->location);
-      function = std::move(copy);
-    }
-    result.unit.functions.push_back(std::move(function));
+    const ir::PlacedFunction& function = *functions[name];
+    carry(function, result);
+    follow(function->contents.mentions);
+    result.unit.functions.push_back({function.function, moved(function.location)});
   }
   return true;
 }

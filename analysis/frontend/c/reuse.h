@@ -29,18 +29,18 @@ class BodyReuse {
   bool complete(Lowered& result) const;
 
  private:
-  const ir::Function* findEdited(std::string_view text) const;
-  bool isReusable(const ir::Function& function, bool linesMoved) const;
+  const ir::PlacedFunction* findEdited(std::string_view text) const;
+  bool isReusable(const ir::PlacedFunction& function, bool linesMoved) const;
   void hollow(const Location& body);
   Location moved(Location place) const;
-  void carry(const ir::Function& function, Lowered& result) const;
+  void carry(const ir::PlacedFunction& function, Lowered& result) const;
 
   const PreviousParse& previous_;
   Change change_;
   std::string hollowText_;
-  const ir::Function* edited_ = nullptr;
-  std::unordered_map<uint32_t, const ir::Function*> reusable_;
-  std::vector<const ir::Function*> skipped_;
+  const ir::PlacedFunction* edited_ = nullptr;
+  std::unordered_map<uint32_t, const ir::PlacedFunction*> reusable_;
+  std::vector<const ir::PlacedFunction*> skipped_;
 };
 
 }  // namespace mpils::frontend

@@ -52,11 +52,11 @@ BodyLowering::Position BodyLowering::positionOf(const Stmt& stmt) {
   position.fromMacro |= stmt.getBeginLoc().isMacroID() && stmt.getEndLoc().isMacroID();
   const Stmt* last = &stmt;
   while (const Stmt* next = trailingStatement(*last)) last = next;
-  const size_t end = function_.location.begin + position.span.end;
+  const size_t end = place_.begin + position.span.end;
   const bool isClosed = isa<CompoundStmt, CXXTryStmt>(last) && !last->getEndLoc().isMacroID();
   if (isClosed || end == 0 || end > text_.size() || text_[end - 1] == ';') return position;
   const size_t next = skipBlanks(text_, end);
-  if (next < function_.location.end && text_[next] == ';') position.span.end += next + 1 - end;
+  if (next < place_.end && text_[next] == ';') position.span.end += next + 1 - end;
   return position;
 }
 
@@ -64,7 +64,7 @@ ir::Span BodyLowering::interiorOf(const Stmt& body) {
   const Position whole = positionOf(body);
   const bool hasBraces = isa<CompoundStmt>(body) && !whole.fromMacro && whole.span.end - whole.span.begin >= 2;
   if (!hasBraces) return whole.span;
-  const bool isClosed = text_[function_.location.begin + whole.span.end - 1] == '}';
+  const bool isClosed = text_[place_.begin + whole.span.end - 1] == '}';
   return {whole.span.begin + 1, whole.span.end - (isClosed ? 1 : 0)};
 }
 
@@ -163,7 +163,7 @@ void BodyLowering::lowerBody(const Stmt* body, Stmts& out) {
     lower(*body, out);
     // Clang leaves an empty statement in place of a bare body that it dropped.
     const ir::Span span = positionOf(*body).span;
-    const bool isDropped = isa<NullStmt>(body) && !text_.substr(function_.location.begin + span.begin).starts_with(";");
+    const bool isDropped = isa<NullStmt>(body) && !text_.substr(place_.begin + span.begin).starts_with(";");
     if (isDropped) addLostCode({span.begin, std::max(span.end, here_.span.end)}, out);
   }
 }
@@ -192,7 +192,7 @@ void BodyLowering::lowerCompound(const CompoundStmt& compound, llvm::function_re
 
 void BodyLowering::addLostCode(ir::Span gap, Stmts& out) {
   if (llvm::none_of(errors_, [&](ir::Span error) { return gap.begin <= error.begin && error.begin < gap.end; })) return;
-  const size_t base = function_.location.begin;
+  const size_t base = place_.begin;
   gap.begin = skipBlanks(text_, base + gap.begin) - base;
   const StringRef lost = text_.slice(base + gap.begin, base + gap.end).rtrim();
   if (lost.empty()) return;
@@ -264,7 +264,7 @@ ir::Expr BodyLowering::lowerStatementExpression(const StmtExpr& expr) {
   for (ir::Expr& each : written) {
     if (each.kind == Kind::MpiCall) {
       unit_.result.hiddenCalls.push_back(
-          {.routine = mpi::RoutineId(each.integer), .location = function_.locate(each.span)});
+          {.routine = mpi::RoutineId(each.integer), .location = ir::locate(place_, each.span)});
     }
     if (each.kind == Kind::Call) operands.push_back(node(Kind::FunctionRef, {}, {}, each.name));
     if (each.kind == Kind::Assign || each.kind == Kind::PostAssign)
@@ -348,7 +348,7 @@ void BodyLowering::lowerStaticLocal(const VarDecl& variable, Stmts& out) {
   const ir::Expr guard = node(Kind::Global, unit_.boolType, {}, Name(name.str() + "#guard"));
   if (unit_.claim(guard.name)) {
     unit_.result.unit.globals.push_back(
-        {.name = guard.name, .type = guard.type, .location = function_.locate(here_.span)});
+        {.name = guard.name, .type = guard.type, .location = ir::locate(place_, here_.span)});
   }
   ir::Expr value = initialiser(*variable.getInit(), variable.getType());
   if (value.kind == Kind::Absent) return;

@@ -87,9 +87,7 @@ void UnitLowering::useOverriders(const CXXRecordDecl& record) {
   for (const auto& [method, overrider] : overridersOf(record)) use(*overrider);
 }
 
-void UnitLowering::add(ir::Function function) {
-  result.unit.functions.push_back(std::make_shared<const ir::Function>(std::move(function)));
-}
+void UnitLowering::add(ir::PlacedFunction function) { result.unit.functions.push_back(std::move(function)); }
 
 void UnitLowering::lowerFunction(const FunctionDecl& function) {
   const Name name = linkName(function);

@@ -43,7 +43,7 @@ class UnitLowering {
   void useOverriders(const clang::CXXRecordDecl& record);
   /// False if the name is taken already.
   bool claim(Name name) { return result.definedNames.insert(name).second; }
-  void add(ir::Function function);
+  void add(ir::PlacedFunction function);
 
   // names.cpp
   Name linkName(const clang::FunctionDecl& function);

@@ -5,6 +5,7 @@
 
 #include "analysis/frontend/fortran/build.h"
 #include "analysis/frontend/fortran/types.h"
+#include "analysis/ir/fold.h"
 #include "analysis/mpi/constant.h"
 
 namespace mpils::fortran {
@@ -15,50 +16,6 @@ using ir::Op;
 using ir::TypeKind;
 
 namespace {
-
-std::optional<int64_t> power(int64_t base, int64_t exponent) {
-  if (exponent < 0 || exponent > 64) return {};
-  int64_t result = 1;
-  while (exponent-- > 0) {
-    if (__builtin_mul_overflow(result, base, &result)) return {};
-  }
-  return result;
-}
-
-std::optional<int64_t> calculate(Op op, int64_t a, int64_t b) {
-  using Result = std::optional<int64_t>;
-  int64_t result = 0;
-  const bool divides = b != 0 && (a != INT64_MIN || b != -1);
-  const bool shifts = a >= 0 && b >= 0 && b < 63;
-  switch (op) {
-    case Op::Add: return __builtin_add_overflow(a, b, &result) ? Result() : result;
-    case Op::Subtract: return __builtin_sub_overflow(a, b, &result) ? Result() : result;
-    case Op::Multiply: return __builtin_mul_overflow(a, b, &result) ? Result() : result;
-    case Op::Divide: return divides ? a / b : Result();
-    case Op::Remainder: return divides ? a % b : Result();
-    case Op::Modulo: return divides ? a % b + (a % b != 0 && (a < 0) != (b < 0) ? b : 0) : Result();
-    case Op::Power: return power(a, b);
-    case Op::Min: return std::min(a, b);
-    case Op::Max: return std::max(a, b);
-    case Op::ShiftLeft: return shifts ? calculate(Op::Multiply, a, int64_t{1} << b) : Result();
-    case Op::ShiftRight: return shifts ? a >> b : Result();
-    case Op::BitAnd: return a & b;
-    case Op::BitOr: return a | b;
-    case Op::BitXor: return a ^ b;
-    case Op::And: return a && b;
-    case Op::Or: return a || b;
-    case Op::Equal: return a == b;
-    case Op::NotEqual: return a != b;
-    case Op::Less: return a < b;
-    case Op::LessEqual: return a <= b;
-    case Op::Greater: return a > b;
-    case Op::GreaterEqual: return a >= b;
-    case Op::Negate: return calculate(Op::Subtract, 0, a);
-    case Op::Not: return !a;
-    case Op::BitNot: return ~a;
-    default: return {};
-  }
-}
 
 bool isWhole(ir::Type type) { return type->kind == TypeKind::Signed || type->kind == TypeKind::Bool; }
 
@@ -93,7 +50,7 @@ std::optional<int64_t> integerValue(const Expr& expr) {
   const auto left = integerValue(first);
   if (!left || expr.kind == ExprKind::Cast) return left;
   const auto right = expr.kind == ExprKind::Binary ? integerValue(expr.operands[1]) : 0;
-  return right ? calculate(expr.op, *left, *right) : std::nullopt;
+  return right ? ir::fold(expr.op, *left, *right) : std::nullopt;
 }
 
 std::optional<int64_t> flatIndex(ir::Type array, std::span<const Expr> subscripts) {

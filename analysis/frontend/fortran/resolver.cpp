@@ -105,17 +105,6 @@ class ImportsHash {
   std::unordered_map<const ParsedFile*, Node> nodes_;
 };
 
-void keepUnchangedFunctions(ir::Unit& unit, const ir::Unit& earlier) {
-  std::unordered_map<Name, std::shared_ptr<const ir::Function>> known;
-  for (const auto& function : earlier.functions) known.emplace(function->name, function);
-  for (auto& function : unit.functions) {
-    const auto same = known.find(function->name);
-    if (same != known.end() && same->second != function && same->second->location == function->location &&
-        *same->second == *function)
-      function = same->second;
-  }
-}
-
 }  // namespace
 
 std::vector<std::shared_ptr<const ir::Unit>> Resolver::resolve(
@@ -138,7 +127,6 @@ std::vector<std::shared_ptr<const ir::Unit>> Resolver::resolve(
       const bool seesTheSame = entry.procedures && entry.importsHash == importsHash;
       auto procedures = std::make_shared<ResolvedProcedures>(seesTheSame ? *entry.procedures : ResolvedProcedures());
       ir::Unit unit = buildUnit(project, *files[i], *procedures);
-      if (entry.unit) keepUnchangedFunctions(unit, *entry.unit);
       entry = {files[i], entry.interfaceHash, importsHash, std::make_shared<const ir::Unit>(std::move(unit)),
                std::move(procedures)};
     }

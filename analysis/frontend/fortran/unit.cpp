@@ -41,10 +41,7 @@ bool definesStatementFunction(Environment& environment, const Stmt& stmt) {
 
 ir::Unit shiftedPart(ir::Unit part, Name path, int64_t distance) {
   for (auto& function : part.functions) {
-    if (function->location.path != path) continue;
-    auto copy = std::make_shared<ir::Function>(*function);
-    copy->location = shifted(copy->location, distance);
-    function = std::move(copy);
+    if (function.location.path == path) function.location = shifted(function.location, distance);
   }
   for (ir::Global& global : part.globals) {
     if (global.location.path == path) global.location = shifted(global.location, distance);
@@ -119,7 +116,7 @@ class UnitBuilder {
     finishProcedures(family);
     for (Draft& member : family) {
       unit_.errorCount += member.environment->undeclaredNames;
-      unit_.functions.push_back(std::make_shared<const ir::Function>(std::move(member.function)));
+      unit_.functions.push_back({ir::intern(std::move(member.function)), member.environment->scope().location});
     }
     return std::move(unit_);
   }
@@ -130,7 +127,6 @@ class UnitBuilder {
                           .displayName = scope.name.empty() ? Name("main") : scope.name,
                           .language = file_.language,
                           .binding = environment.binding(),
-                          .location = scope.location,
                           .nameSpan = scope.nameSpan,
                           .bodySpan = scope.bodySpan,
                           .isMain = scope.kind == ScopeKind::Program,

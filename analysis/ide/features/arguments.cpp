@@ -39,26 +39,32 @@ std::optional<CallText> openCallIn(std::string_view textBefore, bool isFortran) 
   return calls.empty() ? std::nullopt : std::make_optional(calls.back());
 }
 
+void addHints(const SourceText& text, const ir::PlacedFunction& function, const ir::Expr& call,
+              std::vector<ArgumentHint>& hints) {
+  const mpi::Routine& routine = *ir::routineOf(call);
+  for (size_t i = 0; i < std::min(routine.parameters.size(), call.operands.size()); ++i) {
+    const ir::Expr& operand = call.operands[i];
+    const mpi::Parameter& parameter = routine.parameters[i];
+    const Location place = function.locate(operand.span);
+    const std::string_view before = text.slice(function.locate(call.span).begin, place.begin);
+    const bool hasKeyword = before.substr(0, before.find_last_not_of(' ') + 1).ends_with('=');
+    // A handle's name says what it is.
+    const bool isObvious = parameter.type == mpi::ValueType::Handle || parameter.type == mpi::ValueType::Status;
+    if (operand.kind == ir::ExprKind::Absent || before.empty() || hasKeyword || isObvious) continue;
+    const std::string label = std::string(parameter.name) + qualifiersOf(routine, parameter);
+    const std::string_view written = text.slice(place.begin, place.end);
+    if (!boost::iequals(written.substr(written.starts_with('&') ? 1 : 0), label)) hints.push_back({place, label});
+  }
+}
+
 }  // namespace
 
 std::vector<ArgumentHint> argumentHints(const ide::Snapshot& snapshot, Name path) {
   std::vector<ArgumentHint> hints;
   const Text text = snapshot.files->read(path).text;
-  for (const ir::Site& call : mpiCallsIn(snapshot, path)) {
-    if (call.expr->fromMacro) continue;
-    const mpi::Routine& routine = *ir::routineOf(*call.expr);
-    for (size_t i = 0; i < std::min(routine.parameters.size(), call.expr->operands.size()); ++i) {
-      const ir::Expr& operand = call.expr->operands[i];
-      const mpi::Parameter& parameter = routine.parameters[i];
-      const Location place = call.function->locate(operand.span);
-      const std::string_view before = text->slice(call.location().begin, place.begin);
-      const bool hasKeyword = before.substr(0, before.find_last_not_of(' ') + 1).ends_with('=');
-      // A handle's name says what it is.
-      const bool isObvious = parameter.type == mpi::ValueType::Handle || parameter.type == mpi::ValueType::Status;
-      if (operand.kind == ir::ExprKind::Absent || before.empty() || hasKeyword || isObvious) continue;
-      const std::string label = std::string(parameter.name) + qualifiersOf(routine, parameter);
-      const std::string_view written = text->slice(place.begin, place.end);
-      if (!boost::iequals(written.substr(written.starts_with('&') ? 1 : 0), label)) hints.push_back({place, label});
+  for (const ir::PlacedFunction& function : functionsIn(snapshot, path)) {
+    for (const ir::Expr* call : function->contents.mpiCalls) {
+      if (!call->fromMacro) addHints(*text, function, *call, hints);
     }
   }
   return hints;

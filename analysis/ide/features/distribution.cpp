@@ -62,7 +62,9 @@ const flow::Facts* factsFor(const ide::Snapshot& snapshot, Name path) {
   const flow::Facts* found = nullptr;
   for (const auto& analysis : snapshot.analyses) {
     const rules::Context context = analysis->context();
-    const auto isInFile = [&](const ir::Function* function) { return function && function->location.path == path; };
+    const auto isInFile = [&](const ir::Function* function) {
+      return function && context.program.locate(*function).path == path;
+    };
     if (isInFile(context.program.entry)) return &context.facts;
     if (!found && std::ranges::any_of(context.program.functions, isInFile)) found = &context.facts;
   }

@@ -13,9 +13,9 @@ std::optional<Hover> hoverOnUnlinkedLoop(const ide::Snapshot& snapshot, Name pat
   for (const auto& function : source->unit->functions) {
     if (program.functionsByName.emplace(function->name, function.get()).second)
       program.functions.push_back(function.get());
-    if (function->location.path != path) continue;
+    if (function.location.path != path) continue;
     ir::forEachStmt(function->body, [&](const ir::Stmt& stmt) {
-      isNearLoop |= ir::isLoop(stmt) && offset - function->locate(stmt.span).begin < std::string_view("while").size();
+      isNearLoop |= ir::isLoop(stmt) && offset - function.locate(stmt.span).begin < std::string_view("while").size();
     });
   }
   if (!isNearLoop) return std::nullopt;

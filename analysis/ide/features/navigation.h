@@ -14,7 +14,7 @@ std::vector<Location> partnersAt(const ide::Snapshot& snapshot, Name path, uint3
 /// On a variable, wherever a function names it: the MPI calls of that file in which it takes part.
 std::vector<Location> callsSharingVariableAt(const ide::Snapshot& snapshot, Name path, uint32_t offset);
 
-/// The MPI calls written in a file, each once.
-std::vector<ir::Site> mpiCallsIn(const ide::Snapshot& snapshot, Name path);
+/// The functions written in a file, each once, although a header's are in every unit that includes it.
+std::vector<ir::PlacedFunction> functionsIn(const ide::Snapshot& snapshot, Name path);
 
 }  // namespace mpils::features

@@ -38,17 +38,18 @@ inline std::optional<Variable> baseOf(const ir::Site& site) {
 }
 
 /// The variable that is declared or used at an offset of the function's file.
-inline std::optional<Variable> variableAt(const ir::Function& function, uint32_t offset) {
+inline std::optional<Variable> variableAt(const ir::PlacedFunction& placed, uint32_t offset) {
+  const ir::Function& function = *placed;
   for (size_t index = 0; index < function.locals.size(); ++index) {
     const ir::Variable& local = function.locals[index];
-    if (!local.isImplicit && function.locate(local.span).contains(offset)) return localOf(function, index);
+    if (!local.isImplicit && placed.locate(local.span).contains(offset)) return localOf(function, index);
   }
   ir::Site innermost;
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
     const ir::Site site{&function, &expr};
     // The object of a field may share its span, as `this` and a COMMON block do.
     const bool isNew = !innermost || innermost.expr->span != expr.span;
-    if (isNew && !expr.fromMacro && site.location().contains(offset) && variableOf(site)) innermost = site;
+    if (isNew && !expr.fromMacro && placed.locate(expr.span).contains(offset) && variableOf(site)) innermost = site;
   });
   return innermost ? variableOf(innermost) : std::nullopt;
 }

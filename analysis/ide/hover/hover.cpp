@@ -44,20 +44,21 @@ std::optional<Hover> hoverIn(const rules::Context& context, const ir::Function& 
   std::string markdown =
       found.expr->kind == ExprKind::MpiCall ? describeCall(context, found) : describeVariable(context, found);
   if (markdown.empty()) return std::nullopt;
-  return Hover{std::move(markdown), function.locate(name)};
+  return Hover{std::move(markdown), context.program.locate(function, name)};
 }
 
 }  // namespace
 
 std::string lineOf(const rules::Context& context, ir::Site site, ir::Site reader) {
-  return markdown::escape(ir::describeLine(context.program, site.location(), reader.location().path));
+  return markdown::escape(
+      ir::describeLine(context.program, context.program.locate(site), context.program.locate(reader).path));
 }
 
 std::optional<Hover> hoverAt(const rules::Context& context, Name path, uint32_t offset) {
   // Internal procedures, lambdas and the instances of a template share text, so several may hold the offset.
   for (const ir::Function* function : context.program.functions) {
-    if (function->location.path != path || !function->location.contains(offset)) continue;
-    if (auto hover = hoverIn(context, *function, offset - function->location.begin)) return hover;
+    if (context.program.locate(*function).path != path || !context.program.locate(*function).contains(offset)) continue;
+    if (auto hover = hoverIn(context, *function, offset - context.program.locate(*function).begin)) return hover;
   }
   return std::nullopt;
 }

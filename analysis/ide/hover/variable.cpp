@@ -98,11 +98,11 @@ std::string describeVariable(const rules::Context& context, Site place) {
   const Subject subject = subjectOf(facts, place);
   const flow::ArgumentUse use = flow::argumentUseOf(facts, place);
   if (use && !use.parameter) return "";
-  Spread spread = facts.spreadOf(*subject.place.expr);
+  Spread spread = facts.spreadOf(*subject.place.function, *subject.place.expr);
   std::string after;
   if (subject.address) {
-    spread = facts.spreadBefore(*subject.address);
-    after = describeSpread(context, facts.spreadAfter(*subject.address), place);
+    spread = facts.spreadBefore(*place.function, *subject.address);
+    after = describeSpread(context, facts.spreadAfter(*place.function, *subject.address), place);
   }
   std::string state = describeSpread(context, spread, place);
   const bool changes = !after.empty() && after != state;

@@ -4,34 +4,13 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "analysis/ir/fold.h"
 #include "analysis/ranks/machine/memory.h"
 
 namespace mpils::ranks {
 namespace {
 
 using ir::Op;
-
-template <class Number>
-std::optional<bool> compare(Op op, const Number& left, const Number& right) {
-  switch (op) {
-    case Op::Equal: return left == right;
-    case Op::NotEqual: return left != right;
-    case Op::Less: return left < right;
-    case Op::LessEqual: return left <= right;
-    case Op::Greater: return left > right;
-    case Op::GreaterEqual: return left >= right;
-    default: return std::nullopt;
-  }
-}
-
-int64_t integerPower(int64_t base, int64_t exponent) {
-  if (exponent < 0) return base == 1 || base == -1 ? (exponent % 2 == 0 ? 1 : base) : 0;
-  uint64_t result = 1;
-  for (uint64_t factor = base; exponent > 0; exponent /= 2, factor *= factor) {
-    if (exponent % 2 != 0) result *= factor;
-  }
-  return static_cast<int64_t>(result);
-}
 
 std::optional<double> realOperation(Op op, double left, double right) {
   switch (op) {
@@ -85,16 +64,16 @@ std::optional<bool> compareAddresses(Op op, const Value& left, const Value& righ
     const bool areTracked = !left.object->isWild && !right.object->isWild;
     return isEquality && areTracked ? std::optional(op == Op::NotEqual) : std::nullopt;
   }
-  return left.stride == 0 && right.stride == 0 ? compare(op, left.bits, right.bits) : std::nullopt;
+  return left.stride == 0 && right.stride == 0 ? ir::compare(op, left.bits, right.bits) : std::nullopt;
 }
 
 std::optional<bool> compareOthers(Op op, const Value& left, const Value& right) {
   if (left.kind == ValueKind::Text || right.kind == ValueKind::Text) {
     const auto first = textOf(left);
     const auto second = textOf(right);
-    return first && second ? compare(op, *first, *second) : std::nullopt;
+    return first && second ? ir::compare(op, *first, *second) : std::nullopt;
   }
-  if (left.isOpaque() && sameValue(left, right)) return compare(op, 0, 0);
+  if (left.isOpaque() && sameValue(left, right)) return ir::compare(op, 0, 0);
   return compareAddresses(op, left, right);
 }
 
@@ -129,50 +108,27 @@ Value toInteger(const Value& value, ir::Type type) {
     if (!(std::abs(value.asReal()) < largest)) return derive(value, 0);
     return toInteger(Value::integer(static_cast<int64_t>(value.asReal()), value.taints), type);
   }
-  if (!value.isInteger() || type->size <= 0 || type->size >= 8) return value;
-  const auto unused = static_cast<unsigned>(64 - 8 * type->size);
-  const uint64_t shifted = static_cast<uint64_t>(value.bits) << unused;
   Value result = value;
-  result.bits = type->kind == ir::TypeKind::Unsigned ? static_cast<int64_t>(shifted >> unused)
-                                                     : static_cast<int64_t>(shifted) >> unused;
+  if (value.isInteger()) result.bits = wrapped(value.bits, type);
   return result;
 }
 
 }  // namespace
 
-std::optional<int64_t> integerOperation(Op op, int64_t left, int64_t right) {
-  const auto first = static_cast<uint64_t>(left);
-  const auto second = static_cast<uint64_t>(right);
-  const bool divides = op == Op::Divide || op == Op::Remainder || op == Op::Modulo;
-  if (divides && (right == 0 || (right == -1 && left == INT64_MIN))) return std::nullopt;
-  if ((op == Op::ShiftLeft || op == Op::ShiftRight) && (right > 63 || right < -63)) return std::nullopt;
-  switch (op) {
-    case Op::Add: return first + second;
-    case Op::Subtract: return first - second;
-    case Op::Multiply: return first * second;
-    case Op::Divide: return left / right;
-    case Op::Remainder: return left % right;
-    case Op::Modulo: return left % right != 0 && (left < 0) != (right < 0) ? left % right + right : left % right;
-    case Op::Power: return integerPower(left, right);
-    case Op::Min: return std::min(left, right);
-    case Op::Max: return std::max(left, right);
-    case Op::ShiftLeft: return right < 0 ? first >> -right : first << right;
-    case Op::ShiftRight: return right < 0 ? std::nullopt : std::optional(left >> right);
-    case Op::BitAnd: return first & second;
-    case Op::BitOr: return first | second;
-    case Op::BitXor: return first ^ second;
-    case Op::And: return left != 0 && right != 0;
-    case Op::Or: return left != 0 || right != 0;
-    default: return compare(op, left, right);
-  }
+int64_t wrapped(int64_t number, ir::Type type) {
+  if (type->size <= 0 || type->size >= 8) return number;
+  const auto unused = static_cast<unsigned>(64 - 8 * type->size);
+  const uint64_t shifted = static_cast<uint64_t>(number) << unused;
+  return type->kind == ir::TypeKind::Unsigned ? static_cast<int64_t>(shifted >> unused)
+                                              : static_cast<int64_t>(shifted) >> unused;
 }
 
 Value binaryOperation(Op op, const Value& left, const Value& right) {
   const Taints taints = left.taints | right.taints;
   if (left.isInteger() && right.isInteger()) {
-    if (const auto result = integerOperation(op, left.bits, right.bits)) return Value::integer(*result, taints);
+    if (const auto result = ir::foldWrapping(op, left.bits, right.bits)) return Value::integer(result->value, taints);
   } else if (left.isNumber() && right.isNumber()) {
-    if (const auto outcome = compare(op, left.asReal(), right.asReal())) return Value::integer(*outcome, taints);
+    if (const auto outcome = ir::compare(op, left.asReal(), right.asReal())) return Value::integer(*outcome, taints);
     const auto result = realOperation(op, left.asReal(), right.asReal());
     if (result && std::isfinite(*result)) return Value::real(*result, taints);
   }

@@ -9,10 +9,9 @@
 
 namespace mpils::ranks {
 
-/// Empty where the result is undefined, as after a division by zero.
-std::optional<int64_t> integerOperation(ir::Op op, int64_t left, int64_t right);
-
 /// Pointer arithmetic aside. The result has no term over the inputs.
+/// As a variable of that integer type would hold it.
+int64_t wrapped(int64_t number, ir::Type type);
 Value binaryOperation(ir::Op op, const Value& left, const Value& right);
 Value unaryOperation(ir::Op op, const Value& operand);
 Value convert(const Value& value, ir::Type type);

@@ -40,7 +40,7 @@ bool isInOnePiece(const Shape& shape, int64_t elementSize) {
 Value Process::shaped(const Value& place, ir::Type type) {
   if (!isFortranArray(type) || !place.isAddress()) return place;
   Value result = place;
-  if (host_.shapes()[place.detail].dimensions.size() != type->rank) result.detail = host_.shapes().of(type);
+  if (shapes_[place.detail].dimensions.size() != type->rank) result.detail = shapes_.of(type);
   return result;
 }
 
@@ -91,7 +91,7 @@ Dimension Process::section(const Dimension& whole, const Expr& triplet, Value& f
 
 Value Process::subscript(const Value& array, const Expr& expr) {
   const int64_t elementSize = expr.operands[0].type->element->size;
-  const Shape& whole = host_.shapes()[array.isAddress() ? array.detail : 0];
+  const Shape& whole = shapes_[array.isAddress() ? array.detail : 0];
   Shape part;
   Value place = array.plus(0);
   Taints taints = 0;
@@ -114,22 +114,22 @@ Value Process::subscript(const Value& array, const Expr& expr) {
       place = place.plus(*bytes);
     } else {
       const auto limit = dimension.extent ? product(*dimension.extent - 1, dimension.stride) : std::nullopt;
-      place = place.blurred(dimension.stride.value_or(elementSize), limit ? *limit + 1 : 0);
+      place = place.vague(dimension.stride.value_or(elementSize), limit ? *limit + 1 : 0);
     }
   }
   place.taints |= taints & ~taint::computed;
   if (!place.isAddress() || part.dimensions.empty()) return place;
   part.isContiguous = isInOnePiece(part, elementSize);
-  place.detail = host_.shapes().add(part);
+  place.detail = shapes_.add(part);
   return place;
 }
 
 Value Process::anyElement(const Value& array, int64_t elementSize) {
   if (!array.isAddress()) return array;
   Value place = array;
-  for (const Dimension& dimension : host_.shapes()[array.detail].dimensions) {
+  for (const Dimension& dimension : shapes_[array.detail].dimensions) {
     const auto limit = dimension.extent ? product(*dimension.extent - 1, dimension.stride) : std::nullopt;
-    if (limit != 0) place = place.blurred(dimension.stride.value_or(elementSize), limit && *limit > 0 ? *limit + 1 : 0);
+    if (limit != 0) place = place.vague(dimension.stride.value_or(elementSize), limit && *limit > 0 ? *limit + 1 : 0);
   }
   return place;
 }
@@ -137,7 +137,7 @@ Value Process::anyElement(const Value& array, int64_t elementSize) {
 std::optional<std::vector<Value>> Process::elementsOf(const Value& array, ir::Type type) {
   const ir::Type element = type->element;
   if (!array.isExactAddress() || array.detail == 0 || element->size == 0) return std::nullopt;
-  const auto offsets = host_.shapes()[array.detail].offsets(mostElements(type));
+  const auto offsets = shapes_[array.detail].offsets(mostElements(type));
   if (!offsets) return std::nullopt;
   step(offsets->size());
   std::vector<Value> elements;
@@ -154,7 +154,7 @@ std::optional<std::vector<Value>> Process::elementsOf(const Value& array, ir::Ty
 Value Process::makeArray(const std::vector<Value>& elements, ir::Type type, const Value& like) {
   const int64_t width = type->element->size;
   Shape shape;
-  if (like.isAddress()) shape = host_.shapes()[like.detail];
+  if (like.isAddress()) shape = shapes_[like.detail];
   if (shape.elementCount() != std::ssize(elements) || shape.dimensions.empty()) {
     shape.dimensions = {{1, std::ssize(elements)}};
   }
@@ -169,7 +169,7 @@ Value Process::makeArray(const std::vector<Value>& elements, ir::Type type, cons
       memory_.store(array.plus(index * width), width, convert(element, type->element));
     }
   }
-  array.detail = host_.shapes().add(shape);
+  array.detail = shapes_.add(shape);
   return array.as(ValueKind::Aggregate);
 }
 
@@ -232,7 +232,7 @@ Value Process::constructArray(const Expr& list) {
 void Process::assignArray(const Value& place, ir::Type type, const Value& value, ir::Type valueType) {
   const ir::Type element = type->element;
   const Taints taints = storeTaints() | (place.taints & taint::control);
-  const Shape& shape = host_.shapes()[place.isAddress() ? place.detail : 0];
+  const Shape& shape = shapes_[place.isAddress() ? place.detail : 0];
   const bool isArray = isFortranArray(valueType);
   const bool isRecord = element->kind == ir::TypeKind::Record && value.isAddress();
   const auto put = [&](const Value& target, const Value& each) {
@@ -268,7 +268,7 @@ void Process::assignArray(const Value& place, ir::Type type, const Value& value,
 Value Process::allocateArray(const Shape& shape, ir::Type type, const Expr& expr) {
   const auto bytes = type->element->size > 0 ? product(shape.elementCount(), type->element->size) : std::nullopt;
   Value array = allocateHeap(valueOf(bytes, shape.taints), type, expr);
-  array.detail = host_.shapes().add(shape);
+  array.detail = shapes_.add(shape);
   initialiseDefaults(array, type);
   return array;
 }
@@ -277,11 +277,11 @@ void Process::reallocateToFit(const Expr& target, const Value& value) {
   if (target.kind != ExprKind::Deref || !target.type->bounds.empty()) return;
   const Expr& pointer = target.operands[0];
   const Value current = evaluate(pointer);
-  Shape shape = host_.shapes()[value.kind == ValueKind::Aggregate ? value.detail : 0];
+  Shape shape = shapes_[value.kind == ValueKind::Aggregate ? value.detail : 0];
   const bool hasShape = shape.dimensions.size() == target.type->rank;
   if (!current.is(0)) {
     if (!hasShape || !isLive(current) || current.object->storage != Storage::Heap) return;
-    const auto count = host_.shapes()[current.detail].elementCount();
+    const auto count = shapes_[current.detail].elementCount();
     if (!count || !shape.elementCount() || count == shape.elementCount()) return;
   }
   if (!hasShape) shape.dimensions.assign(target.type->rank, {});

@@ -10,9 +10,8 @@ using ir::Stmt;
 Process::Weakness Process::weaken(Taints taints) {
   const Weakness earlier{memory_.weakBefore, weakTaints_};
   if (earlier.before == 0) {
-    constexpr uint64_t allowance = 30000;
-    speculationDeadline_ = steps_ + allowance;
-    summarisedCalls_.clear();
+    budget_.beginSpeculation();
+    if (!summarisedCalls_.empty()) summarisedCalls_.clear();
   }
   memory_.weakBefore = memory_.nextSerial();
   weakTaints_ |= taints & (taint::control | taint::foreign);
@@ -68,7 +67,10 @@ Process::Flow Process::executeIf(const Stmt& stmt) {
     return flow;
   }
   const StmtOutline& outline = outlineOf(stmt);
-  if (outline.body.endsProgram != outline.otherwise.endsProgram) {
+  // A time loop that can only be left by finalizing has to take that way some time.
+  const bool endsLoop = frame_->loop && !frame_->loop->isCounted && frame_->loop->iteration > 0 && quiet_ == 0 &&
+                        outline.body.traits.breaks && outline.body.traits.communicates;
+  if (outline.body.endsProgram != outline.otherwise.endsProgram && !endsLoop) {
     return executeArm(outline.body.endsProgram ? stmt.otherwise : stmt.body, 0);
   }
   Traits arms = outline.body.traits;
@@ -93,50 +95,26 @@ Process::Flow Process::speculateIf(const Stmt& stmt, const Value& condition) {
   return agree ? first : Flow::Next;
 }
 
-bool Process::prefersBody(const StmtOutline& outline) const {
-  const Traits& body = outline.body.traits;
-  const Traits& otherwise = outline.otherwise.traits;
-  if (body.escapes() == otherwise.escapes()) return body.communicates || !otherwise.communicates;
-  const Arm& leaving = body.escapes() ? outline.body : outline.otherwise;
+Surroundings Process::surroundings() const {
   const Loop* loop = frame_->loop;
-  const bool hasRepeated = loop ? loop->iteration > 0 : frame_->backJumps > 0;
-  bool leaves = false;
-  if (leaving.jumpsBack) {
-    leaves = frame_->backJumps == 0;
-  } else if (leaving.traits.breaks || leaving.traits.jumps || (leaving.traits.returns && loop && !loop->isCounted)) {
-    // Going round once and then leaving reaches the code of the loop and the code after it.
-    leaves = hasRepeated;
-  }
-  return leaves == body.escapes();
+  return {program_.traitsOf(*frame_->function),
+          loop ? &loop->outline : nullptr,
+          loop && loop->isCounted,
+          loop ? loop->iteration : 0,
+          frame_->backJumps,
+          control_};
 }
 
 Process::Flow Process::guessIf(const Stmt& stmt, const StmtOutline& outline, const Value& condition) {
-  const Traits& body = outline.body.traits;
-  const Traits& otherwise = outline.otherwise.traits;
-  const bool escapes = body.escapes() || otherwise.escapes();
-  const bool steersLoop = escapes && (frame_->loop || frame_->backJumps > 0 || outline.body.jumpsBack);
-  const bool mayDiffer = taintsOf(condition) & (taint::control | taint::foreign);
-
-  const Traits& skipped = frame_->loop && !outline.whole.returns && !outline.whole.jumps
-                              ? frame_->loop->outline.whole
-                              : host_.outline().of(*frame_->function);
-  const bool affectsMessages = body.pointToPoint || otherwise.pointToPoint || (escapes && skipped.pointToPoint);
-  // All ranks making the same guess is sound while it only decides whether they all take part in a collective.
-  const bool isAlike = !affectsMessages && !(body.communicates && otherwise.communicates);
-  const bool isDoubtful = (control_ & taint::ranked) || (mayDiffer && !isAlike);
+  const Guess guess = guessBranch(outline, condition, surroundings());
   const ir::Site site = siteOf(stmt.exprs[0]);
-  if (isDoubtful) host_.doubt(site, "communication depends on {}, which is not known", false);
-
-  const bool preferred = prefersBody(outline);
-  const bool isRemembered = !steersLoop && condition.isOpaque();
-  const bool takesBody = isRemembered ? host_.choose(site, condition, preferred, !mayDiffer && !isDoubtful) : preferred;
-  // An unknown routine's error code leads out of a function on all ranks or on none, for all that can be told.
-  const bool isErrorCheck =
-      !body.communicates && !otherwise.communicates && (taintsOf(condition) & taint::control) == 0;
+  if (guess.isDoubtful) host_.doubt(site, "communication depends on {}, which is not known", false);
+  const bool takesBody =
+      guess.isShared ? host_.choose(site, condition, guess.holds, guess.isWorthFlipping) : guess.holds;
   const ir::Site outerGuess = frame_->guess;
-  if (mayDiffer && !isErrorCheck) frame_->guess = site;
-  const Flow flow = executeArm(takesBody ? stmt.body : stmt.otherwise, isDoubtful ? taint::guessed : 0);
-  if (!escapes) frame_->guess = outerGuess;
+  if (guess.isOwn) frame_->guess = site;
+  const Flow flow = executeArm(takesBody ? stmt.body : stmt.otherwise, guess.isDoubtful ? taint::guessed : 0);
+  if (!outline.body.traits.escapes() && !outline.otherwise.traits.escapes()) frame_->guess = outerGuess;
   return flow;
 }
 

@@ -59,7 +59,7 @@ void Process::executeAllocate(const Expr& expr) {
   Value place;
   if (isFortranArray(type)) {
     Shape shape = shapeFrom(std::span(expr.operands).subspan(1), type->element->size, nullptr);
-    if (shape.dimensions.size() != type->rank) shape = host_.shapes()[host_.shapes().of(type)];
+    if (shape.dimensions.size() != type->rank) shape = shapes_[shapes_.of(type)];
     place = allocateArray(shape, type, expr);
   } else {
     place = allocateHeap(Value::integer(type->size > 0 ? type->size : unknownSize), type, expr);
@@ -146,7 +146,7 @@ void Process::resizeVector(const Value& vector, ir::Type type, const Value& size
   if (filler.kind != ValueKind::Aggregate) {
     memory_.fill(first, isKnown ? added * width : unknownSize, width, convert(filler, element).with(storeTaints()));
   } else if (!isKnown || added > mostCopies) {
-    memory_.copy(first.blurred(width), filler, width, storeTaints());
+    memory_.copy(first.vague(width), filler, width, storeTaints());
   } else {
     for (int64_t index = 0; index < added; ++index)
       memory_.copy(first.plus(index * width), filler, width, storeTaints());

@@ -4,6 +4,7 @@
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/machine/process.h"
+#include "analysis/store/culprit.h"
 
 namespace mpils::ranks {
 namespace {
@@ -32,19 +33,13 @@ int64_t restOfField(const ir::Program& program, const Value& place) {
   return unknownSize;
 }
 
-bool isStaticLocal(const ir::Program& program, const ir::Global& global) {
-  return std::ranges::any_of(program.functions, [&](const ir::Function* function) {
-    return function->location.path == global.location.path && function->location.contains(global.location.begin);
-  });
-}
-
 }  // namespace
 
 Process::Ending Process::run() {
-  const ir::Function& entry = *host_.program().entry;
+  const ir::Function& entry = *program_.code().entry;
   Frame outside{.function = &entry};
   frame_ = &outside;
-  constructGlobals();
+  for (const ir::Global* global : program_.eagerGlobals()) globalAddress(*global);
   const Value arguments[] = {argumentCount({}), Value::opaque(1, 0), Value::opaque(2, 0)};
   try {
     ending_.status = invoke(entry, nullptr, arguments);
@@ -63,17 +58,6 @@ Process::Ending Process::run() {
   return ending_;
 }
 
-void Process::constructGlobals() {
-  std::vector<const ir::Global*> active;
-  for (const auto& [name, global] : host_.program().globals) {
-    const bool communicates =
-        host_.outline().of(global->initialiser).communicates || host_.outline().of(global->destructor).communicates;
-    if (communicates && !isStaticLocal(host_.program(), *global)) active.push_back(global);
-  }
-  std::ranges::sort(active, {}, &ir::Global::location);
-  for (const ir::Global* global : active) globalAddress(*global);
-}
-
 std::vector<ir::Site> Process::callers() const {
   std::vector<ir::Site> sites;
   for (const Frame* frame : frames_) {
@@ -86,6 +70,10 @@ ir::Site Process::latestGuess() const {
   const auto frame =
       std::find_if(frames_.rbegin(), frames_.rend(), [](const Frame* each) { return bool(each->guess); });
   return frame == frames_.rend() ? ir::Site() : (*frame)->guess;
+}
+
+void Process::suspectCurrentFunction() const {
+  if (frame_->original) worker::Suspect::moveOn(store::culpritOf(*frame_->original));
 }
 
 Value Process::fresh(const Expr& expr, Taints taints) {
@@ -116,12 +104,14 @@ Value Process::evaluateMpiCall(const Expr& expr) {
   }
   if (isStateful(*ir::routineOf(expr))) ++mpiCalls_;
   step(20);
-  return host_.callMpi(*this, siteOf(expr), std::move(arguments));
+  const Value result = host_.callMpi(*this, siteOf(expr), std::move(arguments));
+  suspectCurrentFunction();
+  return result;
 }
 
 const ir::Function* Process::overriderOf(const Expr& expr, const Value& self) {
-  const ir::Program& program = host_.program();
-  if (!host_.outline().isOverridden(expr.name)) return program.function(expr.name);
+  const ir::Program& program = program_.code();
+  if (!program_.isOverridden(expr.name)) return program.function(expr.name);
   if (!isLive(self)) return nullptr;
   const auto overriderIn = [&](Name type) -> const ir::Function* {
     const ir::Record* record = program.record(type);
@@ -154,30 +144,30 @@ Value Process::evaluateCall(const Expr& expr) {
   const ir::Function* callee = nullptr;
   if (expr.kind == ExprKind::IndirectCall) {
     // One entry of a table of functions stands for the others, as long as none of them communicates.
-    const bool isDoubtful = values[0].isOneOfMany && host_.outline().ofCallees(expr).communicates;
-    if (values[0].kind == ValueKind::Function && !isDoubtful) callee = host_.program().function(values[0].asName());
+    const bool isDoubtful = values[0].isOneOfMany && program_.traitsOfCallees(expr).communicates;
+    if (values[0].kind == ValueKind::Function && !isDoubtful) callee = program_.code().function(values[0].asName());
   } else {
-    callee = expr.isVirtual && !values.empty() ? overriderOf(expr, values[0]) : host_.program().function(expr.name);
+    callee = expr.isVirtual && !values.empty() ? overriderOf(expr, values[0]) : program_.code().function(expr.name);
   }
   if (callee && frames_.size() < deepestCall) {
     const Value result = invoke(*callee, &expr, arguments);
-    return skipped == 1 && values[0].isOneOfMany ? result.blurred(expr.type->element->size) : result;
+    return skipped == 1 && values[0].isOneOfMany ? result.vague(expr.type->element->size) : result;
   }
-  if (host_.outline().ofCallees(expr).communicates)
+  if (program_.traitsOfCallees(expr).communicates)
     host_.doubt(siteOf(expr), "it is not known where {} leads, which may communicate", true);
   return callUnknown(expr, std::span(expr.operands).subspan(skipped), arguments);
 }
 
 void Process::construct(const Value& place, const Expr& expr) {
   Values arguments = evaluateAll(expr.operands);
-  const ir::Function* constructor = host_.program().function(expr.name);
+  const ir::Function* constructor = program_.code().function(expr.name);
   if (!constructor || frames_.size() >= deepestCall) {
     const Value unknown = callUnknown(expr, expr.operands, {arguments.data(), arguments.size()});
     memory_.fill(place, expr.type->size, 1, unknown);
     return;
   }
   arguments.insert(arguments.begin(), place);
-  const ir::Record* record = host_.program().record(expr.type->name);
+  const ir::Record* record = program_.code().record(expr.type->name);
   const bool isPolymorphic = record && !record->overriders.empty() && isLive(place);
   invoke(*constructor, &expr, {arguments.data(), arguments.size()});
   if (isPolymorphic) dynamicTypes_[{place.object->serial, place.bits}] = expr.type->name;
@@ -206,23 +196,29 @@ void Process::bindParameters(std::span<const Value> arguments, const Expr* expr)
     const ir::Type array = parameter.type->element;
     const bool hasOwnShape = !parameter.dimensions.empty() || !array->bounds.empty();
     if (!isFortranArray(array) || !hasOwnShape || !arguments[index].isAddress()) continue;
-    const Shape& actual = host_.shapes()[arguments[index].detail];
-    const Shape shape = parameter.dimensions.empty() ? host_.shapes()[host_.shapes().of(array)]
+    const Shape& actual = shapes_[arguments[index].detail];
+    const Shape shape = parameter.dimensions.empty() ? shapes_[shapes_.of(array)]
                                                      : shapeFrom(parameter.dimensions, array->element->size, &actual);
     const bool isCopied = shape.isContiguous && !actual.isContiguous;
-    Value dummy = isCopied ? arguments[index].blurred(array->element->size) : arguments[index].plus(0);
-    dummy.detail = host_.shapes().add(shape);
+    Value dummy = isCopied ? arguments[index].vague(array->element->size) : arguments[index].plus(0);
+    dummy.detail = shapes_.add(shape);
     memory_.store(frame_->locals[index], 8, dummy);
   }
 }
 
 Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<const Value> arguments) {
-  const bool isQuiet = !host_.outline().of(function).communicates;
-  if (isSpeculationOverdue() && isQuiet && expr && summarisedCalls_.contains(identityOfNode(&function))) {
+  const bool isQuiet = !program_.traitsOf(function).communicates;
+  if (isQuiet && expr) {
+    if (const std::optional<Value> result = applyKernel(function, *expr, arguments)) return *result;
+  }
+  // Speculating on a recursion would go on to the depth limit, and write nothing that its first pass doesn't.
+  const auto isRecursion = [&] { return std::ranges::count(frames_, &function, &Frame::function) > 1; };
+  if (isSpeculating() && isQuiet && expr &&
+      (isRecursion() || (isSpeculationOverdue() && summarisedCalls_.contains(identityOfNode(&function))))) {
     const Value unknown = summaryOf(*expr, arguments).with(storeTaints());
     const bool hasOwnOperands = expr->kind == ExprKind::Call;
     for (size_t index = 0; hasOwnOperands && index < arguments.size() && index < function.parameterCount; ++index) {
-      // Its earlier pass has blurred the fields that it writes, and the others are worth keeping.
+      // Its earlier pass has weakly updated the fields that it writes, and the others are worth keeping.
       const ir::Variable& parameter = function.locals[index];
       if (parameter.intent != ir::Intent::In && parameter.type->element->kind != TypeKind::Record)
         forgetThrough(expr->operands[index], arguments[index], unknown);
@@ -231,7 +227,7 @@ Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<
   }
   uint64_t signature = 0;
   if (isSpeculating() && isQuiet && expr) {
-    // Speculating on the same costly call again would blur the same memory again.
+    // Speculating on the same costly call again would make the same weak updates again.
     signature = mix(identityOfNode(expr), memory_.losses());
     for (const Value& argument : arguments) {
       signature = mix(signature, argument.isAddress()  ? identityOfNode(argument.object)
@@ -251,8 +247,10 @@ Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<
   // The caller's temporaries and variables may be older than the speculation, but the callee's are not.
   Frame* const caller = std::exchange(frame_, &frame);
   frames_.push_back(&frame);
+  frame.original = program_.sliceBehind(function)->original.get();
+  suspectCurrentFunction();
   const Weakness earlier{memory_.weakBefore, weakTaints_};
-  const uint64_t firstStep = steps_;
+  const uint64_t firstStep = budget_.steps();
   const int outerQuiet = quiet_;
   quiet_ = isQuiet || isSpeculating() ? quiet_ + 1 : 0;
 
@@ -271,9 +269,11 @@ Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<
   }
   frames_.pop_back();
   frame_ = caller;
+  suspectCurrentFunction();
   if (!expr) ending_ = {{&function, frame.returned}, {}, frame.returnsEarly};
   constexpr uint64_t costly = 300;
-  if (signature != 0 && steps_ - firstStep > costly) summarisedCalls_.insert({signature, identityOfNode(&function)});
+  if (signature != 0 && budget_.steps() - firstStep > costly)
+    summarisedCalls_.insert({signature, identityOfNode(&function)});
   if (frame.resultElements && type->rank == 1) return makeArray(*frame.resultElements, type, {});
   if (returnsValue && frame.returned) return load(frame.result, type, *frame.returned);
   return expr ? summaryOf(*expr, arguments).with(taint::ranked) : Value::integer(0);
@@ -287,7 +287,7 @@ void Process::forgetThrough(const Expr& operand, const Value& place, const Value
   const ir::Type pointee = target ? target->type : bare.type->element;
   const bool isOneThing = target ? target->kind != ExprKind::Index || pointee->kind == TypeKind::Vector
                                  : pointee->kind == TypeKind::Record || pointee->kind == TypeKind::Vector;
-  const int64_t bytes = isOneThing && pointee->size > 0 ? pointee->size : restOfField(host_.program(), place);
+  const int64_t bytes = isOneThing && pointee->size > 0 ? pointee->size : restOfField(program_.code(), place);
   memory_.forgetReachable(place, bytes, opaque);
   if (pointee->kind == TypeKind::Pointer && isOneThing) memory_.store(place, bytes, opaque);
 }
@@ -300,10 +300,10 @@ Value Process::callUnknown(const Expr& expr, std::span<const Expr> operands, std
   for (size_t index = 0; index < operands.size() && index < arguments.size(); ++index) {
     const bool isByReference = isFortran() && operands[index].type->element->size == 4;
     const Value passed = isByReference ? memory_.load(arguments[index], 4) : arguments[index];
-    memory_.blurHandle(passed);
+    memory_.escapeHandle(passed);
     const ir::Function* callback =
-        passed.kind == ValueKind::Function ? host_.program().function(passed.asName()) : nullptr;
-    if (callback && host_.outline().of(*callback).communicates) {
+        passed.kind == ValueKind::Function ? program_.code().function(passed.asName()) : nullptr;
+    if (callback && program_.traitsOf(*callback).communicates) {
       hasCalledForeignCode_ = true;
       host_.doubt(siteOf(expr), "{} may call back into a function that communicates", true, Lack::Definition);
     }

@@ -21,19 +21,32 @@ inline std::span<const Cell> cellsWithin(const Object& object, int64_t begin, in
   return {object.cells.data() + first, last - first};
 }
 
+/// The value that fills exactly those bytes by itself, or null.
+inline Value* storedAt(Object& object, int64_t offset, int64_t width) {
+  const size_t index = object.cells.size() == 1 ? 0 : firstCellAfter(object, offset);
+  if (index == object.cells.size() || object.isWild) return nullptr;
+  Cell& cell = object.cells[index];
+  return cell.begin == offset && cell.end == offset + width && cell.width == width ? &cell.value : nullptr;
+}
+
 inline bool isUniform(const Value& value) { return value.isOpaque() || (value.isNumber() && value.bits == 0); }
 
 /// The part of `cell` within the bounds. A value that is cut in two becomes unknown.
 inline Cell clipped(const Cell& cell, int64_t begin, int64_t end) {
   Cell part{std::max(cell.begin, begin), std::min(cell.end, end), cell.width, cell.value};
-  const bool isWhole = (part.begin - cell.begin) % cell.width == 0 && (part.end - cell.begin) % cell.width == 0;
-  if (!isWhole && !isUniform(cell.value)) part.value = derive(cell.value, part.begin - cell.begin);
+  if (isUniform(cell.value)) return part;
+  if ((part.begin - cell.begin) % cell.width != 0 || (part.end - cell.begin) % cell.width != 0)
+    part.value = derive(cell.value, part.begin - cell.begin);
   return part;
 }
 
 inline void replaceCells(Object& object, int64_t begin, int64_t end, std::span<const Cell> cells) {
   const auto old = cellsWithin(object, begin, end);
   const auto first = old.data() - object.cells.data();
+  if (old.size() == 1 && cells.size() == 1 && old[0].begin >= begin && old[0].end <= end) {
+    object.cells[first] = cells[0];
+    return;
+  }
   boost::container::small_vector<Cell, 3> fresh;
   if (!old.empty() && old.front().begin < begin) fresh.push_back(clipped(old.front(), -endless, begin));
   for (const Cell& cell : cells) fresh.push_back(cell);

@@ -1,5 +1,7 @@
+#include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/machine/arithmetic.h"
+#include "analysis/ranks/machine/cells.h"
 #include "analysis/ranks/machine/extent.h"
 #include "analysis/ranks/machine/process.h"
 
@@ -11,7 +13,7 @@ using ir::Op;
 using ir::TypeKind;
 
 Value Process::evaluate(const Expr& expr) {
-  ++steps_;
+  budget_.spend(1);
   switch (expr.kind) {
     case ExprKind::Integer: return Value::integer(expr.integer);
     case ExprKind::Real: return Value::real(expr.real);
@@ -25,7 +27,7 @@ Value Process::evaluate(const Expr& expr) {
     case ExprKind::Global:
     case ExprKind::Member:
     case ExprKind::Index:
-    case ExprKind::Deref: return load(address(expr), expr.type, expr);
+    case ExprKind::Deref: return evaluatePlace(expr);
     case ExprKind::AddressOf: return address(expr.operands[0]);
     case ExprKind::Unary:
     case ExprKind::Cast: {
@@ -59,6 +61,49 @@ Value Process::evaluate(const Expr& expr) {
   }
 }
 
+/// A short cut through `address` for variables, their fields, and what they point to. False where it doesn't apply.
+bool Process::locate(const Expr& place, Spot& spot) {
+  const Value* start = nullptr;
+  switch (place.kind) {
+    case ExprKind::Local: start = &frame_->locals[place.integer]; break;
+    case ExprKind::Global:
+      if (const auto known = globals_.find(place.name); known != globals_.end()) start = &known->second;
+      break;
+    case ExprKind::Deref: start = peek(place.operands[0], spot.taints); break;
+    case ExprKind::Member:
+      if (place.operands[0].type->rank > 0 || !locate(place.operands[0], spot)) return false;
+      spot.offset += place.integer;
+      return true;
+    default: return false;
+  }
+  if (!start || !start->isExactAddress() || !isLive(*start)) return false;
+  spot = {start->object, start->bits, static_cast<Taints>(spot.taints | start->taints)};
+  return true;
+}
+
+/// What `load` would give, but for the `taints` of the address, if that is stored just so. Else null.
+const Value* Process::peek(const Expr& place, Taints& taints) {
+  Spot spot;
+  const ir::TypeInfo& type = *place.type;
+  const bool isScalar =
+      (type.kind >= TypeKind::Bool && type.kind <= TypeKind::Handle) || type.kind == TypeKind::Pointer;
+  if (!isScalar || !locate(place, spot) || spot.object->watchers > 0) return nullptr;
+  const Value* value = storedAt(*spot.object, spot.offset, type.size);
+  if (!value || (value->isNumber() && (value->kind == ValueKind::Real) != (type.kind == TypeKind::Real)))
+    return nullptr;
+  taints |= spot.taints;
+  budget_.spend(place.kind == ExprKind::Local ? 0 : 1);
+  return value;
+}
+
+Value Process::evaluatePlace(const Expr& place) {
+  Taints taints = 0;
+  const Value* value = peek(place, taints);
+  if (!value) return load(address(place), place.type, place);
+  if ((taints & ~value->taints) == 0) return *value;
+  return value->with(taints);
+}
+
 Value Process::address(const Expr& expr) {
   switch (expr.kind) {
     case ExprKind::Local: return localAddress(expr.integer);
@@ -73,9 +118,9 @@ Value Process::address(const Expr& expr) {
       const Value record = address(expr.operands[0]);
       Value field = record.plus(expr.integer);
       if (!isFortranArray(expr.operands[0].type) || !record.isAddress()) return shaped(field, expr.type);
-      Shape strided = host_.shapes()[record.detail];
+      Shape strided = shapes_[record.detail];
       strided.isContiguous = false;
-      field.detail = host_.shapes().add(strided);
+      field.detail = shapes_.add(strided);
       return field;
     }
     case ExprKind::Index: return addressOfElement(expr);
@@ -95,7 +140,7 @@ Value Process::offsetBy(const Value& base, const Value& index, const Value& elem
   const Taints taints = taintsOf(index) & ~taint::computed;
   const auto bytes = product(index.asInteger(), elementSize.asInteger());
   if (bytes && elementSize.bits > 0) return base.plus(*bytes).with(taints);
-  return index.is(0) ? base.plus(0) : base.blurred(elementSize.asInteger().value_or(1)).with(taints);
+  return index.is(0) ? base.plus(0) : base.vague(elementSize.asInteger().value_or(1)).with(taints);
 }
 
 Value Process::addressOfElement(const Expr& expr) {
@@ -111,7 +156,7 @@ Value Process::addressOfElement(const Expr& expr) {
         taints |= taintsOf(value);
       }
     }
-    return whole.blurred(1, base.type->size).with(taints);
+    return whole.vague(1, base.type->size).with(taints);
   }
   const bool isArray = base.type->kind == TypeKind::Array;
   const Value start = isArray ? address(base) : evaluate(base);
@@ -120,7 +165,7 @@ Value Process::addressOfElement(const Expr& expr) {
   // An unknown index stays within its array, and leaves the fields around that alone.
   const Expr& array = base.kind == ExprKind::AddressOf ? base.operands[0] : base;
   if (!index.isInteger() && array.type->kind == TypeKind::Array && array.type->size > 0 && elementSize.isInteger()) {
-    return start.blurred(elementSize.bits, array.type->size - elementSize.bits + 1).with(taintsOf(index));
+    return start.vague(elementSize.bits, array.type->size - elementSize.bits + 1).with(taintsOf(index));
   }
   Value element = offsetBy(start, index, elementSize);
   element.maybeNull = false;
@@ -153,6 +198,12 @@ Value Process::evaluateBinary(const Expr& expr) {
   if (expr.op == Op::Equal && operands[0].isOwnRank && operands[1].isInteger() && operands[1].taints == 0) {
     host_.namesRank(operands[1].bits);
   }
+  // Most operations are on plain integers.
+  if (operands[0].isInteger() && operands[1].isInteger() && (operands[0].detail | operands[1].detail) == 0 &&
+      (isComparison(expr.op) || ir::isInteger(expr.type)) && expr.operands[0].type->kind != TypeKind::Pointer) {
+    if (const auto result = ir::foldWrapping(expr.op, operands[0].bits, operands[1].bits))
+      return Value::integer(wrapped(result->value, expr.type), operands[0].taints | operands[1].taints);
+  }
   const bool isReversed = expr.op == Op::Add && expr.operands[1].type->kind == TypeKind::Pointer;
   const Value result = combine(expr.op, operands[isReversed], operands[!isReversed], expr.operands[isReversed].type);
   return isComparison(expr.op) ? result : convert(result, expr.type);
@@ -162,7 +213,7 @@ Value Process::evaluateLogical(const Expr& expr) {
   const Value left = evaluate(expr.operands[0]);
   const auto truth = left.truth();
   if (truth == (expr.op == Op::Or)) return combine(Op::NotEqual, left, Value::integer(0), {});
-  if (truth || host_.outline().of(expr.operands[1]).communicates) {
+  if (truth || program_.traitsOf(expr.operands[1]).communicates) {
     if (!truth) host_.doubt(siteOf(expr.operands[0]), "communication depends on {}, which is not known", false);
     return combine(expr.op, left, evaluate(expr.operands[1]), {});
   }
@@ -196,7 +247,7 @@ Value Process::evaluateAssignment(const Expr& expr) {
   if (isFortranArray(target.type)) {
     reallocateToFit(target, value);
     const Value place = address(target);
-    touch(place, leadingBytes(host_.shapes(), place, target.type->element->size), true, target);
+    touch(place, leadingBytes(shapes_, place, target.type->element->size), true, target);
     assignArray(place, target.type, value, source.type);
     return value;
   }

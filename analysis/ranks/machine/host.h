@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include <boost/unordered/unordered_flat_set.hpp>
 #include "analysis/ranks/machine/inputs.h"
 #include "analysis/ranks/machine/outline.h"
 #include "analysis/ranks/machine/shape.h"
@@ -35,16 +36,20 @@ class Host {
  public:
   virtual ~Host() = default;
 
-  virtual const ir::Program& program() const = 0;
+  virtual const SlicedProgram& program() const = 0;
   virtual Outline& outline() = 0;
   virtual Inputs& inputs() = 0;
   virtual Shapes& shapes() = 0;
+  /// On any rank. See Budget::beginQuietLoop.
+  virtual boost::unordered_flat_set<const ir::Stmt*>& overrunLoops() = 0;
 
   /// May suspend the rank.
   virtual Value callMpi(Process& process, ir::Site site, std::vector<Value> arguments) = 0;
   /// Only for objects with watchers.
   virtual void accessed(Process& process, const Access& access) = 0;
   virtual void released(Process& process, ir::Site site, const Object& object) = 0;
+  /// Whether any of the rank's memory belongs to MPI at the moment.
+  virtual bool watchesMemoryOf(const Process& process) = 0;
   /// Suspends the rank. True if every rank in the loop agrees to leave out its middle iterations.
   virtual bool agreesToShorten(Process& process, const Checkpoint& checkpoint) = 0;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ir/fold.h"
 #include "analysis/ranks/machine/arithmetic.h"
 
 namespace mpils::ranks {
@@ -58,7 +59,7 @@ std::optional<int64_t> Inputs::evaluate(uint32_t index, const std::vector<int64_
   if (term.op == ir::Op::None) return term.left ? values[term.left - 1] : term.constant;
   const auto left = evaluate(term.left, values);
   const auto right = evaluate(term.right, values);
-  return left && right ? integerOperation(term.op, *left, *right) : std::nullopt;
+  return left && right ? ir::fold(term.op, *left, *right) : std::nullopt;
 }
 
 void Inputs::collect(uint32_t index, std::vector<size_t>& inputs, std::vector<int64_t>& constants) const {

@@ -58,7 +58,7 @@ std::optional<Value> Process::inquire(const Expr& expr, const Values& arguments)
   const Value& subject = arguments[0];
   if (!isInquiry(name)) return std::nullopt;
   if (!subject.isAddress() || subject.detail == 0 || subject.isOneOfMany) return std::nullopt;
-  const Shape& shape = host_.shapes()[subject.detail];
+  const Shape& shape = shapes_[subject.detail];
   const auto known = [&](std::optional<int64_t> number, uint64_t which) {
     return number ? Value::integer(*number, shape.taints)
                   : Value::opaque(mix(subject.object->serial, which), shape.taints);

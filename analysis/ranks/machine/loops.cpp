@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <bit>
 
 #include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/machine/process.h"
@@ -10,17 +9,7 @@ namespace {
 using ir::Op;
 using ir::StmtKind;
 
-/// Steps that a quiet loop may take before the rest of it is summarised.
-constexpr uint64_t tableAllowance = 60000;
-constexpr uint64_t numericAllowance = 3000;
-/// Steps that a communicating loop takes before the ranks try to shorten it.
-constexpr uint64_t communicatingAllowance = 20000;
-/// A rank that has taken this many steps gets a tenth of each allowance.
-constexpr uint64_t thriftyFrom = 300000;
-/// So few more iterations cost no more than a summary, and keep what they compute.
-constexpr int64_t fewIterations = 3;
 constexpr int mostSummaryPasses = 3;
-constexpr int64_t guessedIterations = 2;
 
 bool isPresent(const ir::Stmt& stmt, size_t index) {
   return index < stmt.exprs.size() && stmt.exprs[index].kind != ir::ExprKind::Absent;
@@ -31,7 +20,7 @@ const ir::Expr& boundOf(const ir::Stmt& loop) { return loop.exprs[loop.kind == S
 }  // namespace
 
 Process::Flow Process::executeLoop(const ir::Stmt& stmt) {
-  Loop loop{stmt, outlineOf(stmt), steps_, mpiCalls_};
+  Loop loop{stmt, outlineOf(stmt), budget_.steps(), mpiCalls_};
   if (stmt.kind == StmtKind::Do) {
     const bool isJumpedInto = !frame_->target.empty();
     loop.current = convert(evaluate(stmt.exprs[isJumpedInto ? 0 : 1]), stmt.exprs[0].type);
@@ -45,27 +34,31 @@ Process::Flow Process::executeLoop(const ir::Stmt& stmt) {
   const Weakness earlier{memory_.weakBefore, weakTaints_};
   const Taints outerControl = control_;
   const ir::Site outerGuess = frame_->guess;
-  const uint64_t outerDeadline = quietDeadline_;
   const bool outerBreaks = std::exchange(frame_->escapes.breaks, false);
   const bool outerContinues = std::exchange(frame_->escapes.continues, false);
+  loop.conditions = frame_->conditions;
+  loop.repeats = repeatsOfLoopIn(frame_->loop);
   Loop* const outer = std::exchange(frame_->loop, &loop);
-  if (isQuiet) {
-    const uint64_t allowance = loop.outline.whole.storesIntegers ? tableAllowance : numericAllowance;
-    const uint64_t deadline = steps_ + (steps_ > thriftyFrom ? allowance / 10 : allowance);
-    quietDeadline_ = outerDeadline == 0 ? deadline : std::min(deadline, outerDeadline);
-    loop.isCoarse = isSurelyTooCostly(loop);
-  }
+  const Budget::Allowance outerAllowance =
+      isQuiet ? budget_.beginQuietLoop(loop.outline.whole.storesIntegers, host_.overrunLoops().contains(&stmt))
+              : Budget::Allowance();
   int& depth = isQuiet ? quiet_ : communicatingLoops_;
 
   ++depth;
-  const Flow flow = iterate(loop);
+  Flow flow = Flow::Next;
+  if (isSweep(loop)) {
+    sweep(loop);
+  } else {
+    flow = iterate(loop);
+  }
   --depth;
 
   frame_->loop = outer;
   if (!loop.outline.whole.escapes()) frame_->guess = outerGuess;
   frame_->escapes.breaks = outerBreaks;
   frame_->escapes.continues = outerContinues;
-  quietDeadline_ = outerDeadline;
+  if (isQuiet && budget_.endQuietLoop(outerAllowance, loop.firstStep) && loop.isSummarised)
+    host_.overrunLoops().insert(&stmt);
   control_ = outerControl;
   restore(earlier);
   return flow;
@@ -133,47 +126,58 @@ void Process::advance(Loop& loop) {
 }
 
 bool Process::guessesAnotherIteration(const Loop& loop, const Value& condition) {
-  // That a loop with the same bounds everywhere runs at all is no bold guess. How often it runs is, if it counts:
-  // other code may rely on that count, while nothing can foresee the end of a loop that runs until convergence.
-  const bool mayDiffer = (taintsOf(condition) | control_) & taint::control;
-  const bool isBold =
-      loop.outline.whole.pointToPoint ? mayDiffer || (loop.iteration > 0 && loop.isCounted) : control_ & taint::ranked;
+  const Guess guess = guessIteration(condition, surroundings());
   const ir::Site bound = siteOf(boundOf(loop.stmt));
-  if (isBold) host_.doubt(bound, "how often a communicating loop runs depends on {}, which is not known", false);
-  if (taintsOf(condition) & taint::control) frame_->guess = bound;
-  return loop.iteration < guessedIterations;
+  if (guess.isDoubtful)
+    host_.doubt(bound, "how often a communicating loop runs depends on {}, which is not known", false);
+  if (guess.isOwn) frame_->guess = bound;
+  return guess.holds;
 }
 
 std::optional<int64_t> Process::remainingIterations(const Loop& loop) {
   if (!loop.isCounted) return std::nullopt;
   const auto& counter = loop.outline.counter;
   const auto current = (counter ? evaluate(*counter->variable) : loop.current).asInteger();
-  auto last = (counter ? evaluate(*counter->bound) : loop.last).asInteger();
-  const auto stride = counter ? counter->step : loop.step.asInteger();
+  auto last = (counter ? evaluate(*counter->limit) : loop.last).asInteger();
+  const auto stride = counter ? counter->stride : loop.step.asInteger();
   if (!product(current, 1) || !product(last, 1) || !stride || *stride == 0) return std::nullopt;
-  if (counter && counter->comparison == Op::Less) --*last;
-  if (counter && counter->comparison == Op::Greater) ++*last;
+  if (counter) *last += counter->limitOffset;
   return std::max<int64_t>((*last - *current + *stride) / *stride, 0);
 }
 
-/// Whether its arithmetic alone would use up the allowance.
-bool Process::isSurelyTooCostly(const Loop& loop) {
-  uint64_t eachCosts = 0;
-  for (const ArithmeticRun& run : loop.outline.arithmetic) eachCosts += run.steps;
-  const auto remaining = eachCosts > 0 && frame_->target.empty() ? remainingIterations(loop) : std::nullopt;
-  const uint64_t allowance = quietDeadline_ - std::min(quietDeadline_, steps_);
-  return remaining > 2 * fewIterations && static_cast<uint64_t>(*remaining) > allowance / eachCosts;
+LoopProgress Process::progressOf(const Loop& loop) {
+  return {loop.firstStep, loop.iteration, remainingIterations(loop), loop.repeats};
+}
+
+int64_t Process::repeatsOfLoopIn(const Loop* outer) {
+  const bool isNest = outer && outer->iteration == 0 && outer->conditions == frame_->conditions && !isSweeping_ &&
+                      !outer->outline.whole.communicates && !outer->outline.body.traits.escapes();
+  return isNest
+             ? product(outer->repeats, std::max<int64_t>(remainingIterations(*outer).value_or(1), 1)).value_or(endless)
+             : 1;
 }
 
 bool Process::isTooCostly(const Loop& loop) {
-  if (isSpeculationOverdue() || (loop.isCoarse && loop.iteration == 2)) return true;
-  const bool isOverdue = steps_ > quietDeadline_;
-  if (!isOverdue && loop.iteration != 2) return false;
-  const auto remaining = remainingIterations(loop);
-  if (!remaining) return isOverdue;
-  const uint64_t eachCosts = (steps_ - loop.firstStep) / loop.iteration;
-  if (*remaining == 0 || (*remaining <= fewIterations && eachCosts < numericAllowance)) return false;
-  return isOverdue || static_cast<uint64_t>(*remaining) > (quietDeadline_ - steps_) / std::max<uint64_t>(eachCosts, 1);
+  return isSpeculationOverdue() || (budget_.doubtsQuietLoop(loop.iteration) && budget_.isTooCostly(progressOf(loop)));
+}
+
+bool Process::isSweep(const Loop& loop) {
+  const Traits& whole = loop.outline.whole;
+  if (!frame_->target.empty()) return false;
+  if (isSweeping_) return true;
+  if (whole.communicates || whole.storesIntegers || whole.escapes() || loop.outline.countsIntegers) return false;
+  return budget_.sweepsNumerics() && !host_.watchesMemoryOf(*this) &&
+         remainingIterations(loop).value_or(endless) > (whole.loopsLong ? Budget::fewIterations : shortLoop);
+}
+
+void Process::sweep(Loop& loop) {
+  loop.beginsSweep = !isSweeping_;
+  const Value condition = test(loop);
+  if (loop.stmt.kind != StmtKind::DoWhile && condition.truth() == false) return;
+  isSweeping_ = true;
+  ++sweepCount_;
+  summarise(loop, taintsOf(condition));
+  isSweeping_ = !loop.beginsSweep;
 }
 
 void Process::summarise(Loop& loop, Taints taints) {
@@ -184,27 +188,27 @@ void Process::summarise(Loop& loop, Taints taints) {
   if (loop.outline.counter) variable = loop.outline.counter->variable;
   const Value counter = variable ? evaluate(*variable) : Value();
 
-  loop.isCoarse = true;
+  loop.isSummarised = true;
   const Weakness earlier = weaken(taints);
   ++quiet_;
   if (variable) {
     loop.current = derive(counter, identityOfNode(&stmt));
     store(address(*variable), variable->type, loop.current, *variable);
   }
+  const bool isInnerSweep = isSweeping_ && !loop.beginsSweep;
   for (int pass = 0; pass < mostSummaryPasses; ++pass) {
     const uint64_t losses = memory_.losses();
-
     if (stmt.kind != StmtKind::Do) weakTaints_ |= taintsOf(test(loop)) & taint::control;
     noteEscape(execute(stmt.body));
     advance(loop);
-    if (memory_.losses() == losses || isSpeculationOverdue()) break;
+    if (memory_.losses() == losses || isInnerSweep || isSpeculationOverdue()) break;
   }
   --quiet_;
   frame_->escapes.breaks = frame_->escapes.continues = false;
   restore(earlier);
   if (variable && remaining && !mayLeaveEarly) {
-    const int64_t stride = loop.outline.counter ? loop.outline.counter->step : loop.step.bits;
-    if (*remaining > 0 && !isSpeculating()) {
+    const int64_t stride = loop.outline.counter ? *loop.outline.counter->stride : loop.step.bits;
+    if (*remaining > 0 && !isSpeculating() && !isSweeping_) {
       // The last iteration is the other one that reaches an array's ends, where pending buffers usually are.
       loop.current = binaryOperation(Op::Add, counter, Value::integer((*remaining - 1) * stride));
       store(address(*variable), variable->type, loop.current, *variable);
@@ -220,18 +224,16 @@ void Process::summarise(Loop& loop, Taints taints) {
 void Process::skipIterations(Loop& loop, int64_t count) {
   const auto& counter = loop.outline.counter;
   const ir::Expr& variable = counter ? *counter->variable : loop.stmt.exprs[0];
-  const Value distance = Value::integer(count * (counter ? counter->step : loop.step.bits));
+  const Value distance = Value::integer(count * (counter ? *counter->stride : loop.step.bits));
   loop.current = binaryOperation(Op::Add, evaluate(variable), distance);
   store(address(variable), variable.type, loop.current, variable);
 }
 
 void Process::shortenIfAgreed(Loop& loop) {
-  const uint64_t allowance = steps_ > thriftyFrom ? communicatingAllowance / 10 : communicatingAllowance;
-  if (!std::has_single_bit(static_cast<uint64_t>(loop.iteration)) || steps_ - loop.firstStep < allowance) return;
-  const auto remaining = remainingIterations(loop);
-  // Short loops usually run over neighbours, directions or levels, each of which matters.
-  constexpr int64_t longestShortLoop = 12;
-  if (remaining ? *remaining < 3 || loop.iteration + *remaining <= longestShortLoop : loop.iteration < 4) return;
+  if (!budget_.doubtsCommunicatingLoop(loop.firstStep, loop.iteration)) return;
+  const LoopProgress progress = progressOf(loop);
+  if (!Budget::isWorthShortening(progress)) return;
+  const std::optional<int64_t> remaining = progress.remaining;
   if (!host_.agreesToShorten(*this, {loop.iteration, remaining, &loop.stmt, loop.firstCall, communicatingLoops_}))
     return;
   // An even number is left out, because double buffers alternate.

@@ -5,11 +5,11 @@
 namespace mpils::ranks {
 namespace {
 
-bool isSmeared(const Object& object, int64_t offset, int64_t width) {
-  return std::ranges::any_of(object.smears, [&](const Smear& smear) {
-    if (offset + width <= smear.begin || offset >= smear.end) return false;
-    const int64_t phase = (offset - smear.begin + smear.stride) % smear.stride;
-    return phase < smear.width || phase + width > smear.stride;
+bool mayBeOverwritten(const Object& object, int64_t offset, int64_t width) {
+  return std::ranges::any_of(object.stridedStores, [&](const StridedStore& store) {
+    if (offset + width <= store.begin || offset >= store.end) return false;
+    const int64_t phase = (offset - store.begin + store.stride) % store.stride;
+    return phase < store.width || phase + width > store.stride;
   });
 }
 
@@ -60,7 +60,7 @@ Value Memory::allocate(Storage storage, int64_t size, ir::Type type, const ir::E
 void Memory::release(Object& object) {
   object.isLive = false;
   object.cells.clear();
-  object.smears.clear();
+  object.stridedStores.clear();
   // A watched object keeps its slot, so that whoever watches can still name it.
   if (object.storage != Storage::Heap && object.watchers == 0) unused_.push_back(&object);
 }
@@ -73,7 +73,7 @@ Value Memory::load(const Value& address, int64_t width, ir::TypeKind kind) const
   const size_t index = object.cells.size() == 1 && object.cells[0].end > offset ? 0 : firstCellAfter(object, offset);
   const Cell* cell = index < object.cells.size() ? &object.cells[index] : nullptr;
   const bool isSingle = cell && cell->begin == offset && cell->end == offset + width;
-  if (!isSingle && isSmeared(object, offset, width)) return derive(digest(address), offset);
+  if (!isSingle && mayBeOverwritten(object, offset, width)) return derive(digest(address), offset);
   if (!cell || cell->begin >= offset + width) {
     return offset < 0 || offset + width > endOf(object) ? derive(Value(), offset) : Value();
   }
@@ -97,7 +97,7 @@ Value Memory::loadVague(const Value& address, int64_t width, ir::TypeKind kind) 
         return any;
       }
       if (!isCandidate || !isLive(cell.value)) continue;
-      Value any = cell.value.blurred(1).with(address.taints);
+      Value any = cell.value.vague(1).with(address.taints);
       any.isOneOfMany = any.maybeNull = true;
       return any;
     }
@@ -105,10 +105,11 @@ Value Memory::loadVague(const Value& address, int64_t width, ir::TypeKind kind) 
   const size_t index = firstCellAfter(object, begin);
   if (index == object.cells.size()) return unknown;
   if (mayBeCreatedHandle(object.cells[index].value)) {
-    for (const Cell& cell : cellsWithin(object, begin, end)) blurHandle(cell.value);
+    for (const Cell& cell : cellsWithin(object, begin, end)) escapeHandle(cell.value);
   }
   const Cell& cell = object.cells[index];
-  const bool isAllAlike = !address.isOneOfMany && object.smears.empty() && cell.begin <= begin && cell.end >= end;
+  const bool isAllAlike =
+      !address.isOneOfMany && object.stridedStores.empty() && cell.begin <= begin && cell.end >= end;
   return isAllAlike && cell.width == width && cell.value.isNumber() ? reinterpreted(cell.value, kind) : unknown;
 }
 
@@ -123,10 +124,26 @@ Value Memory::digest(const Value& address) const {
   return Value::opaque(identity, object.taints | address.taints | (object.isWild ? taint::ranked : 0));
 }
 
+void Memory::store(const Value& address, int64_t width, const Value& value, Taints taints) {
+  // Most stores replace one value by another, or are the first to a variable.
+  Value* slot = nullptr;
+  if (address.isExactAddress() && isLive(address) && !value.isUndefined()) {
+    Object& object = *address.object;
+    const bool isFirst = object.cells.empty() && address.bits == 0 && width == object.size && width > 0;
+    if (object.serial >= weakBefore)
+      slot = isFirst ? &object.cells.emplace_back(Cell{0, width, width}).value : storedAt(object, address.bits, width);
+  }
+  if (!slot) return fill(address, width, width, value.with(taints));
+  const Taints all = value.taints | taints;
+  *slot = value;
+  if (all != value.taints) slot->taints = all;
+  address.object->taints |= all;
+}
+
 void Memory::fill(const Value& address, int64_t bytes, int64_t width, const Value& value) {
   if (!isLive(address)) {
     hasStrayStores |= address.isUnknown();
-    blurHandle(value);
+    escapeHandle(value);
     return;
   }
   Object& object = *address.object;
@@ -147,9 +164,6 @@ void Memory::fill(const Value& address, int64_t bytes, int64_t width, const Valu
     const Cell run{address.bits, std::min(address.bits + bytes, endOf(object)), width, value};
     if (object.serial < weakBefore) {
       fillWeakly(object, run, false);
-    } else if (object.cells.size() == 1 && object.cells[0].begin == run.begin && object.cells[0].end == run.end &&
-               !value.isUndefined()) {
-      object.cells[0] = run;
     } else {
       replaceCells(object, run.begin, run.end, std::span(&run, value.isUndefined() ? 0 : 1));
     }
@@ -164,12 +178,13 @@ Contents Memory::read(const Value& address, int64_t bytes) const {
   Contents contents;
   int64_t covered = 0;
   const auto closeGap = [&](int64_t end) {
-    if (covered < end && !object.smears.empty()) contents.push_back({covered, end, 1, digest(address)});
+    if (covered < end && !object.stridedStores.empty()) contents.push_back({covered, end, 1, digest(address)});
   };
   for (const Cell& cell : cellsWithin(object, address.bits, address.bits + bytes)) {
     Cell part = clipped(cell, address.bits, address.bits + bytes);
     const int64_t length = part.end - part.begin;
-    if (cell.end - cell.begin > cell.width && isSmeared(object, part.begin, length)) part.value = digest(address);
+    if (cell.end - cell.begin > cell.width && mayBeOverwritten(object, part.begin, length))
+      part.value = digest(address);
     // Reading it in place gives each element its own identity, which a copy must keep.
     if (cell.value.isOpaque() && length < cell.end - cell.begin) part.value = derive(cell.value, part.begin);
     part.begin -= address.bits;
@@ -233,17 +248,17 @@ Value Memory::duplicateOwned(const Value& owner) {
   }
   original.isLive = true;
   write(twin, endOf(original), contents);
-  twin.object->smears = original.smears;
+  twin.object->stridedStores = original.stridedStores;
   twin.isOwner = true;
   return twin;
 }
 
-void Memory::blurHandle(const Value& value) const {
-  if (mayBeCreatedHandle(value)) blurredHandles_.insert(value.bits);
+void Memory::escapeHandle(const Value& value) const {
+  if (mayBeCreatedHandle(value)) escapedHandles_.insert(value.bits);
 }
 
 std::unordered_set<int64_t> Memory::reachableHandles() const {
-  std::unordered_set<int64_t> handles = blurredHandles_;
+  std::unordered_set<int64_t> handles = escapedHandles_;
   for (const Object& object : objects_) {
     for (const Cell& cell : object.cells) {
       if (mayBeCreatedHandle(cell.value)) handles.insert(cell.value.bits);

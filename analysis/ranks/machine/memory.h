@@ -27,7 +27,7 @@ struct Cell {
 using Contents = std::vector<Cell>;
 
 /// A write to one field of an unknown element, which runs are too coarse to record.
-struct Smear {
+struct StridedStore {
   int64_t begin = 0;
   int64_t end = 0;
   int64_t stride = 0;
@@ -51,7 +51,7 @@ struct Object {
   Name name;
   const ir::Expr* allocation = nullptr;
   boost::container::small_vector<Cell, 1> cells;  ///< Sorted and disjoint.
-  std::vector<Smear> smears;
+  std::vector<StridedStore> stridedStores;
 };
 
 /// False once the object has been freed or has gone out of scope.
@@ -65,7 +65,7 @@ class Memory {
   void release(Object& object);
 
   Value load(const Value& address, int64_t width, ir::TypeKind kind = ir::TypeKind::Signed) const;
-  void store(const Value& address, int64_t width, const Value& value) { fill(address, width, width, value); }
+  void store(const Value& address, int64_t width, const Value& value, Taints taints = 0);
   /// Repeats `value` over `bytes`, which may be unknownSize.
   void fill(const Value& address, int64_t bytes, int64_t width, const Value& value);
   /// Makes the bytes unknown, but keeps the pointers among them.
@@ -79,7 +79,7 @@ class Memory {
   /// An unknown value that stands for everything in the object at `address`.
   Value digest(const Value& address) const;
 
-  /// Stores to objects older than this may not happen, so they only blur what is there. 0 makes all stores certain.
+  /// Stores to objects older than this may not happen, so they are weak updates. 0 makes all stores certain.
   uint64_t weakBefore = 0;
   uint64_t nextSerial() const { return serial_ + 1; }
   /// How often a weak store has lost knowledge. Summarising a loop ends when this stands still.
@@ -88,8 +88,8 @@ class Memory {
   bool hasStrayStores = false;
 
   /// Whether a copy of the handle went where it can't be followed.
-  bool isBlurred(int64_t handle) const { return blurredHandles_.contains(handle); }
-  void blurHandle(const Value& value) const;
+  bool hasEscaped(int64_t handle) const { return escapedHandles_.contains(handle); }
+  void escapeHandle(const Value& value) const;
   /// Every created handle that a live object holds.
   std::unordered_set<int64_t> reachableHandles() const;
   void forgetExposed(const Value& opaque);
@@ -105,7 +105,7 @@ class Memory {
   std::deque<Object> objects_;
   std::vector<Object*> unused_;
   std::unordered_map<const ir::Expr*, std::vector<Object*>> byAllocation_;
-  mutable std::unordered_set<int64_t> blurredHandles_;
+  mutable std::unordered_set<int64_t> escapedHandles_;
   uint64_t serial_ = 0;
   uint64_t losses_ = 0;
 };

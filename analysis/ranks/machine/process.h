@@ -2,15 +2,22 @@
 //
 // What is known runs concretely. Code that doesn't communicate is "quiet": there an unknown condition runs both arms
 // with weak stores, and a costly loop is summarised the same way. Where communication depends on an unknown condition,
-// one arm is chosen, and the Host hears if other ranks might choose otherwise.
+// guesses.h chooses one arm, and the Host hears if other ranks might choose otherwise. budget.h says what is costly.
+//
+// Code runs in one of three ways:
+//   certainly     Stores are strong updates, and accesses to pending buffers are reported.
+//   speculatively Stores to objects older than the speculation are weak updates, and no access is reported.
+//   in a sweep    Speculatively, and each loop gets one pass, in which formulas give unknown results unread.
 #pragma once
 
 #include <boost/container/small_vector.hpp>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
+#include "analysis/ranks/machine/budget.h"
+#include "analysis/ranks/machine/guesses.h"
 #include "analysis/ranks/machine/host.h"
 #include "analysis/ranks/machine/memory.h"
 
@@ -25,14 +32,15 @@ class Process {
     bool isConditional = false;
   };
 
-  Process(Host& host, int rank) : host_(host), rank_(rank) {}
+  Process(Host& host, int rank)
+      : host_(host), program_(host.program()), outline_(host.outline()), shapes_(host.shapes()), rank_(rank) {}
 
   Ending run();
 
   int rank() const { return rank_; }
   Memory& memory() { return memory_; }
   const Memory& memory() const { return memory_; }
-  uint64_t steps() const { return steps_; }
+  uint64_t steps() const { return budget_.steps(); }
   /// The calls that led here, outermost first.
   std::vector<ir::Site> callers() const;
   Taints controlTaints() const { return control_; }
@@ -41,7 +49,7 @@ class Process {
   /// Whether the variables being released go because their function ends, not only their block.
   bool isReturning() const { return frame_->openBodies == 0; }
   bool hasEntered(const ir::Function& function) const { return entered_.contains(&function); }
-  const std::unordered_set<const ir::Function*>& entered() const { return entered_; }
+  const boost::unordered_flat_set<const ir::Function*>& entered() const { return entered_; }
   /// An unknown test that decides whether the rank gets here, and that other ranks might answer otherwise. Or nothing.
   ir::Site latestGuess() const;
   /// The innermost `if` that the rank is in, or left the program from.
@@ -72,8 +80,11 @@ class Process {
     uint64_t firstCall = 0;
     int64_t iteration = 0;
     bool isCounted = false;
-    bool isCoarse = false;  ///< It is too long to run, so its arithmetic is condensed.
-    Value current;          ///< These three are a DO's.
+    bool beginsSweep = false;
+    bool isSummarised = false;
+    int conditions = 0;   ///< Of its frame, where it starts.
+    int64_t repeats = 1;  ///< See LoopProgress.
+    Value current;        ///< These three are a DO's.
     Value last;
     Value step;
   };
@@ -81,7 +92,8 @@ class Process {
   struct Frame {
     const ir::Function* function = nullptr;
     ir::Site caller;
-    std::vector<Value> locals;  ///< Their addresses.
+    const ir::Function* original = nullptr;            ///< Of which `function` is the slice.
+    boost::container::small_vector<Value, 12> locals;  ///< Their addresses.
     Value result;
     const ir::Expr* returned = nullptr;
     bool returnsEarly = false;
@@ -101,6 +113,13 @@ class Process {
     Taints taints = 0;
   };
 
+  /// An exact address in a live object, small enough for registers.
+  struct Spot {
+    Object* object = nullptr;
+    int64_t offset = 0;
+    Taints taints = 0;
+  };
+
   /// Thrown by exit and STOP.
   struct Exit {
     Ending ending;
@@ -110,8 +129,7 @@ class Process {
   Flow execute(const ir::Stmt& stmt);
   Flow execute(const std::vector<ir::Stmt>& body);
   std::optional<size_t> findLabel(const std::vector<ir::Stmt>& body);
-  const ArithmeticRun* condensedAt(const std::vector<ir::Stmt>& body, size_t index) const;
-  void executeCondensed(const ArithmeticRun& run);
+  void executeArithmetic(const ir::Stmt& stmt);
   Flow executeGoto(const ir::Stmt& stmt);
   Flow executeReturn(const ir::Stmt& stmt);
   void declare(const ir::Stmt& stmt);
@@ -123,7 +141,7 @@ class Process {
   Flow executeArm(const std::vector<ir::Stmt>& arm, Taints taints);
   Flow speculateIf(const ir::Stmt& stmt, const Value& condition);
   Flow guessIf(const ir::Stmt& stmt, const StmtOutline& outline, const Value& condition);
-  bool prefersBody(const StmtOutline& outline) const;
+  Surroundings surroundings() const;
   Flow executeSwitch(const ir::Stmt& stmt);
   std::optional<size_t> findCase(const ir::Stmt& stmt, const Value& value);
   Flow speculateSwitch(const ir::Stmt& stmt, const Value& value);
@@ -138,7 +156,10 @@ class Process {
   void advance(Loop& loop);
   bool guessesAnotherIteration(const Loop& loop, const Value& condition);
   std::optional<int64_t> remainingIterations(const Loop& loop);
-  bool isSurelyTooCostly(const Loop& loop);
+  LoopProgress progressOf(const Loop& loop);
+  int64_t repeatsOfLoopIn(const Loop* outer);
+  bool isSweep(const Loop& loop);
+  void sweep(Loop& loop);
   bool isTooCostly(const Loop& loop);
   void summarise(Loop& loop, Taints taints);
   void shortenIfAgreed(Loop& loop);
@@ -146,6 +167,9 @@ class Process {
 
   // expressions.cpp
   Value evaluate(const ir::Expr& expr);
+  Value evaluatePlace(const ir::Expr& place);
+  bool locate(const ir::Expr& place, Spot& spot);
+  const Value* peek(const ir::Expr& place, Taints& taints);
   Value address(const ir::Expr& expr);
   Value addressOfElement(const ir::Expr& expr);
   Value evaluateBinary(const ir::Expr& expr);
@@ -188,6 +212,7 @@ class Process {
   Value constructArray(const ir::Expr& list);
 
   // calls.cpp
+  void suspectCurrentFunction() const;
   Value evaluateCall(const ir::Expr& expr);
   Value evaluateMpiCall(const ir::Expr& expr);
   void construct(const Value& place, const ir::Expr& expr);
@@ -196,9 +221,13 @@ class Process {
   void bindParameters(std::span<const Value> arguments, const ir::Expr* expr);
   Value callUnknown(const ir::Expr& expr, std::span<const ir::Expr> operands, std::span<const Value> arguments);
   void forgetThrough(const ir::Expr& operand, const Value& place, const Value& opaque);
-  void constructGlobals();
   Values evaluateAll(std::span<const ir::Expr> operands);
   Value summaryOf(const ir::Expr& expr, std::span<const Value> arguments);
+
+  // kernels.cpp
+  /// Empty if the function has to be run.
+  std::optional<Value> applyKernel(const ir::Function& function, const ir::Expr& call,
+                                   std::span<const Value> arguments);
 
   // builtins.cpp
   Value evaluateBuiltin(const ir::Expr& expr);
@@ -221,38 +250,38 @@ class Process {
   Value argumentCount(ir::Site site);
 
   ir::Site siteOf(const ir::Expr& expr) const { return {frame_->function, &expr}; }
-  const StmtOutline& outlineOf(const ir::Stmt& stmt) { return host_.outline().of(stmt, *frame_->function); }
+  const StmtOutline& outlineOf(const ir::Stmt& stmt) { return outline_.of(stmt, *frame_->function); }
   bool isFortran() const { return mpils::isFortran(frame_->function->language); }
   Taints storeTaints() const { return control_ | weakTaints_; }
   void step(uint64_t count = 1) {
-    steps_ += count;
-    if (steps_ >= nextBudgetCheck_) checkBudget();
+    budget_.spend(count);
+    if (budget_.isReportDue()) host_.spend(*this);
   }
-  void checkBudget();
-  /// From then on, speculation makes one pass through each loop and each function.
-  bool isSpeculationOverdue() const { return isSpeculating() && steps_ > speculationDeadline_; }
+  bool isSpeculationOverdue() const { return isSpeculating() && budget_.isSpeculationOverdue(); }
 
   Host& host_;
+  const SlicedProgram& program_;
+  Outline& outline_;
+  Shapes& shapes_;
+  Budget budget_;
   int rank_;
   Memory memory_;
   Frame* frame_ = nullptr;
   std::vector<Frame*> frames_;
   std::vector<const ir::Stmt*> declarations_;  ///< Of the C variables in scope, in every frame.
   std::vector<Value> temporaries_;
-  std::unordered_map<Name, Value> globals_;
-  std::unordered_map<Name, Value> literals_;
+  boost::unordered_flat_map<Name, Value> globals_;
+  boost::unordered_flat_map<Name, Value> literals_;
   std::vector<const ir::Global*> destructible_;
-  std::unordered_map<const void*, uint64_t> visits_;
+  boost::unordered_flat_map<const void*, uint64_t> visits_;
   std::map<std::pair<uint64_t, int64_t>, Name> dynamicTypes_;  ///< By object and offset.
   Ending ending_;
   ir::Site enclosingTest_;
-  std::unordered_set<const ir::Function*> entered_;
-  std::unordered_set<uint64_t> summarisedCalls_;  ///< Since the last certain store.
-  uint64_t steps_ = 0;
-  uint64_t nextBudgetCheck_ = 0;
-  uint64_t quietDeadline_ = 0;  ///< The step at which the enclosing quiet loops have used up their allowance.
-  uint64_t speculationDeadline_ = 0;
+  boost::unordered_flat_set<const ir::Function*> entered_;
+  boost::unordered_flat_set<uint64_t> summarisedCalls_;  ///< Since the last certain store.
   uint64_t mpiCalls_ = 0;
+  uint64_t sweepCount_ = 0;
+  bool isSweeping_ = false;
   int quiet_ = 0;
   int communicatingLoops_ = 0;
   Taints control_ = 0;

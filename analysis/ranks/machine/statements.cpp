@@ -3,6 +3,7 @@
 
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/machine/arithmetic.h"
+#include "analysis/ranks/machine/extent.h"
 #include "analysis/ranks/machine/process.h"
 
 namespace mpils::ranks {
@@ -10,12 +11,6 @@ namespace mpils::ranks {
 using ir::ExprKind;
 using ir::Stmt;
 using ir::StmtKind;
-
-void Process::checkBudget() {
-  constexpr uint64_t interval = 4096;
-  nextBudgetCheck_ = steps_ + interval;
-  host_.spend(*this);
-}
 
 Process::Flow Process::execute(const Stmt& stmt) {
   step();
@@ -41,6 +36,7 @@ Process::Flow Process::execute(const Stmt& stmt) {
       std::erase(frame_->escapes.labels, stmt.label);
       break;
     case StmtKind::Opaque: executeOpaque(stmt); break;
+    case StmtKind::Arithmetic: executeArithmetic(stmt); break;
   }
   releaseTemporaries(firstTemporary);
   return flow;
@@ -64,11 +60,6 @@ Process::Flow Process::execute(const std::vector<Stmt>& body) {
   ++frame_->openBodies;
   size_t index = frame_->target.empty() ? 0 : findLabel(body).value_or(body.size());
   while (index < body.size() && flow == Flow::Next) {
-    if (const ArithmeticRun* run = condensedAt(body, index)) {
-      executeCondensed(*run);
-      index += run->count;
-      continue;
-    }
     flow = execute(body[index++]);
     const auto label = flow == Flow::Goto ? findLabel(body) : std::nullopt;
     if (!label) continue;
@@ -86,24 +77,26 @@ Process::Flow Process::execute(const std::vector<Stmt>& body) {
   return flow;
 }
 
-const ArithmeticRun* Process::condensedAt(const std::vector<Stmt>& body, size_t index) const {
-  const Loop* loop = frame_->loop;
-  if (!loop || !loop->isCoarse || &body != &loop->stmt.body) return nullptr;
-  const auto run = std::ranges::find(loop->outline.arithmetic, index, &ArithmeticRun::first);
-  return run == loop->outline.arithmetic.end() ? nullptr : &*run;
-}
-
-void Process::executeCondensed(const ArithmeticRun& run) {
+void Process::executeArithmetic(const Stmt& stmt) {
   Values inputs;
-  for (const ir::Expr* input : run.inputs) inputs.push_back(evaluate(*input));
-  for (const ArithmeticRun::Result& result : run.results) {
+  for (const ir::Expr& input : isSweeping_ ? std::span<const ir::Expr>() : stmt.exprs[0].operands) {
+    const Value value = evaluate(input);
+    inputs.push_back(value.isAddress() ? memory_.digest(value) : value);
+  }
+  for (const ir::Expr& result : std::span(stmt.exprs).subspan(1)) {
     step();
-    const ir::Expr& place = *result.place;
+    const ir::Expr& place = result.operands[0];
     Value value =
-        result.constant ? convert(evaluate(*result.constant), place.type) : Value::opaque(identityOfNode(&place), 0);
-    for (uint64_t rest = result.inputs; rest != 0; rest &= rest - 1)
+        Value::opaque(mix(identityOfNode(&place), isSweeping_ ? sweepCount_ : 0), isSweeping_ ? taint::ranked : 0);
+    for (uint64_t rest = isSweeping_ ? 0 : result.integer; rest != 0; rest &= rest - 1)
       value = derive(value, inputs[std::countr_zero(rest)], 0);
-    store(address(place), place.type, value, place);
+    const Value target = address(place);
+    if (isFortranArray(place.type)) {
+      touch(target, leadingBytes(shapes_, target, place.type->element->size), true, place);
+      assignArray(target, place.type, value, place.type->element);
+    } else {
+      store(target, place.type, value, place);
+    }
   }
 }
 

@@ -5,11 +5,13 @@
 namespace mpils::ranks {
 namespace {
 
-constexpr size_t mostSmears = 64;
+constexpr size_t mostStridedStores = 64;
 /// Going through more than this for every store would cost far more than the step it is counted as.
 constexpr size_t mostCellsVisited = 256;
 
-void addMerged(Contents& cells, const Cell& cell) {
+using FewCells = boost::container::small_vector<Cell, 4>;
+
+void addMerged(FewCells& cells, const Cell& cell) {
   Cell* last = cells.empty() ? nullptr : &cells.back();
   if (last && last->end == cell.begin && last->value.isOpaque() && cell.value.isOpaque()) {
     last->end = cell.end;
@@ -27,7 +29,7 @@ Value Memory::joinAddresses(const Value& old, const Value& value) {
   result.isOneOfMany |= value.isOneOfMany;
   if (old.object == value.object) {
     if (old.bits == value.bits && value.stride == 0) return result;
-    Value vague = result.blurred(value.bits - old.bits).blurred(value.stride ? value.stride : value.bits - old.bits);
+    Value vague = result.vague(value.bits - old.bits).vague(value.stride ? value.stride : value.bits - old.bits);
     vague.detail = old.detail;
     return vague;
   }
@@ -54,8 +56,8 @@ Value Memory::join(const Value& old, const Value& value) {
     result = (isLive(old) ? old : value).with(old.taints | value.taints);
     result.maybeNull = true;
   } else {
-    blurHandle(old);
-    blurHandle(value);
+    escapeHandle(old);
+    escapeHandle(value);
     if (isLive(old)) old.object->isWild = true;
     if (isLive(value)) value.object->isWild = true;
     result = derive(old, value, 0);
@@ -65,11 +67,11 @@ Value Memory::join(const Value& old, const Value& value) {
 }
 
 void Memory::fillWeakly(Object& object, Cell run, bool isVague) {
-  Contents joined;
+  FewCells joined;
   int64_t covered = run.begin;
   const auto fillGap = [&](int64_t end) {
     if (covered >= end || run.value.isUndefined()) return;
-    const bool isKnown = object.smears.empty() && !(isVague && mayBeCreatedHandle(run.value));
+    const bool isKnown = object.stridedStores.empty() && !(isVague && mayBeCreatedHandle(run.value));
     addMerged(joined,
               clipped({run.begin, run.end, run.width, isKnown ? run.value : derive(run.value, 0)}, covered, end));
   };
@@ -91,14 +93,14 @@ void Memory::fillWeakly(Object& object, Cell run, bool isVague) {
     addMerged(joined, part);
   }
   fillGap(run.end);
-  replaceCells(object, run.begin, run.end, joined);
+  replaceCells(object, run.begin, run.end, {joined.data(), joined.size()});
 }
 
 void Memory::fillVague(Object& object, const Value& address, int64_t bytes, int64_t width, const Value& value) {
   Value anchor = address;
   anchor.object = &object;
   const auto [begin, end] = possibleRange(anchor, bytes);
-  blurHandle(value);
+  escapeHandle(value);
   if (begin >= end || object.isWild) return;
   const bool isCrowded = firstCellAfter(object, end) - firstCellAfter(object, begin) > mostCellsVisited;
   Value stored = value.with(address.taints & taint::control);
@@ -112,20 +114,20 @@ void Memory::fillVague(Object& object, const Value& address, int64_t bytes, int6
     object.isWild = isCrowded && firstCellAfter(object, end) - firstCellAfter(object, begin) > mostCellsVisited;
     return;
   }
-  const bool isKnownSmear = std::ranges::any_of(object.smears, [&](const Smear& smear) {
-    return smear.begin == begin && smear.end == end && smear.stride == stride && smear.width == bytes;
+  const bool isKnownStore = std::ranges::any_of(object.stridedStores, [&](const StridedStore& store) {
+    return store.begin == begin && store.end == end && store.stride == stride && store.width == bytes;
   });
-  if (isKnownSmear && isCrowded) return;
+  if (isKnownStore && isCrowded) return;
   for (size_t index = firstCellAfter(object, begin); index < object.cells.size(); ++index) {
     Cell& cell = object.cells[index];
     if (cell.begin >= end) break;
     const bool isHit = cell.begin >= begin && (cell.begin - begin) % stride < bytes;
     if (isHit && cell.end - cell.begin <= std::max(cell.width, width)) cell.value = join(cell.value, stored);
   }
-  if (isKnownSmear) return;
+  if (isKnownStore) return;
   ++losses_;
-  if (object.smears.size() == mostSmears) object.smears = {{0, endless, 1, 1}};
-  object.smears.push_back({begin, end, stride, bytes});
+  if (object.stridedStores.size() == mostStridedStores) object.stridedStores = {{0, endless, 1, 1}};
+  object.stridedStores.push_back({begin, end, stride, bytes});
 }
 
 void Memory::forget(const Value& address, int64_t bytes, const Value& opaque) {
@@ -140,7 +142,7 @@ void Memory::forget(const Value& address, int64_t bytes, const Value& opaque) {
   Contents cells;
   int64_t covered = begin;
   for (const Cell& cell : cellsWithin(object, begin, end)) {
-    blurHandle(cell.value);
+    escapeHandle(cell.value);
     if (!cell.value.isAddress() && cell.value.kind != ValueKind::Function) {
       losses_ += object.serial < weakBefore && !cell.value.isOpaque() ? 1 : 0;
       continue;

@@ -6,6 +6,8 @@
 #include <optional>
 #include <utility>
 
+#include <cstdlib>
+#include "analysis/base/hash.h"
 #include "analysis/base/name.h"
 
 namespace mpils::ranks {
@@ -93,13 +95,8 @@ struct Value {
   /// The address `bytes` further on, without a shape.
   Value plus(int64_t bytes) const;
   /// The address some unknown multiple of `step` bytes further on, staying within `limit` bytes if that isn't 0.
-  Value blurred(int64_t step, int64_t limit = 0) const;
+  Value vague(int64_t step, int64_t limit = 0) const;
 };
-
-constexpr uint64_t mix(uint64_t seed, uint64_t word) {
-  const uint64_t product = (std::rotl(seed, 23) ^ word) * 0x9E3779B97F4A7C15ULL + 0x632BE59BD9B4E019ULL;
-  return product ^ (product >> 29U);
-}
 
 template <class Node>
 uint64_t identityOfNode(const Node* node) {
@@ -117,6 +114,14 @@ inline Value derive(const Value& value, uint64_t how) {
 }
 inline Value derive(const Value& left, const Value& right, uint64_t how) {
   return derive(left, mix(identityOf(right), how)).with(taintsOf(right));
+}
+
+inline Value Value::plus(int64_t bytes) const {
+  constexpr int64_t largestOffset = int64_t{1} << 46;
+  if (!isAddress()) return derive(*this, bytes);
+  if (bytes > largestOffset || bytes < -largestOffset || std::abs(bits + bytes) > largestOffset) return vague(1);
+  return {ValueKind::Pointer, isOwnRank, maybeNull, isOneOfMany, false,  isOption,    taints,
+          generation,         0,         stride,    reach,       object, bits + bytes};
 }
 
 inline bool sameValue(const Value& left, const Value& right) {

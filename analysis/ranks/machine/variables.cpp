@@ -27,7 +27,7 @@ void Process::touch(const Value& place, int64_t bytes, bool isWrite, const Expr&
 
 Value Process::load(const Value& place, ir::Type type, const Expr& expr) {
   if (isAggregate(type)) {
-    if (isFortranArray(type)) touch(place, leadingBytes(host_.shapes(), place, type->element->size), false, expr);
+    if (isFortranArray(type)) touch(place, leadingBytes(shapes_, place, type->element->size), false, expr);
     return place.isAddress() ? place.as(ValueKind::Aggregate) : derive(place, 0);
   }
   if (type->kind == TypeKind::Function) return place;
@@ -58,7 +58,7 @@ void Process::store(const Value& place, ir::Type type, const Value& value, const
   } else if (type->size == 0 && isLive(place) && place.object->storage == Storage::Temporary) {
     memory_.store(place, place.object->size, value.with(taints));
   } else {
-    memory_.store(place, type->size, value.with(taints));
+    memory_.store(place, type->size, value, taints);
   }
 }
 
@@ -87,7 +87,7 @@ void Process::initialise(const Value& place, ir::Type type, const Expr& initiali
 }
 
 void Process::initialiseList(const Value& place, ir::Type type, const Expr& list) {
-  const ir::Record* record = type->kind == TypeKind::Record ? host_.program().record(type->name) : nullptr;
+  const ir::Record* record = type->kind == TypeKind::Record ? program_.code().record(type->name) : nullptr;
   const bool hasElements = type->kind == TypeKind::Array || type->kind == TypeKind::Vector;
   if (!isAggregate(type) && list.operands.size() == 1) {
     initialise(place, type, list.operands[0]);
@@ -98,7 +98,7 @@ void Process::initialiseList(const Value& place, ir::Type type, const Expr& list
     memory_.fill(place, sizeOf(type), 1, summaryOf(list, {values.data(), values.size()}));
     return;
   }
-  // Under speculation the zeroes would blur the elements that follow them.
+  // Under speculation the zeroes would be joined with the elements that follow them.
   const bool isWeak = isLive(place) && place.object->serial < memory_.weakBefore;
   if (!isWeak || list.operands.empty()) memory_.fill(place, sizeOf(type), 1, Value::integer(0));
   Value elements = place;
@@ -120,13 +120,13 @@ void Process::initialiseList(const Value& place, ir::Type type, const Expr& list
 void Process::initialiseDefaults(const Value& place, ir::Type type) {
   constexpr int64_t mostElements = 128;
   if (isFortranArray(type) && type->element->kind == TypeKind::Record && place.isAddress()) {
-    const auto offsets = host_.shapes()[shaped(place, type).detail].offsets(mostElements);
-    if (!offsets) initialiseDefaults(place.blurred(type->element->size, type->size), type->element);
+    const auto offsets = shapes_[shaped(place, type).detail].offsets(mostElements);
+    if (!offsets) initialiseDefaults(place.vague(type->element->size, type->size), type->element);
     for (const int64_t offset : offsets.value_or(std::vector<int64_t>())) {
       initialiseDefaults(place.plus(offset), type->element);
     }
   }
-  const ir::Record* record = type->kind == TypeKind::Record ? host_.program().record(type->name) : nullptr;
+  const ir::Record* record = type->kind == TypeKind::Record ? program_.code().record(type->name) : nullptr;
   if (!record) return;
   step(record->fields.size() / 4);
   for (const ir::Field& field : record->fields) {
@@ -158,8 +158,7 @@ Value Process::createLocal(const ir::Variable& variable) {
   if (!isFortran()) return place;
   // Fortran's variables are made on first use, but have existed since the procedure began.
   object.serial = frame_->firstSerial;
-  if (isFortranArray(type))
-    place.detail = shape.dimensions.empty() ? host_.shapes().of(type) : host_.shapes().add(shape);
+  if (isFortranArray(type)) place.detail = shape.dimensions.empty() ? shapes_.of(type) : shapes_.add(shape);
   const uint64_t weakBefore = std::exchange(memory_.weakBefore, 0);
   initialiseDefaults(place, type);
   memory_.weakBefore = weakBefore;
@@ -173,7 +172,7 @@ Value Process::localAddress(int64_t index) {
 
 Value Process::globalAddress(const Expr& expr) {
   if (const auto known = globals_.find(expr.name); known != globals_.end()) return known->second;
-  if (const ir::Global* global = host_.program().global(expr.name)) return globalAddress(*global);
+  if (const ir::Global* global = program_.code().global(expr.name)) return globalAddress(*global);
   const Value place = globals_[expr.name] = memory_.allocate(Storage::Static, unknownSize);
   const uint64_t weakBefore = std::exchange(memory_.weakBefore, 0);
   memory_.forget(place, unknownSize, Value::opaque(std::hash<Name>()(expr.name), taint::foreign));
@@ -191,6 +190,7 @@ Value Process::globalAddress(const ir::Global& global) {
   // It is made on first use, but its initialiser ran before anything was uncertain.
   const Weakness earlier{std::exchange(memory_.weakBefore, 0), std::exchange(weakTaints_, 0)};
   const Taints control = std::exchange(control_, 0);
+  const bool wasSweeping = std::exchange(isSweeping_, false);
   if (isFortran()) {
     initialiseDefaults(place, global.type);
   } else {
@@ -198,6 +198,7 @@ Value Process::globalAddress(const ir::Global& global) {
   }
   if (global.initialiser.kind != ExprKind::Absent) initialise(place, global.type, global.initialiser);
   control_ = control;
+  isSweeping_ = wasSweeping;
   memory_.weakBefore = earlier.before;
   weakTaints_ = earlier.taints;
   return place;

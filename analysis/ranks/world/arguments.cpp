@@ -81,7 +81,7 @@ void forgetResults(World& world, const Call& call) {
     const bool isOneValue =
         !parameter.isArray && parameter.type != mpi::ValueType::Choice && parameter.type != mpi::ValueType::String;
     if (isOneValue || (isVariable && operand.operands[0].type->kind == ir::TypeKind::Pointer)) {
-      memory.blurHandle(valueAt(world, call, index));
+      memory.escapeHandle(valueAt(world, call, index));
       setResult(world, call, index, unknown);
     } else {
       memory.forget(place, variableSize, unknown);
@@ -125,7 +125,7 @@ NamedRequests requestsOf(World& world, const Call& call) {
     const Value array = call.argument(role);
     if (!isLive(array)) return named;
     for (const Cell& cell : cellsWithin(*array.object, array.stride ? 0 : array.bits, endless))
-      world.memory(call.rank).blurHandle(cell.value);
+      world.memory(call.rank).escapeHandle(cell.value);
     return named;
   }
   for (int64_t element = 0; element < *count; ++element) {

@@ -28,7 +28,7 @@ constexpr Side receiving{Role::RecvBuffer, Role::RecvCount,         Role::RecvTy
 Value advanced(const Value& address, const Value& elements, std::optional<int64_t> extent) {
   if (!address.isAddress() || elements.is(0)) return address;
   const auto bytes = product(elements.asInteger(), extent);
-  return (bytes ? address.plus(*bytes) : address.blurred(extent.value_or(1))).with(elements.taints);
+  return (bytes ? address.plus(*bytes) : address.vague(extent.value_or(1))).with(elements.taints);
 }
 
 Buffer plainBuffer(World& world, const Call& call, Role role, const Side& side) {
@@ -43,7 +43,7 @@ Buffer plainBuffer(World& world, const Call& call, Role role, const Side& side) 
   buffer.isWritten = &side == &receiving;
   if (buffer.address.isAddress()) {
     const bool isInOnePiece = world.shapes()[buffer.address.detail].isContiguous;
-    buffer.address = isInOnePiece ? buffer.address.plus(0) : buffer.address.blurred(1);
+    buffer.address = isInOnePiece ? buffer.address.plus(0) : buffer.address.vague(1);
   }
   if (const ir::Expr* argument = ir::argumentOf(*call.site.expr, role)) {
     const ir::Expr& bare = ir::withoutCasts(*argument);

@@ -104,7 +104,7 @@ Value perform(World& world, const Call& call) {
       break;
     case Op::AintAdd:
       if (!arguments[0].isAddress()) return binaryOperation(ir::Op::Add, arguments[0], arguments[1]);
-      return arguments[1].isInteger() ? arguments[0].plus(arguments[1].bits) : arguments[0].blurred(1);
+      return arguments[1].isInteger() ? arguments[0].plus(arguments[1].bits) : arguments[0].vague(1);
     case Op::AintDiff: return addressDifference(arguments[0], arguments[1]);
     case Op::ConvertHandle: return arguments[0];
     case Op::Pack:

@@ -24,16 +24,20 @@ void judge(World& world, const Operation& send, const Operation& receive) {
     const Role own =
         buffer->type->size ? (isSend ? Role::SendCount : Role::RecvCount) : (isSend ? Role::SendType : Role::RecvType);
     const Role role = end->call->routine.has(own) ? own : buffer->type->size ? Role::Count : Role::Datatype;
-    const std::string reason =
-        reasonAt(world.program(), end->call->siteOf(role), "the message's size depends on {}, which is not known") +
-        remedyFor(world.program(), Lack::Value);
+    const auto reason = [&] {
+      return reasonAt(world.program(), end->call->siteOf(role),
+                      "the message's size depends on {}, which is not known") +
+             remedyFor(world.program(), Lack::Value);
+    };
     world.traffic().leaveOpen(send.call->site, reason);
     return world.traffic().leaveOpen(receive.call->site, reason);
   }
   // An empty message has no types to compare, which matters unless it is always empty.
   if (send.buffer->count.is(0) && send.call->siteOf(Role::SendCount).expr->kind != ir::ExprKind::Integer) {
-    const std::string reason = reasonAt(world.program(), send.call->siteOf(Role::SendCount), "{} is 0 in every run") +
-                               "; give the inputs defaults for which there is something to send";
+    const auto reason = [&] {
+      return reasonAt(world.program(), send.call->siteOf(Role::SendCount), "{} is 0 in every run") +
+             "; give the inputs defaults for which there is something to send";
+    };
     world.traffic().leaveOpen(send.call->site, reason);
     return world.traffic().leaveOpen(receive.call->site, reason);
   }
@@ -217,13 +221,13 @@ bool matchWildcard(World& world) {
       size_t choice = 0;
       if (candidates.size() > 1) {
         const Scenario& scenario = world.scenario();
-        auto& contests = world.outcome().contests;
+        auto& choicePoints = world.outcome().choicePoints;
         const size_t otherwise = scenario.prefersLatestSender ? candidates.size() - 1 : 0;
-        choice = contests.size() < scenario.wildcardChoices.size()
-                     ? scenario.wildcardChoices[contests.size()] % candidates.size()
+        choice = choicePoints.size() < scenario.wildcardChoices.size()
+                     ? scenario.wildcardChoices[choicePoints.size()] % candidates.size()
                      : otherwise;
-        contests.push_back({receive->party(), candidates.size(), choice});
-        contests.back().receive.peer = candidates[choice]->rank();
+        choicePoints.push_back({receive->party(), candidates.size(), choice});
+        choicePoints.back().receive.peer = candidates[choice]->rank();
       }
       match(world, *candidates[choice], *receive);
       matchNamedSources(world, receiver);

@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include "analysis/ir/walk.h"
+#include "analysis/ranks/references.h"
 
 namespace mpils::ranks {
 namespace {
@@ -15,19 +16,18 @@ std::string calleeOf(const ir::Site& call) {
 
 }  // namespace
 
-std::string reasonAt(const ir::Program& program, ir::Site site, std::string_view reason) {
+std::string reasonAt(const SlicedProgram& program, ir::Site site, std::string_view reason) {
   if (!site) return std::string(reason);
-  const bool isMissing = site.expr->kind == ir::ExprKind::Call && !program.function(site.expr->name);
-  return ir::describeLine(program, site.location(), {}) + ": " +
-         boost::replace_first_copy(std::string(reason), "{}", isMissing ? calleeOf(site) : ir::quote(program, site));
+  const bool isMissing = site.expr->kind == ir::ExprKind::Call && !program.code().function(site.expr->name);
+  return lineReference(site) + ": " +
+         boost::replace_first_copy(std::string(reason), "{}", isMissing ? calleeOf(site) : quoteReference(site));
 }
 
-std::string remedyFor(const ir::Program& program, Lack lack) {
+std::string remedyFor(const SlicedProgram& program, Lack lack) {
   if (lack == Lack::Model) return "; review such calls yourself";
   if (lack == Lack::Definition) return "; add its source to the project, or declare it as a wrapper in mpils.toml";
-  const bool hasErrors = std::ranges::any_of(program.units, [](const auto& unit) { return unit->errorCount > 0; });
-  return hasErrors ? "; see first to the headers and modules that `mpils doctor` finds missing"
-                   : "; give it a default in the code if it is an input, or add the source that sets it";
+  return program.hasErrors() ? "; see first to the headers and modules that `mpils doctor` finds missing"
+                             : "; give it a default in the code if it is an input, or add the source that sets it";
 }
 
 }  // namespace mpils::ranks

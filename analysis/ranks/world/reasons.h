@@ -8,8 +8,8 @@
 namespace mpils::ranks {
 
 /// "line 40 of halo.c: " and `reason`, in which `{}` stands for the site's text, or for a call its callee's name.
-std::string reasonAt(const ir::Program& program, ir::Site site, std::string_view reason);
+std::string reasonAt(const SlicedProgram& program, ir::Site site, std::string_view reason);
 /// To follow a reason.
-std::string remedyFor(const ir::Program& program, Lack lack);
+std::string remedyFor(const SlicedProgram& program, Lack lack);
 
 }  // namespace mpils::ranks

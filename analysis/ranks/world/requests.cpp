@@ -54,13 +54,13 @@ void complete(World& world, const Call& call, Request& request, int64_t slot, in
 /// A call on requests that aren't known may have completed any of those that can't be followed.
 void loseRequests(World& world, const Call& call) {
   Rank& rank = world.rank(call.rank);
-  const auto isBlurred = [&](const Request* request) { return rank.process.memory().isBlurred(request->handle); };
-  const bool isAnyBlurred = std::ranges::any_of(rank.activeRequests, isBlurred);
+  const auto hasEscaped = [&](const Request* request) { return rank.process.memory().hasEscaped(request->handle); };
+  const bool hasAnyEscaped = std::ranges::any_of(rank.activeRequests, hasEscaped);
   for (Request* request : std::vector(rank.activeRequests)) {
-    if (isAnyBlurred && !isBlurred(request)) continue;
+    if (hasAnyEscaped && !hasEscaped(request)) continue;
     deactivate(world, call.rank, *request);
     request->isUntracked = true;
-    rank.process.memory().blurHandle(Value::integer(request->handle));
+    rank.process.memory().escapeHandle(Value::integer(request->handle));
   }
 }
 
@@ -88,9 +88,10 @@ void judge(World& world, const Call& call, const NamedRequests& named) {
     const Role role = lacksCount                         ? Role::RequestCount
                       : call.routine.has(Role::Requests) ? Role::Requests
                                                          : Role::Request;
-    return world.traffic().leaveOpen(
-        call.site, reasonAt(world.program(), call.siteOf(role), "it is not known which requests {} stands for") +
-                       remedyFor(world.program(), Lack::Value));
+    return world.traffic().leaveOpen(call.site, [&] {
+      return reasonAt(world.program(), call.siteOf(role), "it is not known which requests {} stands for") +
+             remedyFor(world.program(), Lack::Value);
+    });
   }
   if (std::ranges::any_of(named.requests, std::identity())) world.traffic().judge(call.site);
 }
@@ -102,7 +103,7 @@ void waitOrTest(World& world, const Call& call) {
   const NamedRequests named = requestsOf(world, call);
   if (!named.isComplete && !needsAll) {
     judge(world, call, named);
-    for (const Value& handle : named.handles) world.memory(call.rank).blurHandle(handle);
+    for (const Value& handle : named.handles) world.memory(call.rank).escapeHandle(handle);
     loseRequests(world, call);
     forgetResults(world, call);
     return;

@@ -17,7 +17,10 @@ using Ending = Outcome::Ending;
 constexpr size_t stackBytes = size_t{96} << 20U;
 constexpr int pollsBeforeBuffering = 3;
 constexpr int pollsBeforeGivingUp = 1000;
-constexpr size_t mostEpisodes = 6;
+constexpr size_t mostStalls = 6;
+constexpr uint64_t stepsPerRank = 2'500'000;
+/// A lone rank has no partner to be matched with, so there is less to gain.
+constexpr uint64_t stepsOfLoneRank = 600'000;
 constexpr size_t mostCalls = 60000;
 
 bool isWaiting(const Rank& rank) { return !rank.hasExited && rank.blockedIn && rank.blockedIn != rank.finalize; }
@@ -52,17 +55,18 @@ bool isRepeatedByCount(const Call& call) {
 
 Outcome World::run() {
   for (Rank& each : ranks_) start(each);
-  while (!isOver_) {
-    if (!runReadyRanks() && !unblock()) end(hasFinalized_ ? Ending::Finished : Ending::GaveUp);
+  while (!isOver()) {
+    if (!runReadyRanks() && !isOver() && !unblock()) end(hasFinalized_ ? Ending::Finished : Ending::GaveUp);
   }
+  boost::unordered_flat_set<const ir::Function*> entered;
   for (const Rank& each : ranks_) {
     outcome_.steps += each.process.steps();
-    if (size() == 1) continue;
-    for (const ir::Function* function : each.process.entered()) traffic_.enter(*function);
+    entered.insert(each.process.entered().begin(), each.process.entered().end());
   }
-  if (outcome_.ending == Ending::Finished && !isInDoubt_) traffic_.confirm();
-  if (outcome_.whyCutShort.empty() && isInDoubt_) outcome_.whyCutShort = doubt_;
-  return outcome_;
+  outcome_.entered.assign(entered.begin(), entered.end());
+  if (outcome_.ending == Ending::Finished && !isInDoubt()) traffic_.confirm();
+  if (outcome_.whyCutShort.empty() && isInDoubt()) outcome_.whyCutShort = doubt_;
+  return std::move(outcome_);
 }
 
 void World::start(Rank& rank) {
@@ -87,8 +91,8 @@ void World::finish(Rank& rank, const Process::Ending& ending) {
   rank.hasExited = true;
   constexpr uint64_t fewCalls = 12;
   const bool callsExit = ending.site && ending.site.expr->builtin == ir::Builtin::Exit;
-  const bool bowsOut = callsExit && ending.isConditional && rank.callCount < fewCalls;
-  if ((rank.finalize && !bowsOut) || rank.hasSession) return;
+  const bool exitsEarly = callsExit && ending.isConditional && rank.callCount < fewCalls;
+  if ((rank.finalize && !exitsEarly) || rank.hasSession) return;
   // The launcher kills the job when a rank leaves like this, which is how many programs refuse to run.
   if (ending.isConditional || (ending.status.isInteger() && ending.status.bits != 0)) {
     stopItself(rank, ending.site);
@@ -100,14 +104,14 @@ void World::finish(Rank& rank, const Process::Ending& ending) {
 void World::suspend(Rank& rank) { rank.scheduler = std::move(rank.scheduler).resume(); }
 
 void World::stopItself(Rank& rank, ir::Site site) {
-  if (rank.failure && !isOver_) {
+  if (rank.failure && !isOver()) {
     outcome_.faults.push_back(std::move(*rank.failure));
     outcome_.ending = Ending::Faulted;
-    isOver_ = true;
+    enter(Phase::Over);
     return;
   }
   note(site, "the program stops itself");
-  if (!isOver_) outcome_.decidingTest = rank.process.enclosingTest();
+  if (!isOver()) outcome_.decidingTest = rank.process.enclosingTest();
   end(Ending::Rejected);
 }
 
@@ -117,7 +121,8 @@ void World::reject(ir::Site site) {
 }
 
 void World::spend(Process& process) {
-  if (process.steps() > scenario_.stepsPerRank || calls_.size() > mostCalls || stop_.stop_requested()) {
+  if (process.steps() > (size() == 1 && !scenario_.isRankCountGiven ? stepsOfLoneRank : stepsPerRank) ||
+      calls_.size() > mostCalls || stop_.stop_requested()) {
     if (outcome_.notes.size() > 1) outcome_.notes.resize(1);
     const std::vector<ir::Site> callers = process.callers();
     const ir::Site site = callers.empty() ? ir::Site() : callers.back();
@@ -127,7 +132,7 @@ void World::spend(Process& process) {
         reasonAt(program_, site, reason) + "; smaller default sizes or fewer steps let it get further";
     end(Ending::GaveUp);
   }
-  if (isOver_) suspend(*running_);
+  if (isOver()) suspend(*running_);
 }
 
 bool World::await(const Call& call, std::vector<Operation*> operations, std::function<bool()> isReady) {
@@ -157,7 +162,7 @@ bool World::poll(const Call& call, std::vector<Operation*> operations, std::func
 bool World::runReadyRanks() {
   bool hasRun = false;
   for (Rank& each : ranks_) {
-    if (isOver_ || each.hasExited || each.checkpoint || !(each.isForced || each.mayResume())) continue;
+    if (isOver() || each.hasExited || each.checkpoint || !(each.isForced || each.mayResume())) continue;
     running_ = &each;
     each.fiber = std::move(each.fiber).resume();
     hasRun = true;
@@ -176,16 +181,16 @@ bool World::unblock() {
   if (bufferBlockedSends()) return true;
   if (fruitlessPolls_ < pollsBeforeGivingUp && releasePollers()) return true;
   for (const Rank& each : ranks_) {
-    if (!isAutopsy_ && isWaiting(each) && each.isPolling && isRepeatedByCount(*each.blockedIn))
+    if (!isDraining() && isWaiting(each) && each.isPolling && isRepeatedByCount(*each.blockedIn))
       doubt(each.blockedIn->site, "the loop around {} polls more often than a run follows", true, Lack::Model);
   }
-  if (isInDoubt_ && !isAutopsy_) {
+  if (isInDoubt() && !isDraining()) {
     if (std::ranges::none_of(ranks_, waitsForMessage)) return false;
     loseMessages();
     return true;
   }
-  if (!isAutopsy_) trouble_.episodes.push_back(observe(*this, true));
-  isAutopsy_ = true;
+  if (!isDraining()) history_.stalls.push_back(observe(*this, true));
+  enter(Phase::Draining);
   return forceBlockedRanks();
 }
 
@@ -210,12 +215,12 @@ bool World::bufferBlockedSends() {
   }
   if (sends.empty()) return false;
   const bool isAnyonePolling = std::ranges::any_of(ranks_, &Rank::isPolling);
-  const bool isNew = std::ranges::none_of(trouble_.episodes, [&](const Episode& episode) {
-    return !episode.isFinal && episode.buffered.front()->call->site == sends.front()->call->site;
+  const bool isNew = std::ranges::none_of(history_.stalls, [&](const Stall& stall) {
+    return !stall.isFinal && stall.buffered.front()->call->site == sends.front()->call->site;
   });
-  if (!isInDoubt_ && !isAutopsy_ && !isAnyonePolling && isNew && trouble_.episodes.size() < mostEpisodes) {
-    trouble_.episodes.push_back(observe(*this, false));
-    trouble_.episodes.back().buffered.assign(sends.begin(), sends.end());
+  if (!isInDoubt() && !isDraining() && !isAnyonePolling && isNew && history_.stalls.size() < mostStalls) {
+    history_.stalls.push_back(observe(*this, false));
+    history_.stalls.back().buffered.assign(sends.begin(), sends.end());
   }
   for (Operation* send : sends) send->isDone = true;
   return true;
@@ -223,7 +228,7 @@ bool World::bufferBlockedSends() {
 
 bool World::forceBlockedRanks() {
   constexpr int mostForcings = 200;
-  if (++trouble_.forcings > mostForcings) return false;
+  if (++history_.forcings > mostForcings) return false;
   const bool forcesMessagesOnly = std::ranges::any_of(ranks_, waitsForMessage);
   for (Rank& each : ranks_) each.isForced = forcesMessagesOnly ? waitsForMessage(each) : isWaiting(each);
   return true;
@@ -231,9 +236,9 @@ bool World::forceBlockedRanks() {
 
 void World::finalizeTogether() {
   // Once a fault is certain, what a doubtful run leaves behind is good enough to name it by.
-  trouble_.hasRunToEnd = !isInDoubt_ || suspectedFault_;
-  if (!isInDoubt_ && !isAutopsy_) trouble_.finalPositions = observe(*this, false).positions;
-  explainTrouble();
+  history_.hasRunToEnd = !isInDoubt() || suspectedFault_;
+  if (!isInDoubt() && !isDraining()) history_.finalPositions = observe(*this, false).positions;
+  explainStalls();
   for (Rank& each : ranks_) {
     if (each.finalize) tell(&Monitor::onFinalize, *each.finalize);
     each.isForced = true;

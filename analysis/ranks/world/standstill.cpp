@@ -38,11 +38,11 @@ Standstill withPeer(Cause cause, const Operation& blamed, const Operation* other
   return standstill;
 }
 
-Standstill findCycle(Cause cause, const Episode& episode) {
-  const auto& positions = episode.positions;
+Standstill findCycle(Cause cause, const Stall& stall) {
+  const auto& positions = stall.positions;
   const auto isBlocked = [](const Position& position) { return !position.awaited.empty(); };
   std::vector<Position> path;
-  int rank = episode.isFinal ? std::ranges::find_if(positions, isBlocked)->rank : episode.buffered.front()->rank();
+  int rank = stall.isFinal ? std::ranges::find_if(positions, isBlocked)->rank : stall.buffered.front()->rank();
   while (std::ranges::find(path, rank, &Position::rank) == path.end()) {
     path.push_back(positions[rank]);
     if (!isBlocked(path.back())) break;
@@ -51,7 +51,7 @@ Standstill findCycle(Cause cause, const Episode& episode) {
   if (isBlocked(path.back())) path.erase(path.begin(), std::ranges::find(path, rank, &Position::rank));
   const auto blamed = std::ranges::find_if(path, [&](const Position& position) {
     const Kind kind = isBlocked(position) ? position.awaited.front()->kind : Kind::Local;
-    return episode.isFinal ? kind <= Kind::Probe : kind == Kind::Send;
+    return stall.isFinal ? kind <= Kind::Probe : kind == Kind::Send;
   });
   if (blamed != path.end()) std::ranges::rotate(path, blamed);
   return {cause, path.front().awaited.front(), nullptr, {path.begin() + 1, path.end()}};
@@ -70,7 +70,7 @@ std::optional<Cause> nearMiss(const Operation& send, const Operation& receive) {
 
 class Diagnosis {
  public:
-  Diagnosis(World& world, const Trouble& trouble) : trouble_(trouble) {
+  Diagnosis(World& world, const StallHistory& history) : history_(history) {
     for (int rank = 0; rank < world.size(); ++rank) {
       for (const auto* queue : {&world.rank(rank).unmatchedSends, &world.rank(rank).unmatchedReceives}) {
         for (const Operation* operation : *queue) {
@@ -83,21 +83,21 @@ class Diagnosis {
 
   std::vector<Standstill> run() const {
     std::vector<Standstill> found;
-    for (const Episode& episode : trouble_.episodes) {
-      if (auto missing = explainByLeftover(episode)) return append(found, *missing);
-      if (!episode.isFinal) {
-        if (!std::ranges::all_of(episode.buffered, &Operation::partner)) continue;
+    for (const Stall& stall : history_.stalls) {
+      if (auto missing = explainByLeftover(stall)) return append(found, *missing);
+      if (!stall.isFinal) {
+        if (!std::ranges::all_of(stall.buffered, &Operation::partner)) continue;
         // Sends that merely wait behind a circle of other calls are not its cause.
-        const Standstill cycle = findCycle(Cause::NeedsBuffering, episode);
+        const Standstill cycle = findCycle(Cause::NeedsBuffering, stall);
         if (cycle.blamed->kind == Kind::Send) found.push_back(cycle);
         continue;
       }
-      if (auto skipped = explainBySkippedCollective(episode)) return append(found, *skipped);
-      return append(found, findCycle(Cause::Deadlock, episode));
+      if (auto skipped = explainBySkippedCollective(stall)) return append(found, *skipped);
+      return append(found, findCycle(Cause::Deadlock, stall));
     }
     if (const auto shifted = explainMismatch()) return append(found, *shifted);
-    if (!trouble_.finalPositions.empty() && !leftovers_.empty())
-      return append(found, explain(*leftovers_.front(), *leftovers_.front(), trouble_.finalPositions));
+    if (!history_.finalPositions.empty() && !leftovers_.empty())
+      return append(found, explain(*leftovers_.front(), *leftovers_.front(), history_.finalPositions));
     return found;
   }
 
@@ -123,16 +123,16 @@ class Diagnosis {
   }
 
   const Operation* leftoverLike(const Operation& operation) const {
-    if (!trouble_.hasRunToEnd && trouble_.mismatchedSend == nullptr) return nullptr;
+    if (!history_.hasRunToEnd && history_.mismatchedSend == nullptr) return nullptr;
     const auto found = std::ranges::find_if(leftovers_, [&](const Operation* leftover) {
       return shareChannel(*leftover, operation) && tagsAgree(leftover->tag, operation.tag) &&
-             (trouble_.hasRunToEnd || leftover->isDone);
+             (history_.hasRunToEnd || leftover->isDone);
     });
     return found == leftovers_.end() ? nullptr : *found;
   }
 
   std::optional<Standstill> explainMismatch() const {
-    const Operation* send = trouble_.mismatchedSend;
+    const Operation* send = history_.mismatchedSend;
     if (!send) return std::nullopt;
     for (const Operation* side : {send, static_cast<const Operation*>(send->partner)}) {
       if (const Operation* leftover = leftoverLike(*side)) return explain(*leftover, *side, {});
@@ -140,37 +140,36 @@ class Diagnosis {
     return std::nullopt;
   }
 
-  std::optional<Standstill> explainByLeftover(const Episode& episode) const {
-    Operations stuck = episode.buffered;
-    for (const Position& position : episode.positions) {
-      if (episode.isFinal)
+  std::optional<Standstill> explainByLeftover(const Stall& stall) const {
+    Operations stuck = stall.buffered;
+    for (const Position& position : stall.positions) {
+      if (stall.isFinal)
         std::ranges::copy_if(position.awaited, std::back_inserter(stuck),
                              [](const Operation* each) { return isMessage(*each); });
     }
     for (const Operation* operation : stuck) {
       if (std::ranges::find(leftovers_, operation) == leftovers_.end()) continue;
       if (const auto shifted = explainMismatch()) return shifted;
-      return explain(*operation, *operation, episode.positions);
+      return explain(*operation, *operation, stall.positions);
     }
     for (const Operation* operation : stuck) {
-      if (const Operation* leftover = leftoverLike(*operation))
-        return explain(*leftover, *operation, episode.positions);
+      if (const Operation* leftover = leftoverLike(*operation)) return explain(*leftover, *operation, stall.positions);
     }
     return std::nullopt;
   }
 
-  static std::optional<Standstill> explainBySkippedCollective(const Episode& episode) {
-    for (const Position& position : episode.positions) {
+  static std::optional<Standstill> explainBySkippedCollective(const Stall& stall) {
+    for (const Position& position : stall.positions) {
       for (const Operation* operation : position.awaited) {
         const Gathering* gathering = operation->gathering;
         if (gathering && (!gathering->isComplete() || gathering->isBroken))
-          return withPeer(Cause::SkippedCollective, *operation, nullptr, episode.positions);
+          return withPeer(Cause::SkippedCollective, *operation, nullptr, stall.positions);
       }
     }
     return std::nullopt;
   }
 
-  const Trouble& trouble_;
+  const StallHistory& history_;
   Operations leftovers_;
 };
 
@@ -182,34 +181,28 @@ bool couldBeCounterpart(const mpi::Routine& lost, const Operation& operation) {
 
 }  // namespace
 
-Episode observe(World& world, bool isFinal) {
-  Episode episode{.isFinal = isFinal};
+Stall observe(World& world, bool isFinal) {
+  Stall stall{.isFinal = isFinal};
   for (int number = 0; number < world.size(); ++number) {
     const Rank& rank = world.rank(number);
-    Position& position = episode.positions.emplace_back(number, rank.hasExited ? rank.finalize : rank.blockedIn);
+    Position& position = stall.positions.emplace_back(number, rank.hasExited ? rank.finalize : rank.blockedIn);
     if (rank.hasExited) continue;
     std::ranges::copy_if(rank.awaited, std::back_inserter(position.awaited),
                          [](const Operation* each) { return !each->isDone; });
   }
-  return episode;
+  return stall;
 }
 
-std::vector<Standstill> diagnose(World& world, const Trouble& trouble) { return Diagnosis(world, trouble).run(); }
+std::vector<Standstill> diagnose(World& world, const StallHistory& history) { return Diagnosis(world, history).run(); }
 
 bool isExplainedByLostCall(World& world, const Standstill& standstill) {
-  const ir::Program& program = world.program();
-  return std::ranges::any_of(program.lostCalls, [&](const ir::LostCall& lost) {
-    const mpi::Routine& routine = mpi::routine(lost.routine);
-    if (!couldBeCounterpart(routine, *standstill.blamed) &&
-        !(standstill.other && couldBeCounterpart(routine, *standstill.other)))
+  return std::ranges::any_of(world.program().lostCalls(), [&](const LostCall& lost) {
+    if (!couldBeCounterpart(*lost.routine, *standstill.blamed) &&
+        !(standstill.other && couldBeCounterpart(*lost.routine, *standstill.other)))
       return false;
-    const auto holdsIt = [&](const ir::Function* function) {
-      return function->location.path == lost.location.path && function->location.contains(lost.location.begin);
-    };
-    const auto function = std::ranges::find_if(program.functions, holdsIt);
-    if (function == program.functions.end()) return lost.reason == ir::LostCall::Reason::ParseError;
+    if (!lost.owner) return lost.isBroken;
     for (int rank = 0; rank < world.size(); ++rank) {
-      if (world.rank(rank).process.hasEntered(**function)) return true;
+      if (world.rank(rank).process.hasEntered(*lost.owner)) return true;
     }
     return false;
   });

@@ -19,14 +19,14 @@ struct Position {
 };
 
 /// A moment at which no rank could move.
-struct Episode {
+struct Stall {
   std::vector<Position> positions;  ///< By rank.
   bool isFinal = false;             ///< Buffering didn't help.
   std::vector<const Operation*> buffered;
 };
 
-struct Trouble {
-  std::vector<Episode> episodes;
+struct StallHistory {
+  std::vector<Stall> stalls;
   const Operation* mismatchedSend = nullptr;
   std::vector<Position> finalPositions;
   bool hasRunToEnd = false;
@@ -53,8 +53,8 @@ struct Standstill {
   std::vector<Position> peers;
 };
 
-Episode observe(World& world, bool isFinal);
-std::vector<Standstill> diagnose(World& world, const Trouble& trouble);
+Stall observe(World& world, bool isFinal);
+std::vector<Standstill> diagnose(World& world, const StallHistory& history);
 /// Whether a call that is in the text but not in the IR could be the one that is missing.
 bool isExplainedByLostCall(World& world, const Standstill& standstill);
 

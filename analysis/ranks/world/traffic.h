@@ -1,27 +1,47 @@
-// Collects over all runs who talked to whom, each pairing once, and which calls were thereby judged.
+// Who talked to whom in one run, each pairing once, and which calls were thereby judged.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <map>
-#include <set>
 #include <tuple>
 
 #include "analysis/ranks/world/objects.h"
 
 namespace mpils::ranks {
 
-class Traffic {
- public:
-  explicit Traffic(Report& report) : report_(report) {}
+/// What is known of one MPI call.
+struct CallRecord {
+  const ir::Function* function = nullptr;
+  bool isJudged = false;
+  bool isSendJudged = false;  ///< These two are of a call that both sends and receives.
+  bool isReceiveJudged = false;
+  std::optional<std::string> doubt;  ///< See Report::doubts.
 
-  void beginRun(int rankCount);
-  void reach(ir::Site site) { report_.reached.insert(site.expr); }
-  void enter(const ir::Function& function) { report_.entered.insert(&function); }
+  void add(const CallRecord& later);
+};
+
+struct Traffic {
+  std::vector<Transfer> transfers;
+  std::vector<Meeting> meetings;
+  boost::unordered_flat_map<const ir::Expr*, CallRecord> calls;  ///< Those that were made.
+};
+
+class TrafficLog {
+ public:
+  TrafficLog(Traffic& traffic, int rankCount) : traffic_(traffic), rankCount_(rankCount) {}
+
+  void reach(ir::Site site) { recordOf(site); }
   void add(const Operation& send, const Operation& receive);
   void add(const Gathering& gathering);
 
-  /// Keeps the first reason that isn't empty.
-  void leaveOpen(ir::Site site, const std::string& reason);
-  void judge(ir::Site site) { report_.judged.insert(site.expr); }
+  /// Keeps the first reason that isn't empty. `reason` is a function, called only if that is still to come.
+  template <class Reason>
+  void leaveOpen(ir::Site site, Reason reason) {
+    std::optional<std::string>& known = recordOf(site).doubt;
+    if (!known || known->empty()) known = reason();
+  }
+  void judge(ir::Site site) { recordOf(site).isJudged = true; }
   /// A call that both sends and receives is judged once both have been.
   void judge(const Operation& end);
   /// Ranks that meet at different calls may be out of step, so those count only once `confirm` says that they weren't.
@@ -30,18 +50,13 @@ class Traffic {
   void retract() { unconfirmed_.clear(); }
 
  private:
-  struct Entry {
-    size_t index = 0;
-    int run = 0;  ///< Only the first run that shows a transfer counts its repeats.
-  };
+  CallRecord& recordOf(ir::Site site) { return traffic_.calls.try_emplace(site.expr, site.function).first->second; }
 
-  Report& report_;
-  int rankCount_ = 0;
-  int run_ = 0;
-  std::map<std::tuple<int, int, int, const ir::Expr*, const ir::Expr*>, Entry> transfers_;
-  std::set<uint64_t> meetings_;
-  std::set<std::pair<const ir::Expr*, bool>> judgedEnds_;
-  std::map<const Communicator*, std::set<const ir::Expr*>> unconfirmed_;
+  Traffic& traffic_;
+  int rankCount_;
+  boost::unordered_flat_map<std::tuple<int, int, const ir::Expr*, const ir::Expr*>, size_t> transfers_;
+  boost::unordered_flat_set<uint64_t> meetings_;
+  std::map<const Communicator*, std::vector<ir::Site>> unconfirmed_;
 };
 
 }  // namespace mpils::ranks

@@ -3,28 +3,17 @@
 
 #include <numeric>
 
+#include "analysis/base/assert.h"
 #include "analysis/ir/walk.h"
+#include "analysis/ranks/references.h"
 #include "analysis/ranks/world/chapters.h"
 #include "analysis/ranks/world/reasons.h"
 
 namespace mpils::ranks {
-namespace {
 
-/// Functions that a front end makes up, such as the loop of std::accumulate, have no text to point at.
-void leaveUnwrittenCode(Party& party) {
-  while (party.site && party.site.function->location.end == 0 && !party.callers.empty()) {
-    party.site = party.callers.back();
-    party.callers.pop_back();
-  }
-}
-
-}  // namespace
-
-World::World(const ir::Program& program, Outline& outline, Traffic& traffic, const Scenario& scenario,
-             std::stop_token stop)
+World::World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, std::stop_token stop)
     : program_(program),
       outline_(outline),
-      traffic_(traffic),
       scenario_(scenario),
       stop_(std::move(stop)),
       inputs_(scenario.witnesses, scenario.rankCount) {
@@ -98,7 +87,7 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
   traffic_.reach(site);
   if (isKept) ++running_->callCount;
   if (isKept && process.isSpeculating()) doubt(site, "it is not known whether this call is made", true);
-  call.isSure = isKept && size() > 1 && !isInDoubt_ && !isAutopsy_ && !process.latestGuess();
+  call.isSure = isKept && size() > 1 && !isInDoubt() && !isDraining() && !process.latestGuess();
   if (isKept || routine.operation == mpi::Operation::FileAccess) noteWhyOpen(call);
   if (routine.operation == mpi::Operation::Finalize) outcome_.decidingTest = process.enclosingTest();
 
@@ -106,10 +95,10 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
   inspected_ = &call;
   if (!process.isSpeculating()) tell(&Monitor::onCall, call);
   const bool hasFailed = !std::exchange(inspected_, nullptr);
-  if (isOver_) suspend(*running_);
+  if (isOver()) suspend(*running_);
   const Value code = Value::integer(hasFailed ? mpi::findConstant("MPI_ERR_OTHER")->value : 0);
   const Value result = hasFailed ? code : perform(*this, call);
-  if (isOver_) suspend(*running_);
+  if (isOver()) suspend(*running_);
   if (isKept) noteWhyOpen(call);
   if (!hasFailed && (!call.sends.empty() || !call.receives.empty())) rank(call.rank).failure.reset();
   if (!hasFailed) trackHandlers(*this, call);
@@ -121,14 +110,21 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
 void World::noteWhyOpen(const Call& call) {
   if (size() < 2) return;
   const ir::Site guess = rank(call.rank).process.latestGuess();
-  if (isInDoubt_ || !guess) return traffic_.leaveOpen(call.site, isInDoubt_ ? doubt_ : std::string());
-  traffic_.leaveOpen(call.site, reasonAt(program_, guess, "it is not known whether all ranks agree on {}") +
-                                    remedyFor(program_, Lack::Value));
+  traffic_.leaveOpen(call.site, [&] {
+    if (isInDoubt() || !guess) return isInDoubt() ? doubt_ : std::string();
+    return reasonAt(program_, guess, "it is not known whether all ranks agree on {}") +
+           remedyFor(program_, Lack::Value);
+  });
 }
 
 void World::accessed(Process& process, const Access& access) {
   tell(&Monitor::onAccess, process.rank(), access, nullptr);
   accessOwnWindows(*this, process.rank(), access);
+}
+
+bool World::watchesMemoryOf(const Process& process) {
+  const Rank& owner = rank(process.rank());
+  return !owner.holds.empty() || !owner.windows.empty();
 }
 
 void World::released(Process& process, ir::Site site, const Object& object) {
@@ -143,26 +139,26 @@ bool World::choose(ir::Site site, const Value& condition, bool preferred, bool i
   if (!isNew) return outcome;
   if (isFlipped || !scenario_.flippedCondition || !latestChoice_) latestChoice_ = {site, outcome};
   auto& flippable = outcome_.flippableConditions;
-  if (isWorthFlipping && !isInDoubt_ && std::ranges::find(flippable, site.expr) == flippable.end())
+  if (isWorthFlipping && !isInDoubt() && std::ranges::find(flippable, site.expr) == flippable.end())
     flippable.push_back(site.expr);
   return outcome;
 }
 
 void World::note(ir::Site site, std::string_view reason) {
   constexpr size_t mostNotes = 3;
-  if (isAutopsy_ || outcome_.notes.size() >= mostNotes) return;
+  if (isDraining() || outcome_.notes.size() >= mostNotes) return;
   std::string text = reasonAt(program_, site, reason);
   if (std::ranges::find(outcome_.notes, text) == outcome_.notes.end()) outcome_.notes.push_back(std::move(text));
 }
 
 void World::doubt(ir::Site site, std::string_view reason, bool isLasting, Lack lack) {
-  if (!isInDoubt_) {
+  if (!isInDoubt()) {
     note(site, reason);
     doubt_ = reasonAt(program_, site, reason) + remedyFor(program_, lack);
     traffic_.retract();
+    certainty_ = Certainty::Doubtful;
   }
-  isInDoubt_ = true;
-  isInLastingDoubt_ |= isLasting;
+  isDoubtLasting_ |= isLasting;
 }
 
 void World::namesRank(int64_t number) {
@@ -171,12 +167,12 @@ void World::namesRank(int64_t number) {
 }
 
 void World::loseMessages() {
-  if (isAutopsy_) {
+  if (isDraining()) {
     end(Outcome::Ending::GaveUp);
     return;
   }
-  explainTrouble();
-  areMessagesLost_ = isInDoubt_ = true;
+  explainStalls();
+  certainty_ = Certainty::MessagesLost;
   for (Rank& each : ranks_) {
     for (auto* queue : {&each.unmatchedSends, &each.unmatchedReceives}) {
       for (Operation* operation : *queue) abandon(*this, *operation);
@@ -186,18 +182,16 @@ void World::loseMessages() {
 }
 
 void World::everyoneMet() {
-  if (!isInDoubt_ || isInLastingDoubt_ || openGatherings > 0 || isAutopsy_) return;
+  if (!isInDoubt() || isDoubtLasting_ || openGatherings > 0 || isDraining()) return;
   for (const Rank& each : ranks_) {
     if (!std::ranges::all_of(each.activeRequests, &Request::isUntracked)) return;
   }
   loseMessages();
-  areMessagesLost_ = isInDoubt_ = false;
+  certainty_ = Certainty::Sure;
 }
 
 std::string World::assumptions(ir::Site reader) const {
-  const auto line = [&](ir::Site site) {
-    return ir::describeLine(program_, site.location(), reader.function->location.path);
-  };
+  const auto line = [&](ir::Site site) { return lineReference(site, reader); };
   std::vector<std::string> parts;
   for (const Inputs::Input& input : inputs_.all()) {
     if (input.isDefault || (!input.site && input.kind != Inputs::Kind::ArgumentCount)) continue;
@@ -222,7 +216,6 @@ std::string World::assumptions(ir::Site reader) const {
 }
 
 Fault World::phrase(RuleId rule, Complaint complaint) const {
-  std::ranges::for_each(complaint.parties, leaveUnwrittenCode);
   const std::string assumed = assumptions(complaint.parties.front().site);
   const std::string scene = "With " + std::to_string(size()) + (size() == 1 ? " rank, " : " ranks, ");
   const bool isCertain = complaint.isCertain && assumed.empty() && outcome_.notes.empty();
@@ -231,44 +224,52 @@ Fault World::phrase(RuleId rule, Complaint complaint) const {
 
 void World::record(RuleId rule, Complaint complaint) {
   if (complaint.isRefused && inspected_ && handlesFailure(*this, *inspected_)) {
-    if (!isInDoubt_) running_->failure = phrase(rule, std::move(complaint));
+    if (!isInDoubt()) running_->failure = phrase(rule, std::move(complaint));
     if (canJudge(*inspected_)) traffic().judge(inspected_->site);
     inspected_ = nullptr;
     return;
   }
   if (complaint.isRefused && !inspected_) return;
-  if (isInDoubt_ && !isExplaining_ && (!complaint.isLocal || isInLastingDoubt_)) {
+  const bool isRunning = phase_ == Phase::Running;
+  if (isInDoubt() && isRunning && (!complaint.isLocal || isDoubtLasting_)) {
     if (complaint.endsRun) doubt({}, {}, !complaint.send);
     return;
   }
   const Operation* send = complaint.send;
   const bool endsRun = complaint.endsRun;
   Fault fault = phrase(rule, std::move(complaint));
-  if (endsRun && !isExplaining_ && (send || !trouble_.episodes.empty())) {
+  if (endsRun && isRunning && (send || !history_.stalls.empty())) {
     suspectedFault_ = std::move(fault);
-    trouble_.mismatchedSend = send;
-    isAutopsy_ = true;
+    history_.mismatchedSend = send;
+    enter(Phase::Draining);
     return;
   }
   const auto isSamePlace = [&](const Fault& other) { return other.parties.front().site == fault.parties.front().site; };
   if (endsRun || std::ranges::none_of(outcome_.faults, isSamePlace)) outcome_.faults.push_back(std::move(fault));
   if (endsRun) {
-    isOver_ = true;
+    enter(Phase::Over);
     outcome_.ending = Outcome::Ending::Faulted;
   }
 }
 
 void World::end(Outcome::Ending ending) {
-  if (isOver_) return;
-  explainTrouble();
-  if (!isOver_) outcome_.ending = ending;
-  isOver_ = true;
+  if (isOver()) return;
+  explainStalls();
+  if (!isOver()) outcome_.ending = ending;
+  enter(Phase::Over);
 }
 
-void World::explainTrouble() {
-  const bool wasAutopsy = std::exchange(isAutopsy_, false);
-  isExplaining_ = true;
-  const std::vector<Standstill> standstills = diagnose(*this, trouble_);
+void World::enter(Phase phase) {
+  MPILS_ASSERT(!isOver() || phase == Phase::Over);
+  MPILS_ASSERT(phase != Phase::Running || phase_ == Phase::Explaining);
+  phase_ = phase;
+}
+
+void World::explainStalls() {
+  if (isOver()) return;
+  const bool wasDraining = isDraining();
+  enter(Phase::Explaining);
+  const std::vector<Standstill> standstills = diagnose(*this, history_);
   const bool isExplained = std::ranges::any_of(
       standstills, [](const Standstill& each) { return each.cause != Standstill::Cause::NeedsBuffering; });
   for (const Standstill& standstill : standstills) {
@@ -282,16 +283,15 @@ void World::explainTrouble() {
                              "; give the macros and folders of your build as `flags` in mpils.toml";
     }
   }
-  isExplaining_ = false;
   if (suspectedFault_ && !isExplained) {
     outcome_.faults.push_back(std::move(*suspectedFault_));
     outcome_.ending = Outcome::Ending::Faulted;
-  } else if (!isOver_ && (wasAutopsy || isExplained)) {
+  } else if (!isOver() && (wasDraining || isExplained)) {
     outcome_.ending = Outcome::Ending::GaveUp;
   }
-  isOver_ |= wasAutopsy || isExplained;
+  enter(isOver() || wasDraining || isExplained ? Phase::Over : Phase::Running);
   suspectedFault_.reset();
-  trouble_ = {};
+  history_ = {};
 }
 
 }  // namespace mpils::ranks

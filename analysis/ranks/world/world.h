@@ -1,4 +1,22 @@
 // One run: every rank on a fiber of its own, and the MPI library between them.
+//
+// A run has a phase, a certainty, and whether it has finalized.
+//
+//   Running ──no rank can move, or a fault may be a symptom──→ Draining
+//   Running, Draining ──the ranks finalize, lose their messages or are stopped──→ Explaining
+//   Explaining ──it was Running, and nothing is wrong──→ Running
+//   Running, Explaining ──a fault ends the run, or there is nothing more to learn──→ Over
+//
+// While Draining, ranks are forced past what they wait for, only to learn which operations never find a counterpart.
+// Monitors hear nothing then, and nothing is judged. While Explaining they hear of the standstills, and are believed
+// even in doubt. Over is final.
+//
+//   Sure ──a guess that ranks may not share──→ Doubtful ──ranks wait in vain──→ MessagesLost
+//   Doubtful, MessagesLost ──all ranks meet with nothing pending, and no doubt is lasting──→ Sure
+//
+// Unless it is Sure, only a fault of one rank by itself is reported; after a lasting doubt, none is.
+//
+// Exactly one fiber or the scheduler runs at a time. Calls, operations and requests never move or go away.
 #pragma once
 
 #include <boost/context/fiber.hpp>
@@ -50,19 +68,21 @@ struct Rank {
 
 class World final : public Host {
  public:
-  World(const ir::Program& program, Outline& outline, Traffic& traffic, const Scenario& scenario, std::stop_token stop);
+  World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, std::stop_token stop);
   ~World() override;
 
   void add(std::unique_ptr<Monitor> monitor, RuleId rule);
   Outcome run();
 
-  const ir::Program& program() const override { return program_; }
+  const SlicedProgram& program() const override { return program_; }
   Outline& outline() override { return outline_; }
   Inputs& inputs() override { return inputs_; }
   Shapes& shapes() override { return shapes_; }
+  boost::unordered_flat_set<const ir::Stmt*>& overrunLoops() override { return overrunLoops_; }
   Value callMpi(Process& process, ir::Site site, std::vector<Value> arguments) override;
   void accessed(Process& process, const Access& access) override;
   void released(Process& process, ir::Site site, const Object& object) override;
+  bool watchesMemoryOf(const Process& process) override;
   bool agreesToShorten(Process& process, const Checkpoint& checkpoint) override;
   bool choose(ir::Site site, const Value& condition, bool preferred, bool isWorthFlipping) override;
   using Host::doubt;
@@ -73,7 +93,7 @@ class World final : public Host {
 
   const Scenario& scenario() const { return scenario_; }
   Outcome& outcome() { return outcome_; }
-  Traffic& traffic() { return traffic_; }
+  TrafficLog& traffic() { return traffic_; }
   int size() const { return scenario_.rankCount; }
   Rank& rank(int number) { return ranks_[number]; }
   Memory& memory(int number) { return ranks_[number].process.memory(); }
@@ -102,11 +122,11 @@ class World final : public Host {
   Clock publishClock(int rank);
 
   /// Whether a fault of the call would be reported, so that finding none means something.
-  bool canJudge(const Call& call) const { return call.isSure && !isInDoubt_ && !isAutopsy_; }
+  bool canJudge(const Call& call) const { return call.isSure && !isInDoubt() && !isDraining(); }
 
   /// Gives up matching messages until the ranks next meet with nothing pending.
   void loseMessages();
-  bool areMessagesLost() const { return areMessagesLost_; }
+  bool areMessagesLost() const { return certainty_ == Certainty::MessagesLost; }
   void everyoneMet();
   int openGatherings = 0;
 
@@ -115,11 +135,19 @@ class World final : public Host {
   template <class... Parameters, class... Arguments>
   void tell(void (Monitor::*event)(Parameters...), Arguments&&... arguments) {
     for (const auto& monitor : monitors_) {
-      if (!isOver_ && !isAutopsy_) ((*monitor).*event)(arguments...);
+      if (isOver() || isDraining()) return;
+      ((*monitor).*event)(arguments...);
     }
   }
 
  private:
+  enum class Phase : uint8_t { Running, Draining, Explaining, Over };
+  enum class Certainty : uint8_t { Sure, Doubtful, MessagesLost };
+
+  bool isOver() const { return phase_ == Phase::Over; }
+  bool isDraining() const { return phase_ == Phase::Draining; }
+  bool isInDoubt() const { return certainty_ != Certainty::Sure; }
+  void enter(Phase phase);
   void start(Rank& rank);
   void finish(Rank& rank, const Process::Ending& ending);
   void suspend(Rank& rank);
@@ -130,22 +158,23 @@ class World final : public Host {
   bool bufferBlockedSends();
   bool forceBlockedRanks();
   void finalizeTogether();
-  void explainTrouble();
+  void explainStalls();
   void noteWhyOpen(const Call& call);
   void stopItself(Rank& rank, ir::Site site);
   void note(ir::Site site, std::string_view reason);
   Fault phrase(RuleId rule, Complaint complaint) const;
   std::string assumptions(ir::Site reader) const;
 
-  const ir::Program& program_;
+  const SlicedProgram& program_;
   Outline& outline_;
-  Traffic& traffic_;
   const Scenario& scenario_;
   std::stop_token stop_;
   Inputs inputs_;
   Shapes shapes_;
+  boost::unordered_flat_set<const ir::Stmt*> overrunLoops_;
   std::vector<std::unique_ptr<Monitor>> monitors_;
   Outcome outcome_;
+  TrafficLog traffic_{outcome_.traffic, scenario_.rankCount};
 
   std::deque<Call> calls_;
   std::deque<Operation> operations_;
@@ -160,18 +189,14 @@ class World final : public Host {
 
   std::unordered_map<int64_t, bool> choices_;
   std::optional<std::pair<ir::Site, bool>> latestChoice_;
-  Trouble trouble_;
+  StallHistory history_;
   std::optional<Fault> suspectedFault_;
   size_t pendingAtCheckpoint_ = 0;
   int fruitlessPolls_ = 0;
-  bool isInDoubt_ = false;
-  bool isInLastingDoubt_ = false;
-  bool areMessagesLost_ = false;
+  Phase phase_ = Phase::Running;
+  Certainty certainty_ = Certainty::Sure;
+  bool isDoubtLasting_ = false;
   bool hasFinalized_ = false;
-  /// Something is wrong, and the run goes on only to learn which operations never find their counterpart.
-  bool isAutopsy_ = false;
-  bool isExplaining_ = false;
-  bool isOver_ = false;
 };
 
 }  // namespace mpils::ranks

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
@@ -27,7 +28,7 @@ bool isErrorVariable(const ir::Function& function, const ir::Expr& argument) {
   bool found = false;
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
     const ir::Expr* error = edit::errorArgumentOf(expr);
-    found |= variable && error && baseOf(*error) && edit::sameExpr(*baseOf(*error), *variable);
+    found |= variable && error && baseOf(*error) && ir::isSameExpr(*baseOf(*error), *variable);
   });
   return found;
 }

@@ -75,11 +75,7 @@ bool fits(const Pairing& pairing) { return fitsButForSign(pairing) && !differsIn
 
 bool isOverlaid(const Context& context, const ir::Function& function, const ir::Expr& address) {
   const flow::Region* region = context.facts.targetOf(function, address);
-  if (!region) return false;
-  const flow::Region& root = *region->root;
-  if (root.kind == flow::RegionKind::Local) return root.function->locals[root.local].isVolatile;
-  const ir::Global* global = context.program.global(root.name);
-  return global && global->isVolatile;
+  return region && region->root->isVolatile;
 }
 
 /// Follows an untyped buffer or a datatype that are parameters into the callers, which know more.

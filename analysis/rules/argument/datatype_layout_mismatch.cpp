@@ -88,7 +88,7 @@ class DatatypeLayoutMismatch : public ranks::Monitor {
         const int64_t offset = block.offset + index * block.basic->bytes;
         const int64_t size = buffer.address.object->size;
         if (size != ranks::unknownSize && buffer.address.bits + offset >= size) return;
-        const auto flaw = flawAt(world().program(), type, start + offset, *block.basic);
+        const auto flaw = flawAt(world().program().code(), type, start + offset, *block.basic);
         if (!flaw) continue;
         complain({.text = "the datatype has " + std::string(block.basic->name) + " at byte " + std::to_string(offset) +
                           " of " + quoted(call, *call.routine.indexOf(buffer.role)) + ", where " + rankName(call.rank) +

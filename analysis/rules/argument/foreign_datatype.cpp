@@ -53,12 +53,12 @@ void check(const Context& context, std::vector<Detection>& found) {
       if (!isMeant.contains(datatype)) isMeant[datatype] = usesKindOf(context.program, *datatype);
       if (isMeant[datatype]) continue;
       const auto earlier = std::ranges::find_if(found, [&](const Detection& detection) {
-        return detection.site.function->location.path == call.function->location.path &&
+        return context.program.locate(*detection.site.function).path == context.program.locate(*call.function).path &&
                ir::constantOf(*detection.partners.front().expr) == datatype;
       });
       if (earlier != found.end()) {
         earlier->partners.push_back({call.function, &argument});
-        earlier->finding.related.push_back({call.function->locate(argument.span), "also used here"});
+        earlier->finding.related.push_back({context.program.locate(*call.function, argument.span), "also used here"});
         continue;
       }
       report(found, call, Severity::Warning,

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
@@ -14,7 +15,7 @@ bool isSection(const ir::Expr& subscript) { return subscript.kind == ExprKind::S
 
 bool isOneElement(const ir::Expr& subscript) {
   return !isSection(subscript) || (subscript.operands[0].kind != ExprKind::Absent &&
-                                   edit::sameExpr(subscript.operands[0], subscript.operands[1]));
+                                   ir::isSameExpr(subscript.operands[0], subscript.operands[1]));
 }
 
 /// Whether the subscript surely leaves some of its dimension out.
@@ -72,7 +73,7 @@ const ir::Stmt* waitFor(const ir::Expr& call, const edit::Body& body, size_t fro
     const ir::Expr* wait = edit::soleMpiCall(body[index]);
     if (!wait || !requestArgumentOf(*wait)) continue;
     const mpi::Operation operation = ir::routineOf(*wait)->operation;
-    if (operation == mpi::Operation::Wait && edit::sameExpr(*requestArgumentOf(*wait), *request)) return &body[index];
+    if (operation == mpi::Operation::Wait && ir::isSameExpr(*requestArgumentOf(*wait), *request)) return &body[index];
     if (operation == mpi::Operation::WaitAll && mentions(*requestArgumentOf(*wait), *baseOf(*request)))
       return &body[index];
   }

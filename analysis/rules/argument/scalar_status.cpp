@@ -1,4 +1,5 @@
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
@@ -49,7 +50,7 @@ void check(const Context& context, std::vector<Detection>& found) {
 bool isOnlyFilled(const ir::Function& function, const ir::Expr& variable) {
   int uses = 0;
   ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
-    uses -= stmt.kind == ir::StmtKind::Declare && edit::sameExpr(stmt.exprs.front(), variable);
+    uses -= stmt.kind == ir::StmtKind::Declare && ir::isSameExpr(stmt.exprs.front(), variable);
   });
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
     if (expr.kind == ir::ExprKind::Local) uses += expr.integer == variable.integer;

@@ -2,6 +2,7 @@
 #include <set>
 
 #include "analysis/flow/calls.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/rules/collective/fixes.h"
@@ -24,7 +25,7 @@ bool areAllPlansOfWorld(const flow::Facts& facts) {
   bool isAny = false;
   for (const Site& call : facts.mpiCalls()) {
     if (!mpi::createsPlan(mpi::planStepOf(*ir::routineOf(*call.expr)))) continue;
-    if (!flow::identityOf(facts, *call.expr, Role::Comm).isWorld()) return false;
+    if (!flow::identityOf(facts, call, Role::Comm).isWorld()) return false;
     isAny = true;
   }
   return isAny;
@@ -40,7 +41,7 @@ Site collectiveAt(const flow::Facts& facts, const ir::Function& function, NodeId
     ir::forEachExpr(root, [&](const Expr& expr) {
       const mpi::Routine* routine = ir::routineOf(expr);
       if (!found && routine && routine->category == mpi::Category::Collective) {
-        const flow::Identity comm = flow::identityOf(facts, expr, Role::Comm);
+        const flow::Identity comm = flow::identityOf(facts, {&function, &expr}, Role::Comm);
         if (comm.isWorld() || (comm.isKnown() && comm == spread.comm)) found = {&function, &expr};
       }
       if (!found && routine && mpi::movesValues(mpi::planStepOf(*routine)) && areAllPlansOfWorld(facts))
@@ -58,10 +59,11 @@ Site collectiveAt(const flow::Facts& facts, const ir::Function& function, NodeId
 }
 
 /// The variable in the test that differs because real numbers do, or null.
-const Expr* realOperandOf(const flow::Facts& facts, const Expr& test) {
+const Expr* realOperandOf(const flow::Facts& facts, const ir::Function& function, const Expr& test) {
   const Expr* found = nullptr;
   ir::forEachExpr(test, [&](const Expr& expr) {
-    if (!found && ir::isPlace(expr) && expr.type->kind == ir::TypeKind::Real && facts.spreadOf(expr).differs())
+    if (!found && ir::isPlace(expr) && expr.type->kind == ir::TypeKind::Real &&
+        facts.spreadOf(function, expr).differs())
       found = &expr;
   });
   return found;
@@ -73,7 +75,7 @@ std::optional<Detection> checkBranch(const Context& context, const ir::Function&
   const flow::Node& node = cfg[id];
   if (node.kind != flow::NodeKind::Branch || node.exprs.empty() || node.stmt->kind == ir::StmtKind::Switch) return {};
   const Expr& test = node.exprs.front();
-  const flow::Spread spread = facts.spreadOf(test);
+  const flow::Spread spread = facts.spreadOf(function, test);
   if (!spread.differs() || !spread.fromData || spread.isLacking || spread.meaning != flow::Meaning::None) return {};
 
   std::array<Site, 2> collectives;
@@ -89,7 +91,7 @@ std::optional<Detection> checkBranch(const Context& context, const ir::Function&
   if (communicates[0] == communicates[1] || !collective || !cfg.reachesExit(node.successors[!communicates[1]]))
     return {};
 
-  const Expr* operand = realOperandOf(facts, test);
+  const Expr* operand = realOperandOf(facts, function, test);
   const std::string subject =
       spread.fromClock ? "Each rank reads its own clock"
       : operand        ? "'" + flow::describe(facts.regionOf(function, *operand)) + "' differs from rank to rank"
@@ -97,10 +99,11 @@ std::optional<Detection> checkBranch(const Context& context, const ir::Function&
   const Site site{&function, &test};
   return Detection{
       {.severity = Severity::Warning,
-       .message = subject + ", so some ranks may go on to the " + std::string(ir::routineOf(*collective.expr)->name) +
-                  " on " + ir::describeLine(context.program, collective.location(), site.location().path) +
-                  " and wait for others that don't",
-       .related = {{collective.location(), "every rank has to call this"}}},
+       .message =
+           subject + ", so some ranks may go on to the " + std::string(ir::routineOf(*collective.expr)->name) + " on " +
+           ir::describeLine(context.program, context.program.locate(collective), context.program.locate(site).path) +
+           " and wait for others that don't",
+       .related = {{context.program.locate(collective), "every rank has to call this"}}},
       site,
       {collective}};
 }
@@ -116,8 +119,8 @@ void check(const Context& context, std::vector<Detection>& found) {
           std::ranges::find_if(found, [&](const Detection& each) { return each.site.function == function; });
       if (known == found.end()) {
         found.push_back(std::move(*detection));
-      } else if (!realOperandOf(context.facts, *known->site.expr) &&
-                 realOperandOf(context.facts, *detection->site.expr)) {
+      } else if (!realOperandOf(context.facts, *known->site.function, *known->site.expr) &&
+                 realOperandOf(context.facts, *detection->site.function, *detection->site.expr)) {
         *known = std::move(*detection);
       }
     }
@@ -132,7 +135,7 @@ const Expr* reducedTwinOf(const flow::Facts& facts, const ir::Function& function
     const Expr* output = ir::argumentOf(*site.expr, Role::RecvBuffer);
     if (!input || !output || ir::withoutCasts(*input).kind != ir::ExprKind::AddressOf) continue;
     const Expr& result = ir::withoutCasts(*output);
-    if (result.kind == ir::ExprKind::AddressOf && edit::sameExpr(ir::withoutCasts(*input).operands[0], operand))
+    if (result.kind == ir::ExprKind::AddressOf && ir::isSameExpr(ir::withoutCasts(*input).operands[0], operand))
       return &result.operands[0];
   }
   return nullptr;
@@ -142,7 +145,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
   const flow::Facts& facts = context.facts;
   const ir::Function& function = *detection.site.function;
-  const Expr* operand = realOperandOf(facts, *detection.site.expr);
+  const Expr* operand = realOperandOf(facts, function, *detection.site.expr);
   if (!operand || operand->kind == ir::ExprKind::Index) return fixes;
   edit::Editor editor(context.program, function);
   if (const Expr* twin = reducedTwinOf(facts, function, *operand)) {
@@ -150,11 +153,11 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
     offer(fixes, editor, "Test '" + editor.text(*twin) + "', which is the same on all ranks", false);
     return fixes;
   }
-  const flow::Spread spread = facts.spreadOf(*operand);
+  const flow::Spread spread = facts.spreadOf(function, *operand);
   const ir::Stmt& branch = *facts.cfg(function).stmtOf(*operand);
   const edit::Snippet call =
       reduceInPlace(facts, editor, *operand, spread.kind == flow::SpreadKind::Partial ? spread.reduction : ir::Op::Max,
-                    flow::identityOf(facts, *detection.partners.front().expr, Role::Comm));
+                    flow::identityOf(facts, detection.partners.front(), Role::Comm));
   ir::isLoop(branch) ? editor.append(branch.body, {call}) : editor.insertBefore(branch, {call});
   offer(fixes, editor, "Combine '" + editor.text(*operand) + "' over the ranks first", false);
   return fixes;

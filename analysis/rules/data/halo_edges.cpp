@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/names_in_scope.h"
 
@@ -12,7 +13,7 @@ using ir::ExprKind;
 using ir::Op;
 
 std::string Edges::commText(const flow::Facts& facts) {
-  const flow::Identity comm = facts.spreadOf(element_).comm;
+  const flow::Identity comm = facts.spreadOf(editor_.function(), element_).comm;
   return rules::commText(facts, editor_, comm.isKnown() ? comm : flow::Identity::world());
 }
 
@@ -38,7 +39,7 @@ std::string Edges::rowLength() {
   ir::forEachExpr(*subscriptsOf(element_).front(), [&](const Expr& expr) {
     for (size_t side = 0; !found && expr.kind == ExprKind::Binary && expr.op == Op::Multiply && side < 2; ++side) {
       const Expr& shifted = ir::withoutCasts(expr.operands[side]);
-      if (!shifted.operands.empty() && edit::sameExpr(shifted.operands[0], *stencil_.variable))
+      if (!shifted.operands.empty() && ir::isSameExpr(shifted.operands[0], *stencil_.variable))
         found = &expr.operands[1 - side];
     }
   });

@@ -38,7 +38,7 @@ class Finder {
  private:
   Spread contentOf(const Expr& operand) const {
     const bool isAddress = operand.kind == ir::ExprKind::AddressOf || operand.type->kind == ir::TypeKind::Pointer;
-    return isAddress ? facts_.spreadBefore(operand) : facts_.spreadOf(operand);
+    return isAddress ? facts_.spreadBefore(*function_, operand) : facts_.spreadOf(*function_, operand);
   }
 
   static bool includesOthers(const flow::Guard& guard, const Spread& spread) {
@@ -88,7 +88,7 @@ class Finder {
     if (routine.category != mpi::Category::Collective && routine.category != mpi::Category::PointToPoint) return;
     // A message to MPI_PROC_NULL, or of no elements, doesn't carry its buffer.
     const Expr* peer = ir::argumentOf(call, mpi::Role::Destination);
-    const bool maySendNothing = peer && facts_.spreadOf(*peer).kind != flow::SpreadKind::Same;
+    const bool maySendNothing = peer && facts_.spreadOf(*function_, *peer).kind != flow::SpreadKind::Same;
     for (size_t index = 0; index < std::min(routine.parameters.size(), call.operands.size()); ++index) {
       const mpi::Parameter& parameter = routine.parameters[index];
       if (parameter.direction != mpi::Direction::In || parameter.significance != mpi::Significance::AllRanks) continue;
@@ -106,7 +106,7 @@ class Finder {
     const flow::Cfg& cfg = facts_.cfg(*function_);
     const ir::Stmt& stmt = *cfg[id].stmt;
     const Expr& test = stmt.exprs.front();
-    const Spread spread = facts_.spreadOf(test);
+    const Spread spread = facts_.spreadOf(*function_, test);
     if (!spread.isLacking) return;
     // A loop's test stands under its own earlier answers, so it is the way in that counts.
     const ir::Stmt* loop = ir::isLoop(stmt) ? &stmt : cfg.loopAround(stmt);
@@ -136,7 +136,7 @@ class Finder {
     const bool isLoopTest = cfg[before].stmt && ir::isLoop(*cfg[before].stmt);
     const bool isUniform =
         cfg[before].kind != flow::NodeKind::Branch ||
-        (isLoopTest && facts_.spreadOf(cfg[before].stmt->exprs.front()).kind == flow::SpreadKind::Same);
+        (isLoopTest && facts_.spreadOf(*function_, cfg[before].stmt->exprs.front()).kind == flow::SpreadKind::Same);
     // After a rank's own `if`, the ways have met again; the statement's guard is the one before it.
     const ir::Stmt* previous = &loop == cfg.siblingsOf(loop).data() ? nullptr : &loop - 1;
     if (previous && !ir::isLoop(*previous) && !facts_.effectsOf(*function_, *previous).mayLeave) {
@@ -162,7 +162,8 @@ std::vector<LackingUse> findLackingUses(const Context& context) {
 std::string describeUse(const Context& context, const LackingUse& use) {
   const bool isDirect = use.spread.kind == flow::SpreadKind::OneRank;
   return "the other ranks use " + std::string(isDirect ? "it " : "what they compute from it ") + use.how + " on " +
-         ir::describeLine(context.program, use.use.location(), use.spread.lacking.location().path);
+         ir::describeLine(context.program, context.program.locate(use.use),
+                          context.program.locate(use.spread.lacking).path);
 }
 
 const Expr* allocationOnAllRanks(const Context& context, const ir::Function& function, const Expr& address) {
@@ -176,9 +177,9 @@ const Expr* allocationOnAllRanks(const Context& context, const ir::Function& fun
   ir::forEachExpr(*cfg.stmtOf(*writes.sites.front().expr), [&](const Expr& expr) {
     const Builtin builtin = expr.builtin;
     if (builtin != Builtin::Allocate && builtin != Builtin::AllocateZeroed && builtin != Builtin::AllocateArray) return;
-    const bool isAlike =
-        std::ranges::all_of(std::span(expr.operands).subspan(builtin == Builtin::AllocateArray),
-                            [&](const Expr& size) { return facts.spreadOf(size).kind == flow::SpreadKind::Same; });
+    const bool isAlike = std::ranges::all_of(
+        std::span(expr.operands).subspan(builtin == Builtin::AllocateArray),
+        [&](const Expr& size) { return facts.spreadOf(function, size).kind == flow::SpreadKind::Same; });
     if (isAlike && flow::isOnAllRanks(facts, {&function, &expr})) found = &expr;
   });
   return found;

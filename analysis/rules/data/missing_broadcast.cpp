@@ -26,7 +26,7 @@ void check(const Context& context, std::vector<Detection>& found) {
                       .message = "Only " + flow::describeRank(use.spread.rank) + " sets '" +
                                  flow::describe(use.spread.lackingRegion) + "' and no broadcast follows, but " +
                                  describeUse(context, use),
-                      .related = {{use.use.location(), "used here by ranks that don't have it"}}},
+                      .related = {{context.program.locate(use.use), "used here by ranks that don't have it"}}},
                      cause,
                      {use.use}});
   }

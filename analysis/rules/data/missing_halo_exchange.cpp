@@ -62,7 +62,7 @@ bool movesArrays(const flow::Facts& facts, const Scope& scope) {
                scope.loop && site.function == scope.function && !cfg.encloses(*scope.loop, *cfg.stmtOf(*site.expr));
            return ir::routineOf(*site.expr)->category == mpi::Category::Collective &&
                   flow::resultBufferOf(*site.expr) && !isElsewhere &&
-                  flow::identityOf(facts, *site.expr, mpi::Role::Count).number() != 1;
+                  flow::identityOf(facts, site, mpi::Role::Count).number() != 1;
          });
 }
 
@@ -94,7 +94,7 @@ class Ghosts {
     if (!write.expr) return true;
     const Site site{scope_.function, write.expr};
     const bool isMessage = bool(flow::argumentUseOf(facts_, site));
-    const flow::SpreadKind value = facts_.spreadOf(*write.expr).kind;
+    const flow::SpreadKind value = facts_.spreadOf(*scope_.function, *write.expr).kind;
     // The ends of the whole domain, a declaration, or a constant that clears the array.
     if (!isMessage && facts_.guardOf(site).kind == flow::GuardKind::OneRank) return false;
     if (!scope_.loop && ir::isPlace(*write.expr) &&
@@ -137,7 +137,7 @@ class Ghosts {
 void checkStencil(const Context& context, const Stencil& stencil, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
   const ir::Expr* any = stencil.below ? stencil.below : stencil.above;
-  if (!facts.spreadOf(*any).differs() || facts.isExposed(stencil.array)) return;
+  if (!facts.spreadOf(*stencil.function, *any).differs() || facts.isExposed(stencil.array)) return;
   const auto readsSameArray = [&](const Detection& each) {
     return facts.regionOf(*each.site.function, *each.site.expr) == stencil.array;
   };
@@ -157,8 +157,9 @@ void checkStencil(const Context& context, const Stencil& stencil, std::vector<De
                       .site = {stencil.function, lacksBelow ? stencil.below : stencil.above}};
   std::string culprit = "the program";
   if (const ir::Stmt* loop = scope->loop) {
-    const Location head = scope->function->locate({loop->span.begin, std::max(loop->span.begin, loop->bodySpan.begin)});
-    culprit = "the loop on " + ir::describeLine(context.program, head, stencil.function->location.path);
+    const Location head =
+        context.program.locate(*scope->function, {loop->span.begin, std::max(loop->span.begin, loop->bodySpan.begin)});
+    culprit = "the loop on " + ir::describeLine(context.program, head, context.program.locate(*stencil.function).path);
     detection.finding.related.push_back({head, "each pass changes the neighbour's values"});
   }
   detection.finding.message = "At " + ends + " of a rank's block this reads ghost cells of '" +

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "analysis/flow/calls.h"
-#include "analysis/flow/loops.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/rule.h"
@@ -45,14 +45,14 @@ bool collectsAnything(const flow::Facts& facts) {
   return std::ranges::any_of(facts.mpiCalls(), [&](Site site) {
     const Operation operation = ir::routineOf(*site.expr)->operation;
     const bool handsOut = operation == Operation::Scatter || operation == Operation::Scatterv ||
-                          (operation == Operation::Bcast && flow::identityOf(facts, *site.expr, Role::Root).number());
+                          (operation == Operation::Bcast && flow::identityOf(facts, site, Role::Root).number());
     return !handsOut && (ir::argumentOf(*site.expr, Role::SendBuffer) || ir::argumentOf(*site.expr, Role::Buffer));
   });
 }
 
-bool mentionsRank(const flow::Facts& facts, const Expr& output) {
-  return std::ranges::any_of(output.operands,
-                             [&](const Expr& each) { return facts.spreadOf(each).meaning == flow::Meaning::Rank; });
+bool mentionsRank(const flow::Facts& facts, const ir::Function& function, const Expr& output) {
+  return std::ranges::any_of(
+      output.operands, [&](const Expr& each) { return facts.spreadOf(function, each).meaning == flow::Meaning::Rank; });
 }
 
 std::string nounFor(ir::Op reduction) {
@@ -69,7 +69,7 @@ bool isSent(const flow::Facts& facts, Site value) {
   const Expr& variable = ir::withoutCasts(*value.expr);
   bool found = false;
   ir::forEachExpr(value.function->body, [&](const Expr& expr) {
-    if (found || !ir::isPlace(expr) || !flow::isSameExpr(expr, variable)) return;
+    if (found || !ir::isPlace(expr) || !ir::isSameExpr(expr, variable)) return;
     const flow::ArgumentUse use = flow::argumentUseOf(facts, {value.function, &expr});
     found = use && !isResultUnread(facts, use.call);
   });
@@ -78,7 +78,7 @@ bool isSent(const flow::Facts& facts, Site value) {
 
 void checkValue(const Context& context, Site value, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
-  const Spread spread = facts.spreadOf(*value.expr);
+  const Spread spread = facts.spreadOf(*value.function, *value.expr);
   if (spread.kind != flow::SpreadKind::Partial || !spread.since || spread.fromClock) return;
   if (isReported(found, spread)) return;
   const flow::Guard guard = facts.guardOf(value);
@@ -94,33 +94,35 @@ void checkValue(const Context& context, Site value, std::vector<Detection>& foun
              .isComplete)
       return;
   }
-  const Name path = value.location().path;
+  const Name path = context.program.locate(value).path;
   std::string message = "This prints only " + flow::describeRank(guard.rank) + "'s share of the " +
                         nounFor(spread.reduction) + " on " +
-                        ir::describeLine(context.program, spread.since.location(), path) + ": ";
-  message += isDiscarded ? "the total from the " + std::string(ir::routineOf(*calls.front().expr)->name) + " on " +
-                               ir::describeLine(context.program, calls.front().location(), path) + " is never used"
-                         : "no reduction combines it with the other ranks' shares";
+                        ir::describeLine(context.program, context.program.locate(spread.since), path) + ": ";
+  message += isDiscarded
+                 ? "the total from the " + std::string(ir::routineOf(*calls.front().expr)->name) + " on " +
+                       ir::describeLine(context.program, context.program.locate(calls.front()), path) + " is never used"
+                 : "no reduction combines it with the other ranks' shares";
   calls.insert(calls.begin(), spread.since);
   found.push_back({{.severity = Severity::Warning,
                     .message = std::move(message),
-                    .related = {{spread.since.location(), "each rank works out its own share here"}}},
+                    .related = {{context.program.locate(spread.since), "each rank works out its own share here"}}},
                    value,
                    std::move(calls)});
 }
 
 /// The `norm` of `x[i] /= norm` or the `mean` of `x[i] - mean`, where x is an array that the ranks divide.
-const Expr* scaleIn(const flow::Facts& facts, const Expr& expr) {
+const Expr* scaleIn(const flow::Facts& facts, const ir::Function& function, const Expr& expr) {
   const bool combines = expr.kind == ir::ExprKind::Binary || expr.kind == ir::ExprKind::Assign;
   if (!combines || (expr.op != ir::Op::Divide && expr.op != ir::Op::Subtract)) return nullptr;
   const Expr& elements = ir::withoutCasts(expr.operands[0]);
   const Expr& scale = expr.operands[1];
-  const Spread share = facts.spreadOf(scale);
+  const Spread share = facts.spreadOf(function, scale);
   const bool isArray = elements.kind == ir::ExprKind::Index || (ir::isPlace(elements) && elements.type->rank > 0);
   const bool isSum =
       share.kind == flow::SpreadKind::Partial && share.since && !share.fromClock && scale.type->rank == 0;
-  return isArray && isSum && (share.fromSize || share.fromOffset) && facts.spreadOf(elements).differs() ? &scale
-                                                                                                        : nullptr;
+  return isArray && isSum && (share.fromSize || share.fromOffset) && facts.spreadOf(function, elements).differs()
+             ? &scale
+             : nullptr;
 }
 
 bool mayGetOneRow(const flow::Facts& facts, const ir::Function& function, int depth) {
@@ -144,11 +146,11 @@ bool worksOnOneRow(const flow::Facts& facts, Site use, const Expr& elements) {
     const flow::Effects effects = facts.effectsOf(function, *loop);
     const bool makesScale =
         std::ranges::any_of(scale.reads, [&](const flow::Access& read) { return facts.mayWrite(effects, read); });
-    const std::optional<flow::CountedLoop> counted = flow::countedLoop(cfg, *loop);
+    const std::optional<ir::CountedLoop> counted = cfg.countedLoop(*loop);
     bool picksElements = false;
     ir::forEachExpr(elements,
-                    [&](const Expr& expr) { picksElements |= counted && flow::isSameExpr(expr, *counted->variable); });
-    const flow::Spread range = facts.spreadOf(loop->exprs.front());
+                    [&](const Expr& expr) { picksElements |= counted && ir::isSameExpr(expr, *counted->variable); });
+    const flow::Spread range = facts.spreadOf(function, loop->exprs.front());
     if (makesScale && (picksElements || range.differs() || range.fromSize)) return true;
   }
   return mayGetOneRow(facts, function, 0);
@@ -156,9 +158,9 @@ bool worksOnOneRow(const flow::Facts& facts, Site use, const Expr& elements) {
 
 void checkScaling(const Context& context, Site operation, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;
-  const Site scale{operation.function, scaleIn(facts, *operation.expr)};
+  const Site scale{operation.function, scaleIn(facts, *operation.function, *operation.expr)};
   if (!scale) return;
-  const Spread spread = facts.spreadOf(*scale.expr);
+  const Spread spread = facts.spreadOf(*scale.function, *scale.expr);
   const Site accumulator = accumulatorOf(facts, spread.since);
   if (!accumulator || isReported(found, spread) || worksOnOneRow(facts, scale, operation.expr->operands[0])) return;
   const flow::Trace reads =
@@ -175,9 +177,10 @@ void checkScaling(const Context& context, Site operation, std::vector<Detection>
   if (!reads.isComplete || (partners.size() > 1 && !isDiscarded) || isSent(facts, scale)) return;
   found.push_back({{.severity = Severity::Warning,
                     .message = "Each rank applies its own share of the " + nounFor(spread.reduction) + " on " +
-                               ir::describeLine(context.program, spread.since.location(), scale.location().path) +
+                               ir::describeLine(context.program, context.program.locate(spread.since),
+                                                context.program.locate(scale).path) +
                                " to its part of the data, as if that share were the total",
-                    .related = {{spread.since.location(), "each rank works out its own share here"}}},
+                    .related = {{context.program.locate(spread.since), "each rank works out its own share here"}}},
                    scale,
                    std::move(partners)});
 }
@@ -187,7 +190,7 @@ void check(const Context& context, std::vector<Detection>& found) {
   for (const ir::Function* function : context.program.functions) {
     ir::forEachExpr(function->body, [&](const Expr& expr) {
       checkScaling(context, {function, &expr}, found);
-      if (expr.builtin != ir::Builtin::Output || mentionsRank(context.facts, expr)) return;
+      if (expr.builtin != ir::Builtin::Output || mentionsRank(context.facts, *function, expr)) return;
       for (const Expr& operand : expr.operands) checkValue(context, {function, &operand}, found);
     });
   }
@@ -221,7 +224,7 @@ void useTotal(const Context& context, const Detection& detection, std::vector<Fi
   edit::Editor editor(context.program, *call.function);
   const std::string name = editor.text(total.operands[0]);
   ir::forEachExpr(*detection.site.expr, [&](const Expr& expr) {
-    if (edit::sameExpr(expr, share.operands[0])) editor.replaceExpr(expr, name);
+    if (ir::isSameExpr(expr, share.operands[0])) editor.replaceExpr(expr, name);
   });
   offer(fixes, editor, "Use '" + name + "'", false);
 }
@@ -238,8 +241,8 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const ir::Stmt& last = finishedAfter(facts, accumulator);
   if (facts.guardOf(*accumulator.function, last).kind != flow::GuardKind::AllRanks) return fixes;
   edit::Editor editor(context.program, *accumulator.function);
-  const ir::Op reduction = facts.spreadOf(*detection.site.expr).reduction;
-  const flow::Identity comm = facts.spreadOf(*detection.site.expr).comm;
+  const ir::Op reduction = facts.spreadOf(*detection.site.function, *detection.site.expr).reduction;
+  const flow::Identity comm = facts.spreadOf(*detection.site.function, *detection.site.expr).comm;
   editor.insertAfter(last, {reduceInPlace(facts, editor, *accumulator.expr, reduction,
                                           comm.isKnown() ? comm : facts.guardOf(detection.site).comm)});
   offer(fixes, editor, "Combine the shares with MPI_Allreduce", false);

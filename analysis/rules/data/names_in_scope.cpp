@@ -11,7 +11,8 @@ std::string commText(const flow::Facts& facts, edit::Editor& editor, const flow:
   if (comm.isWorld()) return editor.constant("MPI_COMM_WORLD");
   for (const ir::Site& site : facts.mpiCalls()) {
     const ir::Expr* argument = site.function == &editor.function() ? ir::argumentOf(*site.expr, Role::Comm) : nullptr;
-    if (argument && comm.isKnown() && facts.spreadOf(*argument).value == comm) return editor.text(*argument);
+    if (argument && comm.isKnown() && facts.spreadOf(*site.function, *argument).value == comm)
+      return editor.text(*argument);
   }
   editor.fail();
   return {};

@@ -19,7 +19,7 @@ void check(const Context& context, std::vector<Detection>& found) {
         {{.severity = Severity::Warning,
           .message = std::string(routine->name) + " leaves '" + flow::describe(use.spread.lackingRegion) + "' on " +
                      flow::describeRank(use.spread.rank) + " only, but " + describeUse(context, use),
-          .related = {{use.use.location(), "used here by ranks that don't have it"}}},
+          .related = {{context.program.locate(use.use), "used here by ranks that don't have it"}}},
          use.spread.lacking,
          {use.use}});
   }
@@ -32,7 +32,7 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const ir::Expr& result = *flow::resultBufferOf(*site.expr);
   const flow::Region* region = context.facts.targetOf(*site.function, result);
   const bool isOneValue = routine.operation == Operation::Reduce &&
-                          flow::identityOf(context.facts, *site.expr, mpi::Role::Count).number() == 1 &&
+                          flow::identityOf(context.facts, site, mpi::Role::Count).number() == 1 &&
                           ir::withoutCasts(result).kind == ir::ExprKind::AddressOf;
   const bool hasRoom =
       region && (!region->isIndirect || isOneValue || allocationOnAllRanks(context, *site.function, result));

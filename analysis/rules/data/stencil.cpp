@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/flow/loops.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::rules {
@@ -18,12 +18,11 @@ constexpr int64_t maxWidth = 4;
 /// The `c` of an `i + c` or `i - c` in the subscript, 0 for a plain `i`, nothing without `i`.
 std::optional<int64_t> shiftOf(const Expr& subscript, const Expr& variable) {
   const Expr& bare = ir::withoutCasts(subscript);
-  if (flow::isSameExpr(bare, variable)) return 0;
+  if (ir::isSameExpr(bare, variable)) return 0;
   if (bare.kind != ExprKind::Binary) return std::nullopt;
   const Expr& right = ir::withoutCasts(bare.operands[1]);
   const bool isShift = (bare.op == Op::Add || bare.op == Op::Subtract) && right.kind == ExprKind::Integer;
-  if (isShift && flow::isSameExpr(bare.operands[0], variable))
-    return bare.op == Op::Add ? right.integer : -right.integer;
+  if (isShift && ir::isSameExpr(bare.operands[0], variable)) return bare.op == Op::Add ? right.integer : -right.integer;
   if (bare.op != Op::Add && bare.op != Op::Subtract && bare.op != Op::Multiply) return std::nullopt;
   const std::optional<int64_t> left = shiftOf(bare.operands[0], variable);
   return left ? left : shiftOf(right, variable);
@@ -37,7 +36,7 @@ class Finder {
 
   std::vector<Stencil> run() {
     ir::forEachStmt(function_.body, [&](const ir::Stmt& stmt) {
-      if (const auto loop = flow::countedLoop(facts_.cfg(function_), stmt)) scanLoop(stmt, *loop);
+      if (const auto loop = facts_.cfg(function_).countedLoop(stmt)) scanLoop(stmt, *loop);
       if (stmt.kind == ir::StmtKind::Expression && isFortran(function_.language)) scanSections(stmt);
     });
     return std::move(found_);
@@ -49,7 +48,7 @@ class Finder {
     bool found = false;
     ir::forEachExpr(function_.body, [&](const Expr& expr) {
       for (size_t side = 0; expr.kind == ExprKind::Binary && expr.op == Op::Multiply && side < 2; ++side) {
-        found |= facts_.spreadOf(expr.operands[side]).meaning == flow::Meaning::Rank &&
+        found |= facts_.spreadOf(function_, expr.operands[side]).meaning == flow::Meaning::Rank &&
                  facts_.linearOf(function_, expr.operands[1 - side]) == length;
       }
     });
@@ -62,7 +61,7 @@ class Finder {
     if (length) length = length->plus({stencil.limitOffset + 1});
     length = length && first ? length->plus(*first, -1) : std::nullopt;
     if (!length) return false;
-    const flow::Spread limit = facts_.spreadOf(*stencil.limit);
+    const flow::Spread limit = facts_.spreadOf(function_, *stencil.limit);
     const bool isDivided = limit.fromSize || limit.kind == flow::SpreadKind::RankFunction;
     if (length->terms.size() == 2)
       return isDivided && length->constant == 1 + stencil.limitOffset && first->constant == 0;
@@ -82,7 +81,7 @@ class Finder {
     known->width = std::max(known->width, std::abs(shift));
   }
 
-  void scanLoop(const ir::Stmt& sweep, const flow::CountedLoop& loop) {
+  void scanLoop(const ir::Stmt& sweep, const ir::CountedLoop& loop) {
     if (loop.stride != 1 && (loop.stride != -1 || loop.limitOffset != 0)) return;
     Stencil stencil{&function_, &sweep, loop.first, loop.limit, loop.limitOffset, loop.variable};
     if (loop.stride == -1) std::swap(stencil.first, stencil.limit);
@@ -92,7 +91,7 @@ class Finder {
     bool testsPosition = false;
     ir::forEachExpr(sweep.body, [&](const Expr& expr) {
       const bool compares = expr.kind == ExprKind::Binary && expr.op >= Op::Equal && expr.op <= Op::GreaterEqual;
-      testsPosition |= compares && flow::isSameExpr(expr.operands[0], *loop.variable);
+      testsPosition |= compares && ir::isSameExpr(expr.operands[0], *loop.variable);
       if (isElement(expr) && (expr.type->kind != ir::TypeKind::Array || expr.type->rank > 0)) reads.push_back(&expr);
     });
     std::erase_if(reads, [&](const Expr* element) {
@@ -104,7 +103,7 @@ class Finder {
       const std::vector<const Expr*> subscripts = subscriptsOf(*element);
       for (stencil.dimension = 0; stencil.dimension < subscripts.size(); ++stencil.dimension) {
         const Expr& subscript = ir::withoutCasts(*subscripts[stencil.dimension]);
-        stencil.isFlat = subscript.operands.empty() || !flow::isSameExpr(subscript.operands[0], *loop.variable) ||
+        stencil.isFlat = subscript.operands.empty() || !ir::isSameExpr(subscript.operands[0], *loop.variable) ||
                          ir::withoutCasts(subscript.operands.back()).kind != ExprKind::Integer;
         add(stencil, *element, shiftOf(subscript, *loop.variable).value_or(0));
       }

@@ -7,16 +7,6 @@
 namespace mpils::rules {
 namespace {
 
-bool callsInit(const ir::Program& program) {
-  bool isFound = false;
-  for (const ir::Function* function : program.functions) {
-    ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
-      isFound |= ir::routineOf(expr) && ir::routineOf(expr)->operation == mpi::Operation::Init;
-    });
-  }
-  return isFound;
-}
-
 class CallBeforeInit : public ranks::Monitor {
  public:
   void onCall(const Call& call) override {
@@ -29,7 +19,7 @@ class CallBeforeInit : public ranks::Monitor {
     // A library may have initialised it.
     if (rank.process.hasCalledForeignCode() || mayBeLost(world().program(), mpi::Operation::Init)) return;
     // A project's serial main may share files whose MPI code its build switches off.
-    if (world().program().units.size() > 1 && !callsInit(world().program())) return;
+    if (world().program().mayLackInit()) return;
     complain({rankName(call.rank) + " calls " + call.name() + " before MPI_Init", {call.party()}});
   }
 };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "analysis/ranks/slice/sliced_program.h"
 #include "analysis/ranks/world/call.h"
 
 namespace mpils::rules {
@@ -13,9 +14,9 @@ inline bool isHarmlessAnyTime(const ranks::Call& call) {
   return call.operation() == Timer || call.operation() == Abort || call.operation() == ConvertHandle;
 }
 
-inline bool mayBeLost(const ir::Program& program, mpi::Operation operation) {
-  return std::ranges::any_of(
-      program.lostCalls, [&](const ir::LostCall& lost) { return mpi::routine(lost.routine).operation == operation; });
+inline bool mayBeLost(const ranks::SlicedProgram& program, mpi::Operation operation) {
+  return std::ranges::any_of(program.lostCalls(),
+                             [&](const ranks::LostCall& lost) { return lost.routine->operation == operation; });
 }
 
 }  // namespace mpils::rules

@@ -23,8 +23,7 @@ class LeakedHandle : public ranks::Monitor {
       if (!mayLeak(handle) || reachable.contains(ranks::firstCreatedHandle + index)) continue;
       // A helper that is called from several places loses one handle at each, which is bounded.
       uint64_t path = ranks::identityOfNode(handle.creator->site.expr);
-      for (const ir::Site& caller : handle.creator->callers)
-        path = ranks::mix(path, ranks::identityOfNode(caller.expr));
+      for (const ir::Site& caller : handle.creator->callers) path = mix(path, ranks::identityOfNode(caller.expr));
       if (++lost[path] != (handle.kind == mpi::HandleKind::Window ? 1 : 2)) continue;
       complain({.text = rankName(call.rank) + " loses the " + nameOf(handle.kind) +
                         " that it creates here without freeing it" +

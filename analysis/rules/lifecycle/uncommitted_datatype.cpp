@@ -15,7 +15,7 @@ class UncommittedDatatype : public ranks::Monitor {
     for (const Role role : {Role::SendType, Role::RecvType, Role::Datatype, Role::TargetType}) {
       const ranks::Handle* handle = world().find(call.rank, call.argument(role), mpi::HandleKind::Datatype);
       if (!handle || handle->isCommitted || !call.isSignificant(*call.routine.indexOf(role))) continue;
-      if (world().memory(call.rank).isBlurred(call.argument(role).bits) ||
+      if (world().memory(call.rank).hasEscaped(call.argument(role).bits) ||
           mayBeLost(world().program(), mpi::Operation::TypeCommit))
         continue;
       refuse({.text = rankName(call.rank) + " uses " + quoted(call, *call.routine.indexOf(role)) + " from " +

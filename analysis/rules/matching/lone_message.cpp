@@ -59,7 +59,7 @@ bool mayMatch(const End& left, const End& right) {
 
 /// Whether the other end may be in code that is not here, or a run has already judged the messages.
 bool mayBeExplained(const Context& context, bool sending) {
-  if (!context.program.entry || !context.runs.faults.empty() || callsMissingCode(context.program)) return true;
+  if (!context.program.entry || !context.runs.faults.empty() || callsMissingCode(context.facts)) return true;
   const auto isOtherEnd = [&](const ir::LostCall& lost) {
     return mpi::routine(lost.routine).has(sending ? Role::Source : Role::Destination);
   };

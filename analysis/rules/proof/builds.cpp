@@ -10,13 +10,13 @@ using edit::Presence;
 using edit::Token;
 
 std::shared_ptr<const edit::Directives> directivesOf(const ir::Program& program, const ir::Function& function) {
-  const auto found = program.sources.find(function.location.path);
+  const auto found = program.sources.find(program.locate(function).path);
   return found == program.sources.end() ? nullptr : edit::directivesOf(found->second, function.language);
 }
 
 edit::Conditions conditionsOf(const ir::Program& program, const ir::Site& site) {
   const auto file = directivesOf(program, *site.function);
-  return file ? file->conditionsAt(site.location().begin) : edit::Conditions();
+  return file ? file->conditionsAt(program.locate(site).begin) : edit::Conditions();
 }
 
 Builds::Builds(const ir::Program& program, edit::Conditions given) : given_(std::move(given)) {

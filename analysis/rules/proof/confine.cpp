@@ -22,7 +22,7 @@ bool needsMpi(std::string_view text) { return boost::icontains(text, "mpi_"); }
 Confinement confine(const ir::Program& program, const ir::Site& call, Fix& fix) {
   const auto file = directivesOf(program, *call.function);
   if (!file || file->branches().empty()) return Confinement::Exact;
-  const Location place = call.location();
+  const Location place = program.locate(call);
   const SourceText& text = *program.source(place.path);
   const edit::Conditions& wanted = file->conditionsAt(place.begin);
   Confinement worst = Confinement::Exact;

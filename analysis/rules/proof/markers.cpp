@@ -71,9 +71,10 @@ bool insertAt(std::vector<Stmt>& body, int32_t offset, const std::vector<Stmt>& 
 /// The statements that stand for one passage.
 class Markers::Marker {
  public:
-  Marker(const Markers& markers, const ir::Function& function, const UnreadPassage& passage, bool exposesAll)
+  Marker(const Markers& markers, const ir::Function& function, const Location& whole, const UnreadPassage& passage,
+         bool exposesAll)
       : function_(function), exposesAll_(exposesAll || passage.reading.takesAddresses) {
-    const int64_t begin = std::max(passage.extent.begin, function.location.begin) - function.location.begin;
+    const int64_t begin = std::max(passage.extent.begin, whole.begin) - whole.begin;
     span_ = {int32_t(begin), int32_t(begin)};
     std::vector<std::pair<const Mention*, std::vector<Expr>>> named;
     for (const Mention& mention : passage.reading.mentions) {
@@ -88,7 +89,7 @@ class Markers::Marker {
       for (const Expr& place : places) add(place, *mention);
     }
     // A method names its object's members without saying so, and a replaced function does what it likes.
-    const bool isReplaced = passage.extent.begin <= function.location.begin;
+    const bool isReplaced = passage.extent.begin <= whole.begin;
     for (size_t index = 0; index < function.parameterCount; ++index) {
       const bool isObject = index == 0 && function.language == Language::Cxx && function.locals[0].name == "this";
       if (isReplaced || isObject)
@@ -188,25 +189,25 @@ std::span<const ir::Function* const> Markers::functionsNamed(std::string_view wo
   return found == functions_.end() ? std::span<const ir::Function* const>() : found->second;
 }
 
-bool Markers::mayCall(const ir::Function& function, const UnreadPassage& passage) const {
-  return Marker(*this, function, passage, false).mayCall();
+bool Markers::mayCall(const ir::PlacedFunction& function, const UnreadPassage& passage) const {
+  return Marker(*this, *function, function.location, passage, false).mayCall();
 }
 
-void Markers::mark(ir::Function& function, std::span<const UnreadPassage> passages) const {
-  const int32_t length = function.location.end - function.location.begin;
+void Markers::mark(ir::Function& function, const Location& whole, std::span<const UnreadPassage> passages) const {
+  const int32_t length = whole.end - whole.begin;
   const auto offsetOf = [&](uint32_t place) {
-    return int32_t(std::clamp<int64_t>(int64_t{place} - function.location.begin, 0, length));
+    return int32_t(std::clamp<int64_t>(int64_t{place} - whole.begin, 0, length));
   };
   for (const UnreadPassage& passage : passages) {
     const int32_t begin = offsetOf(passage.extent.begin), end = offsetOf(passage.extent.end);
     // Declarations, internal procedures and lambdas take effect elsewhere than where they stand.
     const bool isApart = begin > 0 && (end <= function.bodySpan.begin || begin >= function.bodySpan.end);
-    const Marker marker(*this, function, passage, isApart && begin >= function.bodySpan.end);
+    const Marker marker(*this, function, whole, passage, isApart && begin >= function.bodySpan.end);
     const bool mayJump = passage.reading.mayJump && !isApart;
     bool isMidway = insertAt(function.body, begin, marker.statementsAt(begin));
     if (!passage.isInactive) isMidway |= insertAt(function.body, end, marker.statementsAt(end));
     if (isMidway && function.language == Language::Cxx)
-      insertAt(function.body, begin, Marker(*this, function, passage, true).statementsAt(begin));
+      insertAt(function.body, begin, Marker(*this, function, whole, passage, true).statementsAt(begin));
     if (mayJump) insertAt(function.body, begin, marker.jumpAt(begin));
     if (!passage.reading.isWhole && !isApart) insertAt(function.body, 0, marker.jumpAt(0));
   }

@@ -15,9 +15,9 @@ class Markers {
   explicit Markers(const ir::Program& program);
 
   /// Moves statements, but no expression.
-  void mark(ir::Function& function, std::span<const UnreadPassage> passages) const;
+  void mark(ir::Function& function, const Location& whole, std::span<const UnreadPassage> passages) const;
   /// Whether the passage may call any of the project's functions, or MPI.
-  bool mayCall(const ir::Function& function, const UnreadPassage& passage) const;
+  bool mayCall(const ir::PlacedFunction& function, const UnreadPassage& passage) const;
   /// The functions that a word may name, in any language.
   std::span<const ir::Function* const> functionsNamed(std::string_view word) const;
 

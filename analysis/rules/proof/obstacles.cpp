@@ -41,7 +41,7 @@ bool hasCall(const Context& context, Test test) {
 /// Whether the call is surely not on an inter-communicator, where collectives mean something else.
 bool isWithinOneGroup(const View& view, const ir::Site& call) {
   const Context context = view.context();
-  const flow::Identity comm = flow::identityOf(context.facts, *call.expr, Role::Comm);
+  const flow::Identity comm = flow::identityOf(context.facts, call, Role::Comm);
   // Between two groups, some rank would have to name MPI_ROOT, and none may work in place.
   if (comm.number() || isConstant(ir::argumentOf(*call.expr, Role::SendBuffer), mpi::Meaning::InPlace)) return true;
   const bool isGrid = std::ranges::any_of(context.facts.mpiCalls(), [&](const ir::Site& other) {
@@ -49,8 +49,8 @@ bool isWithinOneGroup(const View& view, const ir::Site& call) {
   });
   if (isGrid) return true;
   if (hasCall(context, joinsGroups)) return false;
-  return flow::identityOf(context.facts, *call.expr, Role::Root).number() >= 0 ||
-         (!view.servesOtherPrograms(*call.function) && !callsMissingCode(context.program));
+  return flow::identityOf(context.facts, call, Role::Root).number() >= 0 ||
+         (!view.servesOtherPrograms(*call.function) && !callsMissingCode(context.facts));
 }
 
 /// A tool may wrap a routine by way of the profiling interface.
@@ -85,12 +85,12 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
   const flow::Facts& facts = context.facts;
   const ir::Function& function = *call.function;
   if (function.hasErrors) return "some of the function's code was lost to errors";
-  if (const UnreadPassage* passage = view.passageAt(function, call.location()))
+  if (const UnreadPassage* passage = view.passageAt(function, context.program.locate(call)))
     return describe(context, *passage, call);
   for (const ir::Expr& argument : call.expr->operands) {
     const flow::Effects effects = facts.effectsOf(function, argument);
     if (!effects.writes.empty() || effects.does != flow::Behaviour())
-      return "evaluating an argument of the call on " + lineOf(context, call.location(), call) +
+      return "evaluating an argument of the call on " + lineOf(context, context.program.locate(call), call) +
              " has effects of its own";
   }
   const flow::Effects effects = facts.effectsOf(function, *call.expr);
@@ -114,7 +114,7 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
 }
 
 const UnreadPassage* passageAmong(const View& view, const ir::Function& function, const Fix& fix) {
-  const Location body = function.locate(function.bodySpan);
+  const Location body = view.context().program.locate(function, function.bodySpan);
   for (const Edit& edit : fix.edits) {
     const bool isDeclaration = edit.where.path == body.path && edit.where.end <= body.begin;
     if (const UnreadPassage* passage = isDeclaration ? nullptr : view.passageAt(function, edit.where)) return passage;
@@ -126,7 +126,7 @@ std::string obstacleTo(const View& view, const ir::Site& call, const Fix& fix) {
   const Context context = view.context();
   if (const UnreadPassage* passage = passageAmong(view, *call.function, fix)) return describe(context, *passage, call);
   for (const ir::Site& other : context.facts.mpiCalls()) {
-    if (other.function != call.function || !isTouched(other.location(), fix)) continue;
+    if (other.function != call.function || !isTouched(context.program.locate(other), fix)) continue;
     if (std::string obstacle = obstacleAt(view, other); !obstacle.empty()) return obstacle;
   }
   return {};

@@ -52,7 +52,7 @@ bool givesUp(std::span<const Token> handler, bool isInMain) {
 class Finder {
  public:
   Finder(const ir::Program& program, const Builds& builds, const ir::Function& function, const Directives& file)
-      : program_(program), builds_(builds), function_(function), file_(file), own_(function.location) {}
+      : program_(program), builds_(builds), function_(function), file_(file), own_(program.locate(function)) {}
 
   std::vector<UnreadPassage> run() && {
     for (const edit::Branch& branch : file_.branches()) {
@@ -89,7 +89,8 @@ class Finder {
   }
 
   void addHidden() {
-    Reading& reading = add(UnreadPassage::Kind::Hidden, function_.locate(function_.bodySpan).begin, own_.end).reading;
+    Reading& reading =
+        add(UnreadPassage::Kind::Hidden, program_.locate(function_, function_.bodySpan).begin, own_.end).reading;
     reading.mayJump = reading.takesAddresses = true;
   }
 
@@ -99,7 +100,7 @@ class Finder {
     passage.reading.isWhole &= isInside;
     passage.isInactive = isInside;
     ir::forEachStmt(function_.body, [&](const ir::Stmt& stmt) {
-      passage.isInactive &= !passage.extent.contains(function_.locate(stmt.span).begin);
+      passage.isInactive &= !passage.extent.contains(program_.locate(function_, stmt.span).begin);
     });
   }
 
@@ -144,7 +145,7 @@ class Finder {
 
   /// Statements from another file stand at the line that includes them, and so do that file's directives.
   void addInclude(const Token& token) {
-    if (token.offset < function_.locate(function_.bodySpan).begin) return;
+    if (token.offset < program_.locate(function_, function_.bodySpan).begin) return;
     const uint32_t end = file_.scan().lineEnd(token.offset);
     const std::string_view line = file_.scan().text().substr(token.offset, end - token.offset);
     for (const auto& [path, other] : builds_.files()) {
@@ -166,14 +167,14 @@ class Finder {
 }  // namespace
 
 std::vector<UnreadPassage> passagesIn(const ir::Program& program, const Builds& builds, const ir::Function& function) {
-  const auto file = function.location.end > 0 ? directivesOf(program, function) : nullptr;
+  const auto file = program.locate(function).end > 0 ? directivesOf(program, function) : nullptr;
   return file ? Finder(program, builds, function, *file).run() : std::vector<UnreadPassage>();
 }
 
 std::vector<std::string> namesInUnreadFunctions(const ir::Program& program, const Builds& builds) {
   std::set<Location> functions;
   for (const auto& unit : program.units) {
-    for (const auto& function : unit->functions) functions.insert(function->location);
+    for (const auto& function : unit->functions) functions.insert(function.location);
   }
   const auto isInFunction = [&](Name path, uint32_t offset) {
     const auto next = functions.upper_bound({path, offset, UINT32_MAX});

@@ -7,6 +7,7 @@
 #include "analysis/ir/walk.h"
 #include "analysis/rules/proof/confine.h"
 #include "analysis/rules/proof/obstacles.h"
+#include "analysis/rules/redundant/ordering.h"
 
 namespace mpils::rules {
 namespace {
@@ -38,7 +39,8 @@ bool isUnobstructed(const View& view, const Detection& advice) {
   return obstacleAt(view, advice.site).empty() && std::ranges::all_of(advice.partners, isFree);
 }
 
-void keepProvenAdvice(const Context& context, std::vector<Detection>& detections) {
+Leases keepProvenAdvice(const Context& context, std::vector<Detection>& detections) {
+  Leases leases;
   std::map<edit::Conditions, std::vector<Detection>> candidates;
   for (Detection& detection : detections) {
     if (isAdvice(detection.finding.family))
@@ -48,7 +50,8 @@ void keepProvenAdvice(const Context& context, std::vector<Detection>& detections
   for (auto& [conditions, group] : candidates) {
     std::vector<ir::Site> calls;
     for (const Detection& candidate : group) calls.push_back(candidate.site);
-    const View view(context, calls);
+    const View view(context, View::scopeOf(context, calls));
+    leases.push_back(view.context().facts.lease());
     SecondLook look(view);
     for (Detection& candidate : group) {
       // This needs far less of the facts than the rule does.
@@ -58,6 +61,7 @@ void keepProvenAdvice(const Context& context, std::vector<Detection>& detections
       detections.push_back(std::move(candidate));
     }
   }
+  return leases;
 }
 
 bool restsOnSpread(const Detection& detection) {
@@ -89,9 +93,7 @@ std::string vet(const View& view, const ir::Site& call, Fix& fix) {
   return isConfined ? "" : "it would change code outside the #if of the call";
 }
 
-std::vector<Fix> fixesOfAdvice(const Context& context, const Detection& detection) {
-  const View view(context, {&detection.site, 1});
-  SecondLook look(view);
+std::vector<Fix> fixesOfAdvice(const View& view, SecondLook& look, const Detection& detection) {
   const Detection* again = look.find(detection);
   std::vector<Fix> fixes;
   for (Fix& fix : again ? proposeFixes(view.context(), *again) : std::vector<Fix>()) {
@@ -100,8 +102,7 @@ std::vector<Fix> fixesOfAdvice(const Context& context, const Detection& detectio
   return fixes;
 }
 
-void proveSafety(const Context& context, const Detection& detection, std::vector<Fix>& fixes) {
-  const View view(context, {&detection.site, 1});
+void proveSafety(const View& view, const Detection& detection, std::vector<Fix>& fixes) {
   const Detection copy = view.copyOf(detection);
   const std::vector<Fix> cautious = proposeFixes(view.context(), copy);
   for (Fix& fix : fixes) {
@@ -114,19 +115,67 @@ void proveSafety(const Context& context, const Detection& detection, std::vector
 
 }  // namespace
 
-void keepProven(const Context& context, std::vector<Detection>& detections) {
-  keepProvenAdvice(context, detections);
-  if (!flow::mayHaveLostData(context.program) || std::ranges::none_of(detections, restsOnSpread)) return;
+Leases keepProven(const Context& context, std::vector<Detection>& detections) {
+  Leases leases = keepProvenAdvice(context, detections);
+  if (!flow::mayHaveLostData(context.program) || std::ranges::none_of(detections, restsOnSpread)) return leases;
   const View view(context);
   SecondLook look(view);
   std::erase_if(detections, [&](const Detection& each) { return restsOnSpread(each) && !look.find(each); });
+  leases.push_back(view.context().facts.lease());
+  return leases;
 }
 
-std::vector<Fix> provenFixes(const Context& context, const Detection& detection) {
-  if (isAdvice(detection.finding.family)) return fixesOfAdvice(context, detection);
+struct Prover::Look {
+  Look(const Context& context, View::Scope given) : scope(std::move(given)), view(context, scope), again(view) {}
+
+  View::Scope scope;
+  View view;
+  SecondLook again;
+};
+
+Prover::Prover(const Context& context) : context_(context) {}
+Prover::~Prover() = default;
+
+Prover::Look& Prover::lookAt(const ir::Site& site) {
+  View::Scope scope = View::scopeOf(context_, {&site, 1});
+  if (!latest_ || latest_->scope != scope) latest_ = std::make_unique<Look>(context_, std::move(scope));
+  return *latest_;
+}
+
+std::vector<Location> Prover::groundsOf(const Detection& detection, const Fix& fix) const {
+  const ir::Program& program = context_.program;
+  std::vector<Location> grounds{detection.finding.location};
+  for (const Related& related : detection.finding.related) {
+    grounds.push_back(related.location);
+  }
+  if (!isAdvice(detection.finding.family)) return grounds;
+  std::vector<ir::Site> calls = detection.partners;
+  calls.push_back(detection.site);
+  const Ordering ordering(context_);
+  for (const ir::Site& call : calls) {
+    grounds.push_back(program.locate(call));
+    if (!context_.facts.effectsOf(*call.function, *call.expr).does.collective) continue;
+    for (const ir::Site& wait : ordering.waitsAround(call)) grounds.push_back(program.locate(wait));
+  }
+  // A call may be moved past whatever lies between the edits.
+  const Location body = program.locate(*detection.site.function, detection.site.function->bodySpan);
+  for (const Edit& edit : fix.edits) {
+    if (edit.where.path != body.path || edit.where.begin <= body.begin || edit.where.end > body.end) continue;
+    grounds.front().begin = std::min(grounds.front().begin, edit.where.begin);
+    grounds.front().end = std::max(grounds.front().end, edit.where.end);
+  }
+  return grounds;
+}
+
+std::vector<Fix> Prover::fixesOf(const Detection& detection) {
+  const Context& context = context_;
+  if (isAdvice(detection.finding.family)) {
+    Look& look = lookAt(detection.site);
+    return fixesOfAdvice(look.view, look.again, detection);
+  }
   std::vector<Fix> proposed = proposeFixes(context, detection), fixes;
   if (!detection.site) return proposed;
-  if (std::ranges::any_of(proposed, &Fix::safe)) proveSafety(context, detection, proposed);
+  if (std::ranges::any_of(proposed, &Fix::safe)) proveSafety(lookAt(detection.site).view, detection, proposed);
   for (Fix& fix : proposed) {
     const Confinement confinement = confine(context.program, callOf(detection), fix);
     fix.safe &= confinement == Confinement::Exact;
@@ -141,7 +190,7 @@ std::vector<std::optional<Refactoring>> provenRefactorings(const Context& contex
   for (const auto attempt : refactorings) {
     std::optional<Refactoring>& result = results.emplace_back(attempt(context, call));
     if (!result || !result->obstacle.empty()) continue;
-    if (!view) view.emplace(context, std::span(&call, 1));
+    if (!view) view.emplace(context, View::scopeOf(context, {&call, 1}));
     const std::string title = result->fix.title;
     const ir::Site copy = view->copyOf(call);
     std::string obstacle = obstacleAt(*view, copy);

@@ -11,10 +11,31 @@ namespace mpils::rules {
 
 inline bool isAdvice(Family family) { return family == Family::Redundant || family == Family::Upgrade; }
 
+/// See Facts::lease.
+using Leases = std::vector<std::shared_ptr<const void>>;
+
 /// Drops the advice that can't be proved, and the faults that an MPI call which is switched off could explain.
-void keepProven(const Context& context, std::vector<Detection>& detections);
-/// Best first. Those of advice hold wherever it does, and another fix is safe only if it is so in every build.
-std::vector<Fix> provenFixes(const Context& context, const Detection& detection);
+Leases keepProven(const Context& context, std::vector<Detection>& detections);
+
+/// Findings that are asked about one after the other share their second look where they can.
+class Prover {
+ public:
+  explicit Prover(const Context& context);
+  ~Prover();
+
+  /// Best first. Those of advice hold wherever it does, and another fix is safe only if it is so in every build.
+  std::vector<Fix> fixesOf(const Detection& detection);
+  /// The code that must stay as it is for the fix to remain right.
+  std::vector<Location> groundsOf(const Detection& detection, const Fix& fix) const;
+
+ private:
+  struct Look;
+  Look& lookAt(const ir::Site& site);
+
+  const Context context_;
+  std::unique_ptr<Look> latest_;
+};
+
 /// One for each of `refactorings`.
 std::vector<std::optional<Refactoring>> provenRefactorings(const Context& context, const ir::Site& call);
 

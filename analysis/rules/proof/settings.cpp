@@ -100,11 +100,11 @@ std::vector<Settings::Use> Settings::usesIn(const ir::Function& function) const 
   std::vector<Use> uses;
   const auto file = names_.empty() ? nullptr : directivesOf(program_, function);
   if (!file) return uses;
-  for (const size_t start : file->scan().words(function.location.begin, function.location.end)) {
+  for (const size_t start : file->scan().words(program_.locate(function).begin, program_.locate(function).end)) {
     const std::string_view word = file->scan().wordAt(start);
     auto name = names_.find(word);
     if (name == names_.end() && file->isFortran()) name = names_.find(edit::lowerCase(word));
-    if (name != names_.end()) uses.push_back({int32_t(start - function.location.begin), Name(*name)});
+    if (name != names_.end()) uses.push_back({int32_t(start - program_.locate(function).begin), Name(*name)});
   }
   return uses;
 }

@@ -42,9 +42,9 @@ Kind kindOf(const ThreadLine& line) {
   return isShared ? Kind::Concurrent : Kind::Other;
 }
 
-uint32_t endOfStatementAfter(const ir::Function& function, uint32_t offset) {
+uint32_t endOfStatementAfter(const ir::PlacedFunction& function, uint32_t offset) {
   std::optional<Location> next;
-  ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
+  ir::forEachStmt(function->body, [&](const ir::Stmt& stmt) {
     const Location place = function.locate(stmt.span);
     const bool isEarlier = !next || place.begin < next->begin || (place.begin == next->begin && place.end > next->end);
     if (place.begin >= offset && stmt.kind != ir::StmtKind::Label && isEarlier) next = place;
@@ -73,21 +73,21 @@ std::vector<ThreadRegion> threadRegionsIn(const ir::Program& program, const ir::
   const auto file = directivesOf(program, function);
   if (!file) return {};
   const std::vector<ThreadLine>& all = file->threadLines();
-  const std::span lines(std::ranges::lower_bound(all, function.location.begin, {}, &ThreadLine::begin),
-                        std::ranges::lower_bound(all, function.location.end, {}, &ThreadLine::begin));
+  const std::span lines(std::ranges::lower_bound(all, program.locate(function).begin, {}, &ThreadLine::begin),
+                        std::ranges::lower_bound(all, program.locate(function).end, {}, &ThreadLine::begin));
   std::vector<ThreadRegion> regions;
   for (size_t index = 0; index < lines.size(); ++index) {
     const ThreadLine& line = lines[index];
     if (isEnd(line)) continue;
     const bool isOnDevice = !line.words.empty() && (line.words[0] != "omp" || hasAny(line, {"target"}));
-    ThreadRegion region{{function.location.path, line.begin, line.end},
+    ThreadRegion region{{program.locate(function).path, line.begin, line.end},
                         kindOf(line),
                         isOnDevice || hasAny(line, {"task", "taskloop", "nowait", "threadprivate"}),
                         line.words.empty()};
     if (!standsAlone(line)) {
       const ThreadLine* end =
           file->isFortran() && !governsOneStatement(line) ? endOfBlock(lines.subspan(index)) : nullptr;
-      region.extent.end = end ? end->end : endOfStatementAfter(function, line.end);
+      region.extent.end = end ? end->end : endOfStatementAfter(program.placed(function), line.end);
       if (end && hasAny(*end, {"nowait"})) region.kind = Kind::Concurrent;
     }
     regions.push_back(region);
@@ -100,7 +100,7 @@ bool Concurrency::isConcurrent(const ir::Site& call) {
   Entry& entry = known->second;
   if (isNew) entry.regions = threadRegionsIn(facts_.program(), *call.function);
   for (auto region = entry.regions.rbegin(); region != entry.regions.rend(); ++region) {
-    if (region->kind != Kind::Other && region->extent.contains(call.location().begin))
+    if (region->kind != Kind::Other && region->extent.contains(facts_.program().locate(call).begin))
       return region->kind == Kind::Concurrent;
   }
   if (!entry.isCalledConcurrently) {

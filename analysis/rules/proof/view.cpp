@@ -19,27 +19,39 @@ bool hasLinkage(const ir::Program& program, const ir::Function& function) {
 }
 
 /// Whether nothing but this program can be linked with the file of its `main`.
-bool ownsMainFile(const ir::Program& program, const Builds& builds) {
-  if (!program.entry || callsMissingCode(program)) return false;
+bool ownsMainFile(const Context& context, const edit::Conditions& given) {
+  const ir::Program& program = context.program;
+  if (!program.entry || callsMissingCode(context.facts)) return false;
   const auto file = directivesOf(program, *program.entry);
   return file && std::ranges::none_of(file->branches(), [&](const edit::Branch& branch) {
-           return branch.begin <= program.entry->location.begin && program.entry->location.begin < branch.end &&
-                  builds.presenceOf(branch) != edit::Presence::Always;
+           return branch.begin <= program.locate(*program.entry).begin &&
+                  program.locate(*program.entry).begin < branch.end &&
+                  edit::presenceOf(branch.conditions, given) != edit::Presence::Always;
          });
 }
 
 /// Whether the function stands in a branch of an #if whose other branches hold a lost call.
 bool mayBeStub(const ir::Program& program, const ir::Function& function, const UnreadPassage& passage) {
-  if (passage.kind != UnreadPassage::Kind::Branch || passage.extent.begin > function.location.begin) return false;
+  if (passage.kind != UnreadPassage::Kind::Branch || passage.extent.begin > program.locate(function).begin)
+    return false;
   const auto file = directivesOf(program, function);
   const auto own = std::ranges::find(file->branches(), passage.extent.begin, &edit::Branch::begin);
   return std::ranges::any_of(file->branches(), [&](const edit::Branch& other) {
     return other.group == own->group && &other != &*own &&
            std::ranges::any_of(program.lostCalls, [&](const ir::LostCall& lost) {
-             return lost.location.path == function.location.path && other.begin <= lost.location.begin &&
+             return lost.location.path == program.locate(function).path && other.begin <= lost.location.begin &&
                     lost.location.begin < other.end;
            });
   });
+}
+
+/// The expressions that stand in the same places of two equal functions.
+std::vector<std::pair<const ir::Expr*, const ir::Expr*>> pairExprs(const ir::Function& one, const ir::Function& other) {
+  std::vector<std::pair<const ir::Expr*, const ir::Expr*>> pairs;
+  ir::forEachExpr(one.body, [&](const ir::Expr& expr) { pairs.emplace_back(&expr, nullptr); });
+  auto pair = pairs.begin();
+  ir::forEachExpr(other.body, [&](const ir::Expr& expr) { pair++->second = &expr; });
+  return pairs;
 }
 
 }  // namespace
@@ -56,10 +68,25 @@ std::unordered_set<const ir::Function*> withCallers(const flow::Facts& facts,
   return found;
 }
 
-View::View(const Context& context, std::span<const ir::Site> calls)
+View::Scope View::scopeOf(const Context& context, std::span<const ir::Site> calls) {
+  const ir::Program& program = context.program;
+  Scope scope{conditionsOf(program, calls.front())};
+  std::vector<const ir::Function*> advised;
+  for (const ir::Site& call : calls) advised.push_back(call.function);
+  const bool isMainFileClosed = ownsMainFile(context, scope.conditions);
+  // What else a library offers can only change the state that these are entered with, which may be any.
+  for (const ir::Function* function : withCallers(context.facts, std::move(advised))) {
+    if (hasLinkage(program, *function) &&
+        !(isMainFileClosed && program.locate(*function).path == program.locate(*program.entry).path))
+      scope.exported.insert(function);
+  }
+  return scope;
+}
+
+View::View(const Context& context, const Scope& scope)
     : original_(context), markers_(context.program), program_(context.program) {
   const ir::Program& program = context.program;
-  const Builds builds(program, conditionsOf(program, calls.front()));
+  const Builds builds(program, scope.conditions);
   const Settings settings(program, builds);
   hasHiddenCalls_ = builds.hasHiddenCalls();
   std::unordered_set<const ir::Function*> calledUnseen;
@@ -76,7 +103,7 @@ View::View(const Context& context, std::span<const ir::Site> calls)
     ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
       if (passages.empty()) return;
       const auto holds = [&](const UnreadPassage& each) {
-        return each.extent.contains(function->locate(expr.span).begin);
+        return each.extent.contains(program.locate(*function, expr.span).begin);
       };
       const ir::Function* callee = context.facts.calleeOf(expr);
       if (callee && std::ranges::any_of(passages, holds)) calledUnseen.insert(callee);
@@ -84,17 +111,8 @@ View::View(const Context& context, std::span<const ir::Site> calls)
     mark(*function, std::move(passages), settings.usesIn(*function));
   }
 
-  std::vector<const ir::Function*> advised;
-  for (const ir::Site& call : calls) advised.push_back(call.function);
-  const bool isMainFileClosed = ownsMainFile(program, builds);
-  flow::Outside outside;
-  // What else a library offers can only change the state that these are entered with, which may be any.
-  for (const ir::Function* function : withCallers(context.facts, std::move(advised))) {
-    if (hasLinkage(program, *function) &&
-        !(isMainFileClosed && function->location.path == program.entry->location.path))
-      exported_.insert(copyOf(function));
-  }
-  outside.exported = exported_;
+  for (const ir::Function* function : scope.exported) exported_.insert(copyOf(function));
+  flow::Outside outside{exported_};
   for (const ir::Function* function : program.functions) {
     if (!function->isMain && calledUnseen.contains(function)) outside.calledUnseen.insert(copyOf(function));
   }
@@ -107,7 +125,8 @@ View::View(const Context& context) : original_(context), markers_(context.progra
     std::vector<UnreadPassage> passages = passagesIn(context.program, builds, *function);
     std::erase_if(passages, [&](const UnreadPassage& passage) {
       const bool isOff = passage.isInactive || passage.kind == UnreadPassage::Kind::Macro;
-      return !(isOff && markers_.mayCall(*function, passage)) && !mayBeStub(context.program, *function, passage);
+      return !(isOff && markers_.mayCall(context.program.placed(*function), passage)) &&
+             !mayBeStub(context.program, *function, passage);
     });
     mark(*function, std::move(passages));
   }
@@ -117,20 +136,20 @@ View::View(const Context& context) : original_(context), markers_(context.progra
 void View::mark(const ir::Function& function, std::vector<UnreadPassage> passages,
                 const std::vector<Settings::Use>& settings) {
   if (passages.empty() && settings.empty()) return;
-  ir::Function& copy = functions_.emplace(&function, function).first->second;
-  std::vector<const ir::Expr*> originals;
-  ir::forEachExpr(function.body, [&](const ir::Expr& expr) { originals.push_back(&expr); });
-  auto original = originals.begin();
-  ir::forEachExpr(copy.body, [&](const ir::Expr& expr) { exprs_[*original++] = &expr; });
-  markers_.mark(copy, passages);
-  hideValues(copy, settings);
+  ir::Function marked = function;
+  std::unordered_map<const ir::Expr*, const ir::Expr*> originals;
+  for (const auto& [copy, original] : pairExprs(marked, function)) originals[copy] = original;
+  markers_.mark(marked, program_.locate(function), passages);
+  hideValues(marked, settings);
+  const ir::Function& copy = program_.replace(function, marked);
+  for (const auto& [draft, lasting] : pairExprs(marked, copy)) {
+    if (const auto original = originals.find(draft); original != originals.end()) exprs_[original->second] = lasting;
+  }
+  functions_[&function] = &copy;
   passages_[&copy] = std::move(passages);
 }
 
 void View::finish(std::optional<flow::Outside> outside) {
-  program_.entry = copyOf(program_.entry);
-  for (const ir::Function*& function : program_.functions) function = copyOf(function);
-  for (auto& [name, function] : program_.functionsByName) function = copyOf(function);
   facts_.emplace(program_, std::move(outside));
 
   runs_ = original_.runs;
@@ -151,7 +170,7 @@ void View::finish(std::optional<flow::Outside> outside) {
 
 const ir::Function* View::copyOf(const ir::Function* function) const {
   const auto found = functions_.find(function);
-  return found == functions_.end() ? function : &found->second;
+  return found == functions_.end() ? function : found->second;
 }
 
 ir::Site View::copyOf(const ir::Site& site) const {
@@ -168,7 +187,7 @@ Detection View::copyOf(const Detection& detection) const {
 
 const UnreadPassage* View::passageAt(const ir::Function& function, const Location& place) const {
   const auto passages = passages_.find(&function);
-  if (passages == passages_.end() || place.path != function.location.path) return nullptr;
+  if (passages == passages_.end() || place.path != program_.locate(function).path) return nullptr;
   const auto found = std::ranges::find_if(passages->second, [&](const UnreadPassage& passage) {
     return passage.extent.begin < place.end && place.begin < passage.extent.end;
   });

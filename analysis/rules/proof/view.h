@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include <set>
 #include "analysis/flow/facts.h"
 #include "analysis/rules/proof/markers.h"
 #include "analysis/rules/proof/settings.h"
@@ -13,8 +14,18 @@ namespace mpils::rules {
 
 class View {
  public:
-  /// For advice on `calls`, which are all under the same #if: every build that has them, every thread and every caller.
-  View(const Context& context, std::span<const ir::Site> calls);
+  /// What advice on some calls has to allow for.
+  struct Scope {
+    edit::Conditions conditions;             ///< Of the #if around them.
+    std::set<const ir::Function*> exported;  ///< Those that lead to them, and that other programs may call.
+
+    friend bool operator==(const Scope&, const Scope&) = default;
+  };
+
+  /// `calls` are all under the same #if.
+  static Scope scopeOf(const Context& context, std::span<const ir::Site> calls);
+  /// For advice: every build in the scope, every thread and every caller.
+  View(const Context& context, const Scope& scope);
   /// For faults that an MPI call which is switched off could explain: today's build, but for such calls.
   explicit View(const Context& context);
   View(const View&) = delete;
@@ -38,7 +49,7 @@ class View {
   const Context original_;
   const Markers markers_;
   ir::Program program_;
-  std::unordered_map<const ir::Function*, ir::Function> functions_;
+  std::unordered_map<const ir::Function*, const ir::Function*> functions_;
   std::unordered_map<const ir::Expr*, const ir::Expr*> exprs_;
   std::unordered_map<const ir::Function*, std::vector<UnreadPassage>> passages_;
   std::unordered_set<const ir::Function*> exported_;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "analysis/flow/calls.h"
-#include "analysis/flow/loops.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/redundant/ordering.h"
 #include "analysis/rules/support/offer.h"
@@ -69,7 +69,7 @@ bool isInvariant(const flow::Facts& facts, Site site, const Stmt& stmt, const St
 }
 
 bool runsAtLeastOnce(const flow::Facts& facts, const ir::Function& function, const Stmt& loop) {
-  const std::optional<flow::CountedLoop> counted = flow::countedLoop(facts.cfg(function), loop);
+  const std::optional<ir::CountedLoop> counted = facts.cfg(function).countedLoop(loop);
   if (!counted || !counted->stride) return loop.kind == ir::StmtKind::DoWhile;
   const std::optional<int64_t> span =
       flow::distance(facts.linearOf(function, *counted->first), facts.linearOf(function, *counted->limit));
@@ -84,7 +84,7 @@ std::optional<std::string> entryTest(const flow::Facts& facts, edit::Editor& edi
     return effects.writes.empty() && effects.does == flow::Behaviour() && editor.canQuote(expr);
   };
   const Stmt& stmt = loop.stmt();
-  if (const auto counted = flow::countedLoop(facts.cfg(function), stmt); counted && counted->stride) {
+  if (const auto counted = facts.cfg(function).countedLoop(stmt); counted && counted->stride) {
     const Stmt& written = edit::writtenLoop(loop);
     if (!isPlain(*counted->first) || !isPlain(*counted->limit) || (&written != &stmt && written.body.size() > 2))
       return {};
@@ -110,7 +110,8 @@ void checkLoop(const Context& context, const ir::Function& function, const Stmt&
     const mpi::Routine* routine = ir::routineOf(*site.expr);
     const std::string name =
         routine ? std::string(routine->name) : "call of " + facts.calleeOf(*site.expr)->displayName.str();
-    const Location head = function.locate({loop.span.begin, std::max(loop.span.begin, loop.bodySpan.begin)});
+    const Location head =
+        context.program.locate(function, {loop.span.begin, std::max(loop.span.begin, loop.bodySpan.begin)});
     found.push_back({{.severity = Severity::Hint,
                       .message = "This " + name + " moves the same data in every pass of the loop on " +
                                  ir::describeLine(context.program, head, head.path),

@@ -107,7 +107,7 @@ class Walk {
   /// An earlier barrier doesn't stop it, because that one may be removed on account of this one.
   bool stopsWalk(Site other) const {
     const mpi::Routine& routine = *ir::routineOf(*other.expr);
-    const bool movesNothing = flow::identityOf(facts_, *other.expr, mpi::Role::Count).number() == 0;
+    const bool movesNothing = flow::identityOf(facts_, other, mpi::Role::Count).number() == 0;
     return makesAllWait(routine) && !movesNothing && (isForwards_ || routine.operation != Operation::Barrier) &&
            flow::haveSameComm(facts_, call_, other) && flow::isOnAllRanks(facts_, other);
   }
@@ -163,18 +163,36 @@ bool storesWildcard(const flow::Facts& facts, const ir::Function& function) {
   return found;
 }
 
+struct Hazards {
+  bool sharesMemory = false;
+  bool hidesWildcards = false;
+};
+
+Hazards findHazards(const flow::Facts& facts) {
+  Hazards hazards;
+  for (const Site& site : facts.mpiCalls()) {
+    const mpi::Routine& routine = *ir::routineOf(*site.expr);
+    hazards.sharesMemory |= routine.category == mpi::Category::OneSided || routine.operation == Operation::Spawn;
+    hazards.hidesWildcards |=
+        routine.sendMode == mpi::SendMode::Ready || routine.sendMode == mpi::SendMode::Buffered ||
+        (routine.form == mpi::Form::Persistent && facts.effectsOf(*site.function, *site.expr).does.dependsOnArrival);
+  }
+  for (const ir::Function* function : facts.program().functions)
+    hazards.hidesWildcards |= storesWildcard(facts, *function);
+  return hazards;
+}
+
 }  // namespace
 
-Ordering::Ordering(const Context& context) : context_(context) {
-  for (const Site& site : context.facts.mpiCalls()) {
-    const mpi::Routine& routine = *ir::routineOf(*site.expr);
-    sharesMemory_ |= routine.category == mpi::Category::OneSided || routine.operation == Operation::Spawn;
-    hidesWildcards_ |= routine.sendMode == mpi::SendMode::Ready || routine.sendMode == mpi::SendMode::Buffered ||
-                       (routine.form == mpi::Form::Persistent &&
-                        context.facts.effectsOf(*site.function, *site.expr).does.dependsOnArrival);
-  }
-  for (const ir::Function* function : context.program.functions)
-    hidesWildcards_ |= storesWildcard(context.facts, *function);
+Ordering::Ordering(const Context& context)
+    : context_(context),
+      sharesMemory_(context.facts.derived(findHazards).sharesMemory),
+      hidesWildcards_(context.facts.derived(findHazards).hidesWildcards) {}
+
+std::vector<Site> Ordering::waitsAround(Site call) const {
+  std::vector<Site> waits = Walk(context_, call, true, hidesWildcards_).run(false).waits;
+  std::ranges::copy(Walk(context_, call, false, hidesWildcards_).run(false).waits, std::back_inserter(waits));
+  return waits;
 }
 
 std::optional<Ordering::Idle> Ordering::idleWaitAt(Site call) const {

@@ -18,6 +18,8 @@ class Ordering {
   std::optional<Idle> idleWaitAt(ir::Site call) const;
   /// Whether more than timings and the order of printed lines may depend on the wait: files, memory or matches.
   bool mayOrderResults(ir::Site call) const;
+  /// The nearest calls on each side that make all ranks wait, on which the two answers above rely.
+  std::vector<ir::Site> waitsAround(ir::Site call) const;
 
  private:
   const Context& context_;

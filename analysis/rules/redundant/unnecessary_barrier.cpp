@@ -17,10 +17,11 @@ void check(const Context& context, std::vector<Detection>& found) {
         .severity = Severity::Hint,
         .message = "This barrier orders nothing: no output, file, timing or wildcard receive depends on it"};
     if (const ir::Site next = idle->next) {
-      finding.message = "This barrier orders nothing: the " + std::string(ir::routineOf(*next.expr)->name) + " on " +
-                        ir::describeLine(context.program, next.location(), site.location().path) +
-                        " makes the ranks wait for each other anyway";
-      finding.related.push_back({next.location(), "the ranks meet here"});
+      finding.message =
+          "This barrier orders nothing: the " + std::string(ir::routineOf(*next.expr)->name) + " on " +
+          ir::describeLine(context.program, context.program.locate(next), context.program.locate(site).path) +
+          " makes the ranks wait for each other anyway";
+      finding.related.push_back({context.program.locate(next), "the ranks meet here"});
     }
     found.push_back({std::move(finding), site});
   }

@@ -23,8 +23,7 @@ bool isReadOnlyBy(const flow::Facts& facts, Site read, const flow::Identity& roo
   const bool isRoots = use.parameter->significance == mpi::Significance::RootOnly ||
                        ir::routineOf(*use.call.expr)->operation == Operation::Bcast;
   return isRoots && read.expr == use.call.expr->operands.data() &&
-         flow::identityOf(facts, *use.call.expr, Role::Root) == root &&
-         flow::identityOf(facts, *use.call.expr, Role::Comm) == comm;
+         flow::identityOf(facts, use.call, Role::Root) == root && flow::identityOf(facts, use.call, Role::Comm) == comm;
 }
 
 /// A benchmark makes the call for its own sake.
@@ -50,7 +49,7 @@ void check(const Context& context, std::vector<Detection>& found) {
         buffer && flow::isOnAllRanks(facts, site) ? facts.targetOf(*site.function, *buffer) : nullptr;
     if (!region || region->kind == flow::RegionKind::Nothing) continue;
     // That is for redundant-communication to report.
-    const flow::Spread before = facts.spreadBefore(*buffer);
+    const flow::Spread before = facts.spreadBefore(*site.function, *buffer);
     if (routine.operation == Operation::Bcast && before.kind == flow::SpreadKind::Same && !before.isPresumed) continue;
     const flow::Effects effects = facts.effectsOf(*site.function, *site.expr);
     const auto write = std::ranges::find(effects.writes, buffer, &flow::Access::expr);
@@ -58,8 +57,8 @@ void check(const Context& context, std::vector<Detection>& found) {
 
     const flow::Trace reads =
         facts.readsAfter(*site.function, facts.cfg(*site.function).nodeOf(*site.expr), write->region);
-    const flow::Identity root = flow::identityOf(facts, *site.expr, Role::Root);
-    const flow::Identity comm = flow::identityOf(facts, *site.expr, Role::Comm);
+    const flow::Identity root = flow::identityOf(facts, site, Role::Root);
+    const flow::Identity comm = flow::identityOf(facts, site, Role::Comm);
     const bool isUseless = std::ranges::all_of(reads.sites, [&](Site read) {
       return routine.operation == Operation::Bcast && isReadOnlyBy(facts, read, root, comm);
     });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/edit/cursor.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::rules {
@@ -25,7 +26,7 @@ Op oppositeOf(Op op) {
 
 bool areOpposite(const ir::Expr& left, const ir::Expr& right) {
   return left.kind == ExprKind::Binary && right.kind == ExprKind::Binary && oppositeOf(left.op) == right.op &&
-         std::ranges::equal(left.operands, right.operands, edit::sameExpr);
+         std::ranges::equal(left.operands, right.operands, ir::isSameExpr);
 }
 
 bool isConnective(const ir::Expr& expr) {
@@ -64,7 +65,7 @@ uint64_t BranchFacts::maskOf(const ir::Function& function) {
   constexpr size_t mostConditions = 64;
   for (auto test = tests.begin(); test != tests.end() && conditions_.size() < mostConditions; ++test) {
     const auto isAlike = [&](const ir::Expr* other) {
-      return edit::sameExpr(**test, *other) || areOpposite(**test, *other);
+      return ir::isSameExpr(**test, *other) || areOpposite(**test, *other);
     };
     if (std::any_of(tests.begin(), test, isAlike) || std::none_of(test + 1, tests.end(), isAlike)) continue;
     flow::Effects effects = facts_.effectsOf(function, **test);
@@ -85,7 +86,7 @@ KnownConditions BranchFacts::learn(const ir::Function& function, const ir::Expr&
   }
   for (size_t index = 0; index < conditions_.size(); ++index) {
     if (conditions_[index].function != &function) continue;
-    const bool isSame = edit::sameExpr(*conditions_[index].test, bare);
+    const bool isSame = ir::isSameExpr(*conditions_[index].test, bare);
     if (isSame || areOpposite(*conditions_[index].test, bare))
       (isSame == truth ? known.holding : known.failing) |= uint64_t{1} << index;
   }

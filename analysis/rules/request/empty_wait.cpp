@@ -34,7 +34,7 @@ class EmptyWait : public ranks::Monitor {
     if (value.isUndefined()) return "has not been set by any call";
     if (request) {
       const bool isIdle = !request->starter && call.operation() == mpi::Operation::Wait &&
-                          !world().memory(call.rank).isBlurred(request->handle);
+                          !world().memory(call.rank).hasEscaped(request->handle);
       return isIdle && hasUnstartedMessage(*request) ? std::optional("is persistent and has not been started")
                                                      : std::nullopt;
     }

@@ -9,7 +9,7 @@ class MissingWait : public ranks::Monitor {
  public:
   void onFinalize(const Call& finalize) override {
     for (const ranks::Request* request : world().rank(finalize.rank).activeRequests) {
-      if (request->overwriter || world().memory(finalize.rank).isBlurred(request->handle)) continue;
+      if (request->overwriter || world().memory(finalize.rank).hasEscaped(request->handle)) continue;
       const Call& start = *request->starter;
       complain({.text = rankName(start.rank) + " never completes this " + start.name() + " before " +
                         callAt(finalize, start.site),

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "analysis/flow/loops.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::rules {
 namespace {
 
-using flow::isSameExpr;
 using ir::StmtKind;
 
 bool areAlike(const Pairing& pairing, const ir::Expr& left, const ir::Expr& right) {
@@ -94,8 +93,8 @@ bool Outline::runAlike(Pairing& pairing, Level left, Level right) const {
   const ir::Stmt& other = *items_[right.item].stmt;
   if (one.kind == StmtKind::If && other.kind == StmtKind::If)
     return left.isOtherwise == right.isOtherwise && agree(pairing, one.exprs.front(), other.exprs.front());
-  const auto first = flow::countedLoop(cfg_, one);
-  const auto second = flow::countedLoop(cfg_, other);
+  const auto first = cfg_.countedLoop(one);
+  const auto second = cfg_.countedLoop(other);
   if (!first || !second || !first->stride || first->stride != second->stride ||
       first->limitOffset != second->limitOffset || !agree(pairing, *first->first, *second->first) ||
       !agree(pairing, *first->limit, *second->limit))

@@ -23,7 +23,7 @@ class OverwrittenRequest : public ranks::Monitor {
 
   void onFinalize(const Call& finalize) override {
     for (const ranks::Request* request : world().rank(finalize.rank).activeRequests) {
-      if (request->overwriter && !world().memory(finalize.rank).isBlurred(request->handle)) complainOf(*request);
+      if (request->overwriter && !world().memory(finalize.rank).hasEscaped(request->handle)) complainOf(*request);
     }
   }
 

@@ -16,7 +16,7 @@ class PendingBufferAccess : public ranks::Monitor {
           (!access.isWrite && !held.isWritten))
         continue;
       if (!ranks::overlap(hold.ranges, {touched}) ||
-          (hold.request && world().memory(rank).isBlurred(hold.request->handle)))
+          (hold.request && world().memory(rank).hasEscaped(hold.request->handle)))
         continue;
       const bool isSamePlace = held.address.bits == access.address.bits;
       if (((held.address.taints | access.address.taints) & (ranks::taint::guessed | ranks::taint::assumed)) != 0 ||

@@ -12,7 +12,7 @@ class PendingBufferReleased : public ranks::Monitor {
     const bool isBlockEnd = object.storage == ranks::Storage::Stack && !world().rank(rank).process.isReturning();
     for (const ranks::Hold& hold : world().rank(rank).holds) {
       if (hold.buffer->address.object != &object || (isBlockEnd && hold.call->window)) continue;
-      if (hold.request && world().memory(rank).isBlurred(hold.request->handle)) continue;
+      if (hold.request && world().memory(rank).hasEscaped(hold.request->handle)) continue;
       const Call& start = *hold.call;
       const bool isFreed = site && site.expr->kind != ir::ExprKind::Local;
       if (isFreed) {

@@ -31,7 +31,7 @@ class PlanMisuse : public ranks::Monitor {
       return object(call, "uses the plan " + name + " after " + callAt(*plan->freer, call.site), plan->freer,
                     "it is freed here");
     }
-    if (plan && step != PlanStep::Query && !world().memory(call.rank).isBlurred(value.bits)) checkOrder(call, *plan);
+    if (plan && step != PlanStep::Query && !world().memory(call.rank).hasEscaped(value.bits)) checkOrder(call, *plan);
     if (mpi::movesValues(step)) checkArguments(call);
   }
 

@@ -4,8 +4,10 @@
 #include <set>
 #include <tuple>
 
+#include <boost/container/flat_map.hpp>
 #include "analysis/edit/cursor.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/request/branch_facts.h"
 #include "analysis/rules/request/skipped_wait.h"
 #include "analysis/rules/support/values.h"
@@ -14,7 +16,6 @@ namespace mpils::rules {
 namespace {
 
 using Event = RequestEvent;
-using edit::sameExpr;
 
 enum class Status : uint8_t { Unset, Null, Done, Pending };
 
@@ -28,7 +29,7 @@ struct Content {
 };
 
 /// Each content, with what is known of the conditions on all paths along which it got here.
-using State = std::map<Content, KnownConditions>;
+using State = boost::container::flat_map<Content, KnownConditions>;
 
 bool add(State& state, const Content& content, KnownConditions known) {
   const auto [entry, isNew] = state.try_emplace(content, known);
@@ -50,24 +51,24 @@ struct CallRecord {
 bool hasLostCalls(const ir::Program& program, const ir::Function& function) {
   return function.hasErrors || std::ranges::any_of(program.lostCalls, [&](const ir::LostCall& lost) {
            const mpi::Routine& routine = mpi::routine(lost.routine);
-           return lost.location.path == function.location.path && function.location.contains(lost.location.begin) &&
+           return lost.location.path == program.locate(function).path &&
+                  program.locate(function).contains(lost.location.begin) &&
                   (routine.has(mpi::Role::Request) || routine.has(mpi::Role::Requests));
          });
 }
 
 class Tracker {
  public:
-  Tracker(const Context& context, const RequestStore& store)
-      : context_(context), facts_(context.facts), store_(store), conditions_(context.facts) {}
+  Tracker(const flow::Facts& facts, const RequestStore& store) : facts_(facts), store_(store), conditions_(facts) {}
 
   /// `users` are the functions that name the store, unless it is a local.
   void addFaults(const std::vector<const ir::Function*>& users, std::vector<RequestFault>& faults) {
-    const ir::Function* root = store_.function ? store_.function : context_.program.entry;
+    const ir::Function* root = store_.function ? store_.function : facts_.program().entry;
     if (!root || (!store_.function && !findRelevantFunctions(users))) return;
     for (const auto& [content, known] : run(*root, {}, {{Content{}, {}}})) lose(content, {});
     const auto isPost = [](const CallRecord& call) { return call.isPost; };
     const bool isOneSided = std::ranges::all_of(calls_, isPost) || std::ranges::none_of(calls_, isPost);
-    if (givesUp_ || (!store_.function && isOneSided && callsMissingCode(context_.program))) return;
+    if (givesUp_ || (!store_.function && isOneSided && callsMissingCode(facts_))) return;
     for (const CallRecord& call : calls_) call.isPost ? judgePost(call, faults) : judgeWait(call, faults);
   }
 
@@ -79,7 +80,7 @@ class Tracker {
     while (!open.empty()) {
       const ir::Function* function = open.back();
       open.pop_back();
-      if (!relevant_.insert(function).second || function == context_.program.entry) continue;
+      if (!relevant_.insert(function).second || function == facts_.program().entry) continue;
       if (facts_.hasUnknownCallers(*function)) return false;
       for (const ir::Site& caller : facts_.callersOf(*function)) {
         if (facts_.calleeOf(*caller.expr) != function) return false;
@@ -91,7 +92,7 @@ class Tracker {
 
   const Events* eventsOf(const ir::Function& function, const StoreBindings& bindings) {
     const auto [entry, isNew] = events_.try_emplace({&function, bindings});
-    if (isNew && !hasLostCalls(context_.program, function))
+    if (isNew && !hasLostCalls(facts_.program(), function))
       entry->second = findRequestEvents(facts_, store_, function, bindings);
     return entry->second ? &*entry->second : nullptr;
   }
@@ -116,8 +117,14 @@ class Tracker {
       for (size_t way = 0; way < cfg[id].successors.size(); ++way) {
         const flow::NodeId next = cfg[id].successors[way];
         bool changed = false;
-        for (const auto& [content, known] : leave(function, *events, id, way, state))
-          changed |= add(before[next], content, known);
+        State along =
+            leave(function, *events, id, way, way + 1 == cfg[id].successors.size() ? std::move(state) : state);
+        if (before[next].empty()) {
+          changed = !along.empty();
+          before[next] = std::move(along);
+        } else {
+          for (const auto& [content, known] : along) changed |= add(before[next], content, known);
+        }
         if (changed) open.insert(cfg.positionOf(next));
       }
     }
@@ -134,7 +141,7 @@ class Tracker {
     if (node.kind != flow::NodeKind::Branch || node.successors.size() != 2) return state;
     if (node.stmt->kind == ir::StmtKind::If) {
       const KnownConditions learnt = conditions_.learn(function, node.exprs.front(), way == 0);
-      std::erase_if(state, [&](const auto& entry) { return entry.second.contradicts(learnt); });
+      erase_if(state, [&](const auto& entry) { return entry.second.contradicts(learnt); });
       for (auto& [content, known] : state) known.include(learnt);
     } else if (ir::isLoop(*node.stmt) && way == 1) {
       for (const ir::Stmt& stmt : node.stmt->body) {
@@ -147,9 +154,9 @@ class Tracker {
     return state;
   }
 
-  std::optional<CountedLoop> loopAround(const ir::Site& call) const {
+  std::optional<ir::CountedLoop> loopAround(const ir::Site& call) const {
     const flow::Cfg& cfg = facts_.cfg(*call.function);
-    const std::vector<CountedLoop> loops = countedLoopsAround(cfg, *cfg.stmtOf(*call.expr));
+    const std::vector<ir::CountedLoop> loops = countedLoopsAround(cfg, *cfg.stmtOf(*call.expr));
     return loops.empty() ? std::nullopt : std::optional(loops.front());
   }
 
@@ -159,16 +166,16 @@ class Tracker {
     finish(state, indexOf(wait), [&](const Content& content) {
       const ir::Site& post = calls_[content.call].site;
       const auto posts = post.function == wait.function ? loopAround(post) : std::nullopt;
-      return waits && posts && waits->loop != posts->loop && sameExpr(*waits->first, *posts->first) &&
-             sameExpr(*waits->limit, *posts->limit) && waits->includesLimit == posts->includesLimit &&
-             sameExpr(*requestArgumentOf(*wait.expr), *requestArgumentOf(*post.expr));
+      return waits && posts && waits->loop != posts->loop && ir::isSameExpr(*waits->first, *posts->first) &&
+             ir::isSameExpr(*waits->limit, *posts->limit) && waits->includesLimit() == posts->includesLimit() &&
+             ir::isSameExpr(*requestArgumentOf(*wait.expr), *requestArgumentOf(*post.expr));
     });
   }
 
   template <class IsFinished>
   void finish(State& state, int wait, IsFinished isFinished) {
     State done;
-    std::erase_if(state, [&](const auto& entry) {
+    erase_if(state, [&](const auto& entry) {
       if (entry.first.status != Status::Pending || !isFinished(entry.first)) return false;
       calls_[entry.first.call].isCompleted = true;
       add(done, {Status::Done, entry.first.slot, wait}, entry.second);
@@ -195,7 +202,7 @@ class Tracker {
     if (state.empty()) return;
     KnownConditions common = state.begin()->second;
     for (const auto& [old, known] : state) common.meet(known);
-    std::erase_if(state, [&](const auto& entry) {
+    erase_if(state, [&](const auto& entry) {
       const bool isReplaced = replacesAll || (content.slot && entry.first.slot == content.slot);
       if (isReplaced) lose(entry.first, where);
       if (isReplaced && content.status == Status::Pending && entry.first == content)
@@ -262,10 +269,10 @@ class Tracker {
     const ir::Expr* element = ir::placeAt(request);
     if (!element || element->kind != ir::ExprKind::Index || element->operands.size() != 2) return false;
     const ir::Expr& subscript = ir::withoutCasts(element->operands[1]);
-    if (subscript.kind == ir::ExprKind::PostAssign) return sameExpr(subscript.operands[0], *count);
-    return (!literalOf(*count) && sameExpr(subscript, *count)) ||
-           (loop && sameExpr(subscript, *loop->variable) && sameExpr(*loop->limit, *count) &&
-            loop->includesLimit == isFortran(post.function->language));
+    if (subscript.kind == ir::ExprKind::PostAssign) return ir::isSameExpr(subscript.operands[0], *count);
+    return (!literalOf(*count) && ir::isSameExpr(subscript, *count)) ||
+           (loop && ir::isSameExpr(subscript, *loop->variable) && ir::isSameExpr(*loop->limit, *count) &&
+            loop->includesLimit() == isFortran(post.function->language));
   }
 
   void judgePost(const CallRecord& post, std::vector<RequestFault>& faults) const {
@@ -312,7 +319,6 @@ class Tracker {
     }
   }
 
-  const Context& context_;
   const flow::Facts& facts_;
   const RequestStore& store_;
   BranchFacts conditions_;
@@ -327,14 +333,14 @@ class Tracker {
 };
 
 /// Those in which, or in whose callees, a wait may have been lost.
-std::set<const ir::Function*> findIncompleteFunctions(const Context& context) {
-  std::vector<const ir::Function*> open = context.program.functions;
-  std::erase_if(open, [&](const ir::Function* function) { return !hasLostCalls(context.program, *function); });
+std::set<const ir::Function*> findIncompleteFunctions(const flow::Facts& facts) {
+  std::vector<const ir::Function*> open = facts.program().functions;
+  std::erase_if(open, [&](const ir::Function* function) { return !hasLostCalls(facts.program(), *function); });
   std::set<const ir::Function*> found(open.begin(), open.end());
   while (!open.empty()) {
     const ir::Function* function = open.back();
     open.pop_back();
-    for (const ir::Site& caller : context.facts.callersOf(*function)) {
+    for (const ir::Site& caller : facts.callersOf(*function)) {
       if (found.insert(caller.function).second) open.push_back(caller.function);
     }
   }
@@ -369,27 +375,31 @@ std::vector<std::vector<const ir::Function*>> usersOf(const std::vector<RequestS
   return users;
 }
 
-}  // namespace
-
-std::vector<RequestFault> findRequestFaults(const Context& context) {
+std::vector<RequestFault> findAllFaults(const flow::Facts& facts) {
   std::vector<RequestFault> faults;
-  const std::vector<RequestStore> stores = findRequestStores(context.facts);
-  const auto users = usersOf(stores, context.program);
-  for (size_t index = 0; index < stores.size(); ++index)
-    Tracker(context, stores[index]).addFaults(users[index], faults);
-  const std::set<const ir::Function*> incomplete = findIncompleteFunctions(context);
-  for (const ir::Function* function : context.program.functions) {
-    if (!incomplete.contains(function)) addSkippedWaits(context.facts, *function, faults);
+  const std::vector<RequestStore> stores = findRequestStores(facts);
+  const auto users = usersOf(stores, facts.program());
+  for (size_t index = 0; index < stores.size(); ++index) Tracker(facts, stores[index]).addFaults(users[index], faults);
+  const std::set<const ir::Function*> incomplete = findIncompleteFunctions(facts);
+  for (const ir::Function* function : facts.program().functions) {
+    if (!incomplete.contains(function)) addSkippedWaits(facts, *function, faults);
   }
-  Values values(context.facts);
+  Values values(facts);
   std::set<const ir::Expr*> reported;
   std::erase_if(faults, [&](const RequestFault& fault) {
     const ir::Function& function = *fault.site.function;
     const ir::Expr* count = ir::argumentOf(*fault.site.expr, mpi::Role::RequestCount);
-    return (count && onlyValue(values.of(function, *count)) == 0) || isJudgedByRuns(context, function) ||
-           !reported.insert(fault.site.expr).second ||
-           !values.mayRun(function, *context.facts.cfg(function).stmtOf(*fault.site.expr));
+    return (count && onlyValue(values.of(function, *count)) == 0) || !reported.insert(fault.site.expr).second ||
+           !values.mayRun(function, *facts.cfg(function).stmtOf(*fault.site.expr));
   });
+  return faults;
+}
+
+}  // namespace
+
+std::vector<RequestFault> findRequestFaults(const Context& context) {
+  std::vector<RequestFault> faults = context.facts.derived(findAllFaults);
+  std::erase_if(faults, [&](const RequestFault& fault) { return isJudgedByRuns(context, *fault.site.function); });
   return faults;
 }
 

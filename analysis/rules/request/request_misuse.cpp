@@ -11,7 +11,7 @@ class RequestMisuse : public ranks::Monitor {
   void onCall(const Call& call) override {
     if (call.routine.category != mpi::Category::Request) return;
     for (const ranks::Request* request : ranks::requestsOf(world(), call).requests) {
-      if (!request || request->isUntracked || world().memory(call.rank).isBlurred(request->handle)) continue;
+      if (!request || request->isUntracked || world().memory(call.rank).hasEscaped(request->handle)) continue;
       if (const auto misuse = misuseOf(call, *request)) {
         refuse({.text = rankName(call.rank) + " " + *misuse,
                 .parties = {call.party(), request->creator->party("the request is created here")},

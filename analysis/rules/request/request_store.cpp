@@ -14,11 +14,6 @@ using ir::ExprKind;
 using ir::TypeKind;
 using Kind = RequestEvent::Kind;
 
-bool isInCommon(const ir::Expr& member) {
-  const ir::Expr& record = member.operands.front();
-  return record.kind == ExprKind::Global && record.name.str().starts_with('/');
-}
-
 bool isIndirect(ir::Type type) { return type->kind == TypeKind::Pointer || type->kind == TypeKind::Vector; }
 
 class StoreFinder {
@@ -39,7 +34,7 @@ class StoreFinder {
       return;
     }
     const bool isMember = base->kind == ExprKind::Member;
-    const bool isCommon = isMember && isInCommon(*base);
+    const bool isCommon = isMember && ir::isInCommon(*base);
     if (base->kind == ExprKind::Local && function.locals[base->integer].isVolatile) return;
     stores.push_back({
         .kind = base->kind,
@@ -233,7 +228,7 @@ bool RequestStore::isNamedBy(const ir::Function& owner, const ir::Expr& expr) co
   if (expr.kind != kind) return false;
   if (kind == ExprKind::Local) return &owner == function && expr.integer == number;
   if (kind == ExprKind::Global) return expr.name == name;
-  return expr.integer == number && (isInCommon(expr) ? expr.operands.front().name : expr.name) == name;
+  return expr.integer == number && (ir::isInCommon(expr) ? expr.operands.front().name : expr.name) == name;
 }
 
 std::vector<RequestStore> findRequestStores(const flow::Facts& facts) {

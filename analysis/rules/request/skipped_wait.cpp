@@ -2,19 +2,16 @@
 
 #include <algorithm>
 
-#include "analysis/flow/loops.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/request/outline.h"
 #include "analysis/rules/support/values.h"
 
 namespace mpils::rules {
 namespace {
 
-using flow::isSameExpr;
 using ir::Expr;
 using ir::ExprKind;
-
-bool isAssignment(const Expr& expr) { return expr.kind == ExprKind::Assign || expr.kind == ExprKind::PostAssign; }
 
 /// What a statement such as `f()` or `error = f()` evaluates, or null.
 const Expr* actionOf(const ir::Stmt& stmt) {
@@ -162,7 +159,7 @@ class Finder {
   }
 
   bool repeats(const ir::Stmt& stmt, const Post& post) const {
-    for (const CountedLoop& loop : countedLoopsAround(cfg_, *outline_.items()[post.item].stmt)) {
+    for (const ir::CountedLoop& loop : countedLoopsAround(cfg_, *outline_.items()[post.item].stmt)) {
       if (loop.loop != &stmt) continue;
       const ValueSet iterations = Values(facts_).iterationsOf(function_, loop);
       return !iterations || iterations->size() > 1;

@@ -10,7 +10,7 @@ std::string describeLoss(const Context& context, const RequestFault& fault) {
   const std::string name = "`" + fault.store + "`";
   if (!fault.other) return name + " goes out of scope";
   if (fault.other == fault.site) return "it runs again and overwrites " + name;
-  const std::string line = lineOf(context, fault.other.location(), fault.site);
+  const std::string line = lineOf(context, context.program.locate(fault.other), fault.site);
   if (fault.other.expr->kind != ir::ExprKind::MpiCall) return name + " is discarded on " + line;
   const std::string call = "the " + routineName(*fault.other.expr) + " on " + line;
   return requestArgumentOf(*fault.other.expr) ? call + " overwrites " + name : call;
@@ -20,14 +20,16 @@ std::string describeCall(const ir::Expr& call) { return ir::routineOf(call) ? ro
 
 void reportSkippedWait(const Context& context, const RequestFault& fault, std::vector<Detection>& found) {
   const bool isRead = fault.kind == RequestFault::Kind::ReadTooEarly;
-  const std::string place =
-      fault.other == fault.site ? "the loop's next pass" : lineOf(context, fault.other.location(), fault.site);
+  const std::string place = fault.other == fault.site
+                                ? "the loop's next pass"
+                                : lineOf(context, context.program.locate(fault.other), fault.site);
   Detection& detection =
       report(found, fault.site, Severity::Warning,
              "Nothing completes this " + describeCall(*fault.site.expr) + " before " + place +
                  (isRead ? " reads its buffer" : " overwrites its request in `" + fault.store + "`"));
   if (fault.other != fault.site)
-    detection.finding.related.push_back({fault.other.location(), isRead ? "read here" : "the request is lost here"});
+    detection.finding.related.push_back(
+        {context.program.locate(fault.other), isRead ? "read here" : "the request is lost here"});
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
@@ -42,7 +44,8 @@ void check(const Context& context, std::vector<Detection>& found) {
     } else if (fault.kind == RequestFault::Kind::NeverCompleted) {
       Detection& detection = report(found, fault.site, Severity::Warning,
                                     "Nothing completes this " + routine + " before " + describeLoss(context, fault));
-      if (fault.other) detection.finding.related.push_back({fault.other.location(), "the request is lost here"});
+      if (fault.other)
+        detection.finding.related.push_back({context.program.locate(fault.other), "the request is lost here"});
     }
   }
 }

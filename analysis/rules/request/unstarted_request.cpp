@@ -26,11 +26,12 @@ void check(const Context& context, std::vector<Detection>& found) {
     if (fault.kind == RequestFault::Kind::NeverStarted) {
       report(found, fault.site, Severity::Warning, start + ", but no call before it starts that request");
     } else if (fault.kind == RequestFault::Kind::AlreadyCompleted) {
-      Detection& detection = report(
-          found, fault.site, isProvedHarmless(context.runs, fault.site) ? Severity::Hint : Severity::Warning,
-          start + ", which the " + routineName(*fault.other.expr) + " on " +
-              lineOf(context, fault.other.location(), fault.site) + " has completed and no call has started again");
-      detection.finding.related.push_back({fault.other.location(), "completed here"});
+      Detection& detection =
+          report(found, fault.site, isProvedHarmless(context.runs, fault.site) ? Severity::Hint : Severity::Warning,
+                 start + ", which the " + routineName(*fault.other.expr) + " on " +
+                     lineOf(context, context.program.locate(fault.other), fault.site) +
+                     " has completed and no call has started again");
+      detection.finding.related.push_back({context.program.locate(fault.other), "completed here"});
       if (!fault.slot) detection.partners = {fault.other};
     }
   }

@@ -105,7 +105,8 @@ bool isIndependent(const flow::Facts& facts, const ir::Site& call, const ir::Stm
 std::string describeDependence(const flow::Facts& facts, const ir::Site& call, const ir::Stmt& stmt) {
   const ir::Function& function = *call.function;
   const auto lineOf = [&](ir::Span span) {
-    return ir::describeLine(facts.program(), function.locate(span), function.location.path);
+    return ir::describeLine(facts.program(), facts.program().locate(function, span),
+                            facts.program().locate(function).path);
   };
   const flow::Effects effects = facts.effectsOf(function, stmt), own = facts.effectsOf(function, *call.expr);
   const auto clash = [&](const std::vector<flow::Access>& theirs, const std::vector<flow::Access>& ours,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 
+#include "analysis/ir/compare.h"
+
 namespace mpils::rules {
 namespace {
 
@@ -74,7 +76,7 @@ std::optional<std::string> RankTable::variableFor(edit::Editor& editor, const ir
   std::vector<const ir::Expr*> tried;
   std::optional<std::string> found;
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-    const auto isSame = [&](const ir::Expr* other) { return edit::sameExpr(*other, expr); };
+    const auto isSame = [&](const ir::Expr* other) { return ir::isSameExpr(*other, expr); };
     if (found || !ir::isPlace(expr) || !ir::isInteger(expr.type) || std::ranges::any_of(tried, isSame) ||
         !editor.canQuote(expr))
       return;

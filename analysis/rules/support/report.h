@@ -14,7 +14,7 @@ inline Detection& report(std::vector<Detection>& found, ir::Site site, Severity 
 
 /// "line 40", or "line 40 of halo.c", for someone who is reading at `reader`.
 inline std::string lineOf(const Context& context, const Location& place, ir::Site reader) {
-  return ir::describeLine(context.program, place, reader.function->location.path);
+  return ir::describeLine(context.program, place, context.program.locate(*reader.function).path);
 }
 
 }  // namespace mpils::rules

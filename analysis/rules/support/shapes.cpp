@@ -3,42 +3,16 @@
 #include <algorithm>
 
 #include "analysis/edit/cursor.h"
+#include "analysis/flow/facts.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 
 namespace mpils::rules {
-namespace {
 
-using edit::sameExpr;
 using ir::ExprKind;
 using ir::Op;
 using ir::StmtKind;
 using mpi::Role;
-
-bool isIncrement(const ir::Expr& step, const ir::Expr& variable) {
-  if ((step.kind != ExprKind::Assign && step.kind != ExprKind::PostAssign) || !sameExpr(step.operands[0], variable))
-    return false;
-  const ir::Expr& value = ir::withoutCasts(step.operands[1]);
-  if (step.op == Op::Add) return literalOf(value) == 1;
-  return step.op == Op::None && value.kind == ExprKind::Binary && value.op == Op::Add &&
-         sameExpr(value.operands[0], variable) && literalOf(value.operands[1]) == 1;
-}
-
-std::optional<CountedLoop> countedFor(const ir::Stmt& block) {
-  if (block.kind != StmtKind::Block || block.body.size() != 2 || block.body[1].kind != StmtKind::While) return {};
-  const ir::Stmt& start = block.body[0];
-  const ir::Stmt& loop = block.body[1];
-  if (loop.span != block.span || loop.exprs.size() != 2 || start.exprs.empty()) return {};
-  const bool assigns = start.exprs[0].kind == ExprKind::Assign && start.exprs[0].op == Op::None;
-  if (!assigns && start.kind != StmtKind::Declare) return {};
-  const std::vector<ir::Expr>& setting = assigns ? start.exprs[0].operands : start.exprs;
-  const ir::Expr& test = ir::withoutCasts(loop.exprs[0]);
-  if (setting.size() != 2 || test.kind != ExprKind::Binary || (test.op != Op::Less && test.op != Op::LessEqual) ||
-      !sameExpr(test.operands[0], setting[0]) || !isIncrement(loop.exprs[1], setting[0]))
-    return {};
-  return CountedLoop{&block, &loop, &setting[0], &setting[1], &test.operands[1], test.op == Op::LessEqual};
-}
-
-}  // namespace
 
 const mpi::Routine& routineFor(mpi::Operation operation, mpi::Form form) {
   const mpi::Routine* best = nullptr;
@@ -84,15 +58,6 @@ bool keepsStatus(const ir::Expr* argument) {
          !isConstant(argument, mpi::Meaning::StatusesIgnore);
 }
 
-std::optional<int64_t> literalOf(const ir::Expr& expr) {
-  const ir::Expr& bare = ir::withoutCasts(expr);
-  if (bare.kind == ExprKind::Integer) return bare.integer;
-  if (bare.kind == ExprKind::Unary && bare.op == Op::Negate) {
-    if (const auto value = literalOf(bare.operands[0]); value && *value != INT64_MIN) return -*value;
-  }
-  return std::nullopt;
-}
-
 const ir::Expr* baseOf(const ir::Expr& expr) {
   switch (expr.kind) {
     case ExprKind::Local:
@@ -129,7 +94,7 @@ std::string nameOf(const ir::Program& program, const ir::Function& function, con
 }
 
 bool mentions(const ir::Expr& whole, const ir::Expr& part) {
-  return sameExpr(whole, part) ||
+  return ir::isSameExpr(whole, part) ||
          std::ranges::any_of(whole.operands, [&](const ir::Expr& operand) { return mentions(operand, part); });
 }
 
@@ -149,20 +114,6 @@ std::optional<size_t> parameterOf(const ir::Function& function, const ir::Expr& 
   return variable.integer;
 }
 
-std::optional<CountedLoop> countedLoop(const ir::Stmt& stmt) {
-  std::optional<CountedLoop> counted = countedFor(stmt);
-  if (stmt.kind == StmtKind::Do &&
-      (stmt.exprs.size() < 4 || stmt.exprs[3].kind == ExprKind::Absent || literalOf(stmt.exprs[3]) == 1))
-    counted = CountedLoop{&stmt, &stmt, &stmt.exprs[0], &stmt.exprs[1], &stmt.exprs[2]};
-  if (!counted) return counted;
-  bool isAssigned = false;
-  ir::forEachExpr(counted->loop->body, [&](const ir::Expr& expr) {
-    isAssigned |= (expr.kind == ExprKind::Assign || expr.kind == ExprKind::PostAssign) &&
-                  sameExpr(expr.operands.front(), *counted->variable);
-  });
-  return isAssigned ? std::nullopt : counted;
-}
-
 std::vector<const ir::Stmt*> activeStatements(const std::vector<ir::Stmt>& body) {
   std::vector<const ir::Stmt*> active;
   for (const ir::Stmt& stmt : body) {
@@ -171,15 +122,20 @@ std::vector<const ir::Stmt*> activeStatements(const std::vector<ir::Stmt>& body)
   return active;
 }
 
-bool callsMissingCode(const ir::Program& program) {
-  bool found = false;
-  for (const ir::Function* function : program.functions) {
-    found |= function->hasErrors;
-    ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
-      found |= expr.kind == ExprKind::Call && !expr.isVirtual && !expr.isSystemCall && !program.function(expr.name);
-    });
-  }
-  return found;
+bool callsMissingCode(const flow::Facts& facts) {
+  struct Answer {
+    bool holds = false;
+  };
+  const auto find = [](const flow::Facts& facts) {
+    const ir::Program& program = facts.program();
+    const auto isMissing = [&](const ir::Expr* call) {
+      return call->kind == ExprKind::Call && !call->isVirtual && !call->isSystemCall && !program.function(call->name);
+    };
+    return Answer{std::ranges::any_of(program.functions, [&](const ir::Function* function) {
+      return function->hasErrors || std::ranges::any_of(function->contents.calls, isMissing);
+    })};
+  };
+  return facts.derived(+find).holds;
 }
 
 }  // namespace mpils::rules

@@ -5,6 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "analysis/flow/facts.h"
+#include "analysis/ir/compare.h"
+#include "analysis/ir/fold.h"
+#include "analysis/ir/loops.h"
 #include "analysis/ir/program.h"
 #include "analysis/ir/walk.h"
 
@@ -23,36 +27,22 @@ const ir::Expr* requestArgumentOf(const ir::Expr& call);
 /// False if `argument` is null or says to ignore the status.
 bool keepsStatus(const ir::Expr* argument);
 
-std::optional<int64_t> literalOf(const ir::Expr& expr);
 /// The variable or field under subscripts, offsets and addresses: `u` in `&u[n + 1]`. Null if there is none.
 const ir::Expr* baseOf(const ir::Expr& expr);
 /// Whether `address` names a variable or its first element, and no part further in.
 bool isStartOfVariable(const ir::Function& function, const ir::Expr& address);
 /// What the source calls `baseOf(expr)`.
 std::string nameOf(const ir::Program& program, const ir::Function& function, const ir::Expr& expr);
-/// Whether `part` occurs in it, by rewrite::sameExpr.
+/// Whether `part` occurs in it, by ir::isSameExpr.
 bool mentions(const ir::Expr& whole, const ir::Expr& part);
 bool mentions(const ir::Stmt& whole, const ir::Expr& part);
 /// The parameter that `expr` is, or that it refers to as a dummy argument or reference does.
 std::optional<size_t> parameterOf(const ir::Function& function, const ir::Expr& expr);
 
-/// `do i = first, last` or `for (i = first; i <= last; i++)`.
-struct CountedLoop {
-  const ir::Stmt* written = nullptr;  ///< The statement that has the text.
-  const ir::Stmt* loop = nullptr;     ///< The one that has the body.
-  const ir::Expr* variable = nullptr;
-  const ir::Expr* first = nullptr;
-  const ir::Expr* limit = nullptr;
-  bool includesLimit = true;
-};
-
-/// `stmt` is a Do, or the Block of a `for`. The body doesn't assign the variable.
-std::optional<CountedLoop> countedLoop(const ir::Stmt& stmt);
-
 /// The statements of a body without labels and empty blocks, which is what a labelled CONTINUE leaves.
 std::vector<const ir::Stmt*> activeStatements(const std::vector<ir::Stmt>& body);
 
 /// Whether the program calls code that is not at hand, which may make MPI calls of its own.
-bool callsMissingCode(const ir::Program& program);
+bool callsMissingCode(const flow::Facts& facts);
 
 }  // namespace mpils::rules

@@ -4,11 +4,11 @@
 
 #include "analysis/edit/cursor.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 
 namespace mpils::rules {
 namespace {
 
-using edit::sameExpr;
 using ir::ExprKind;
 using ir::Op;
 
@@ -23,35 +23,10 @@ void include(ValueSet& values, const ValueSet& more) {
   if (!more || (values && values->size() > maxValues)) values.reset();
 }
 
+/// Beyond an `int`, the result would depend on types.
 std::optional<int64_t> apply(Op op, int64_t a, int64_t b) {
   if (a < INT32_MIN || a > INT32_MAX || b < INT32_MIN || b > INT32_MAX) return std::nullopt;
-  constexpr int64_t widestShift = 30;
-  switch (op) {
-    case Op::Negate: return -a;
-    case Op::Not: return a == 0;
-    case Op::Add: return a + b;
-    case Op::Subtract: return a - b;
-    case Op::Multiply: return a * b;
-    case Op::Divide: return b == 0 ? std::nullopt : std::optional(a / b);
-    case Op::Remainder: return b == 0 ? std::nullopt : std::optional(a % b);
-    case Op::Modulo: return b == 0 ? std::nullopt : std::optional((a % b + b) % b);
-    case Op::Min: return std::min(a, b);
-    case Op::Max: return std::max(a, b);
-    case Op::ShiftLeft: return b < 0 || b > widestShift ? std::nullopt : std::optional(a << b);
-    case Op::ShiftRight: return b < 0 || b > widestShift ? std::nullopt : std::optional(a >> b);
-    case Op::BitAnd: return a & b;
-    case Op::BitOr: return a | b;
-    case Op::BitXor: return a ^ b;
-    case Op::And: return a != 0 && b != 0;
-    case Op::Or: return a != 0 || b != 0;
-    case Op::Equal: return a == b;
-    case Op::NotEqual: return a != b;
-    case Op::Less: return a < b;
-    case Op::LessEqual: return a <= b;
-    case Op::Greater: return a > b;
-    case Op::GreaterEqual: return a >= b;
-    default: return std::nullopt;
-  }
+  return ir::fold(op, a, b);
 }
 
 ValueSet combine(Op op, ValueSet left, ValueSet right) {
@@ -80,11 +55,11 @@ std::optional<int64_t> onlyValue(const ValueSet& values) {
   return values && values->size() == 1 ? std::optional(*values->begin()) : std::nullopt;
 }
 
-std::vector<CountedLoop> countedLoopsAround(const flow::Cfg& cfg, const ir::Stmt& stmt) {
-  std::vector<CountedLoop> loops;
+std::vector<ir::CountedLoop> countedLoopsAround(const flow::Cfg& cfg, const ir::Stmt& stmt) {
+  std::vector<ir::CountedLoop> loops;
   for (const ir::Stmt* loop = cfg.loopAround(stmt); loop; loop = cfg.loopAround(*loop)) {
     const ir::Stmt* written = loop->kind == ir::StmtKind::While ? cfg.parentOf(*loop) : loop;
-    const auto counted = written ? countedLoop(*written) : std::nullopt;
+    const auto counted = written ? ir::plainLoop(*written) : std::nullopt;
     if (counted && counted->loop == loop) loops.push_back(*counted);
   }
   return loops;
@@ -104,7 +79,7 @@ const mpi::Constant* Values::constantOf(const ir::Function& function, const ir::
   return value ? mpi::constantWithValue(*value) : nullptr;
 }
 
-void Values::assume(const CountedLoop& loop, int64_t value) {
+void Values::assume(const ir::CountedLoop& loop, int64_t value) {
   assumed_[loop.loop] = value;
   known_.clear();
 }
@@ -119,14 +94,14 @@ bool Values::mayRun(const ir::Function& function, const ir::Stmt& stmt) {
   return true;
 }
 
-ValueSet Values::iterationsOf(const ir::Function& function, const CountedLoop& loop) {
+ValueSet Values::iterationsOf(const ir::Function& function, const ir::CountedLoop& loop) {
   if (const auto found = assumed_.find(loop.loop); found != assumed_.end()) return just(found->second);
   const ValueSet first = before(function, *loop.written, *loop.first);
   const ValueSet limit = before(function, *loop.written, *loop.limit);
   if (!first || !limit || first->empty() || limit->empty()) return std::nullopt;
   ValueSet values = std::set<int64_t>();
   for (int64_t value = *first->begin(); values && value < *limit->rbegin(); ++value) include(values, just(value));
-  if (loop.includesLimit && *first->begin() <= *limit->rbegin()) include(values, just(*limit->rbegin()));
+  if (loop.includesLimit() && *first->begin() <= *limit->rbegin()) include(values, just(*limit->rbegin()));
   return values;
 }
 
@@ -167,14 +142,14 @@ ValueSet Values::ofPlace(const ir::Function& function, const ir::Expr& place, fl
     return std::nullopt;
   const flow::Cfg& cfg = facts_.cfg(function);
   if (const ir::Stmt* stmt = cfg[node].stmt) {
-    for (const CountedLoop& loop : countedLoopsAround(cfg, *stmt)) {
-      if (sameExpr(*loop.variable, place)) return iterationsOf(function, loop);
+    for (const ir::CountedLoop& loop : countedLoopsAround(cfg, *stmt)) {
+      if (ir::isSameExpr(*loop.variable, place)) return iterationsOf(function, loop);
     }
   }
   const bool isLocal = place.kind == ExprKind::Local || parameterOf(function, place);
   ValueSet values = isLocal ? ofLocal(function, place, node) : ofShared(function, place, node);
   if (values || !process_) return values;
-  const flow::Meaning meaning = facts_.spreadOf(place).meaning;
+  const flow::Meaning meaning = facts_.spreadOf(function, place).meaning;
   if (meaning == flow::Meaning::Rank) return just(process_->rank);
   return meaning == flow::Meaning::Size ? just(process_->size) : std::nullopt;
 }

@@ -38,8 +38,8 @@ class Values {
   /// The predefined datatype or other handle that `expr` always is, or null.
   const mpi::Constant* constantOf(const ir::Function& function, const ir::Expr& expr);
   /// Fixes a loop's variable for the questions that follow.
-  void assume(const CountedLoop& loop, int64_t value);
-  ValueSet iterationsOf(const ir::Function& function, const CountedLoop& loop);
+  void assume(const ir::CountedLoop& loop, int64_t value);
+  ValueSet iterationsOf(const ir::Function& function, const ir::CountedLoop& loop);
 
  private:
   ValueSet evaluate(const ir::Function& function, const ir::Expr& expr, flow::NodeId node);
@@ -61,6 +61,6 @@ class Values {
 };
 
 /// The counted loops around a statement, innermost first.
-std::vector<CountedLoop> countedLoopsAround(const flow::Cfg& cfg, const ir::Stmt& stmt);
+std::vector<ir::CountedLoop> countedLoopsAround(const flow::Cfg& cfg, const ir::Stmt& stmt);
 
 }  // namespace mpils::rules

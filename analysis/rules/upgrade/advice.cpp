@@ -13,19 +13,19 @@ constexpr int64_t longLoop = 1000;
 constexpr int64_t mostWork = 1'000'000;
 
 int64_t tripsOf(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt) {
-  const auto loop = countedLoop(stmt);
+  const auto loop = ir::plainLoop(stmt);
   if (!loop) return longLoop;
   const auto first = facts.linearOf(function, *loop->first), limit = facts.linearOf(function, *loop->limit);
   const auto distance = first && limit ? limit->plus(*first, -1) : std::nullopt;
   return distance && distance->terms.empty()
-             ? std::clamp<int64_t>(distance->constant + loop->includesLimit, 0, mostWork)
+             ? std::clamp<int64_t>(distance->constant + loop->includesLimit(), 0, mostWork)
              : longLoop;
 }
 
 int64_t workOfBody(const flow::Facts& facts, const ir::Function& function, const edit::Body& body, int depth);
 
 int64_t workOfStmt(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt, int depth) {
-  if (const auto loop = countedLoop(stmt))
+  if (const auto loop = ir::plainLoop(stmt))
     return std::min(mostWork, tripsOf(facts, function, stmt) * workOfBody(facts, function, loop->loop->body, depth));
   int64_t work = 1;
   constexpr int maxCallees = 2;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/ir/compare.h"
+
 namespace mpils::rules {
 namespace {
 
@@ -62,7 +64,7 @@ bool canSplitArrayStencil(const flow::Facts& facts, const Exchange& exchange, co
   if (operands.empty() || interior.does != flow::Behaviour() || interior.mayBeEntered) return false;
   // The edges must still see the old values, unless each element reads only itself.
   const auto isOverwritten = [&](const flow::Access& read) {
-    return facts.mayWrite(interior, {read.region}) && !(read.expr && edit::sameExpr(*read.expr, *operands[0].array));
+    return facts.mayWrite(interior, {read.region}) && !(read.expr && ir::isSameExpr(*read.expr, *operands[0].array));
   };
   if (std::ranges::any_of(interior.reads, isOverwritten)) return false;
   shrink(interior.reads, operands);

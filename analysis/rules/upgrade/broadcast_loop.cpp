@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
@@ -22,8 +23,9 @@ bool sendsSameToAll(const flow::Facts& facts, const Star& star) {
     return !facts.conflict(changes, facts.effectsOf(function, *argument)) &&
            isVisible(facts, {&function, argument}, function, *star.loop.written);
   };
-  return !star.gathers && edit::sameExpr(*out.count, *in.count) &&
-         facts.spreadOf(*in.count).kind == flow::SpreadKind::Same && isSteady(out.address) && isSteady(out.count) &&
+  return !star.gathers && ir::isSameExpr(*out.count, *in.count) &&
+         facts.spreadOf(function, *in.count).kind == flow::SpreadKind::Same && isSteady(out.address) &&
+         isSteady(out.count) &&
          !facts.mayWrite(facts.effectsOf(function, *star.loop.written), {facts.targetOf(function, *out.address)});
 }
 
@@ -41,7 +43,7 @@ edit::Arguments argumentsFor(edit::Editor& editor, const Star& star, const ir::E
 std::optional<Replaceable> asBroadcasts(const Context& context, std::span<const Star> stars) {
   const flow::Facts& facts = context.facts;
   const ir::Function& function = *stars.front().hub.function;
-  const CountedLoop& loop = stars.front().loop;
+  const ir::CountedLoop& loop = stars.front().loop;
   const auto starAt = [&](const ir::Stmt* stmt) {
     const auto found =
         std::ranges::find(stars, edit::soleMpiCall(*stmt), [](const Star& each) { return each.hub.expr; });

@@ -3,6 +3,7 @@
 
 #include "analysis/flow/calls.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/redundant/ordering.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
@@ -48,7 +49,7 @@ bool canJoin(const Context& context, const ir::Site& earlier, const ir::Expr& la
     return false;
   for (const Role role : {Role::Datatype, Role::Op, Role::Root, Role::Comm}) {
     const ir::Expr* argument = ir::argumentOf(later, role);
-    if (argument && !edit::sameExpr(*ir::argumentOf(*earlier.expr, role), *argument)) return false;
+    if (argument && !ir::isSameExpr(*ir::argumentOf(*earlier.expr, role), *argument)) return false;
   }
   const flow::Access result{context.facts.regionOf(*earlier.function, *scalarOf(*earlier.expr, Role::RecvBuffer))};
   return scalarOf(later, Role::SendBuffer)->type == scalarOf(*earlier.expr, Role::SendBuffer)->type &&

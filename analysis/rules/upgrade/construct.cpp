@@ -6,12 +6,12 @@
 
 #include "analysis/edit/editor.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 
 namespace mpils::rules {
 namespace {
 
 using edit::Body;
-using edit::sameExpr;
 using mpi::Role;
 using Group = std::vector<ir::Site>;
 
@@ -57,10 +57,10 @@ class Builder {
     const ir::Stmt* stmt = cfg_.stmtOf(call);
     if (!stmt || edit::soleMpiCall(*stmt) != &call || ir::routineOf(call)->form == mpi::Form::Persistent ||
         ir::buffersOf(call).empty() || !ir::argumentOf(call, Role::Comm) ||
-        !sameExpr(*ir::argumentOf(call, Role::Comm), *ir::argumentOf(model, Role::Comm)))
+        !ir::isSameExpr(*ir::argumentOf(call, Role::Comm), *ir::argumentOf(model, Role::Comm)))
       return false;
     return std::ranges::all_of(ir::buffersOf(call), [&](const ir::BufferArgument& buffer) {
-      if (!baseOf(*buffer.address) || !sameExpr(*buffer.type, *ir::buffersOf(model).front().type)) return false;
+      if (!baseOf(*buffer.address) || !ir::isSameExpr(*buffer.type, *ir::buffersOf(model).front().type)) return false;
       addVariable(*buffer.address);
       return true;
     });
@@ -121,10 +121,10 @@ class Builder {
   /// A variable that is only sent, such as the rank, may also steer the calls.
   bool isReceived(const ir::Expr& base) const {
     const auto isSent = [&](const ir::Expr* call) {
-      return sendsMessage(*call) && sameExpr(*baseOf(*ir::buffersOf(*call).front().address), base);
+      return sendsMessage(*call) && ir::isSameExpr(*baseOf(*ir::buffersOf(*call).front().address), base);
     };
     const auto isTaken = [&](const ir::Expr* call) {
-      return receivesMessage(*call) && sameExpr(*baseOf(*ir::buffersOf(*call).back().address), base);
+      return receivesMessage(*call) && ir::isSameExpr(*baseOf(*ir::buffersOf(*call).back().address), base);
     };
     return std::ranges::any_of(made_.calls, isTaken) || std::ranges::none_of(made_.calls, isSent);
   }
@@ -228,13 +228,14 @@ class Builder {
     std::map<size_t, const ir::Expr*> addresses;
     for (Piece& piece : made_.pieces) {
       piece.unit = unitOf(*piece.buffers.front().count);
-      if (!piece.unit || facts_.spreadOf(*piece.unit).differs() || !made_.isSteady(facts_, *piece.buffers.front().type))
+      if (!piece.unit || facts_.spreadOf(function_, *piece.unit).differs() ||
+          !made_.isSteady(facts_, *piece.buffers.front().type))
         return false;
       for (const ir::BufferArgument& buffer : piece.buffers) {
         const size_t index = made_.indexOf(*buffer.address);
         const ir::Expr& first = *addresses.emplace(index, buffer.address).first->second;
         made_.variables[index].isBlocked |=
-            !sameExpr(first, *buffer.address) || !made_.isSteady(facts_, *buffer.address);
+            !ir::isSameExpr(first, *buffer.address) || !made_.isSteady(facts_, *buffer.address);
       }
     }
     // A step takes a variable from its start, so messages must too. A copy of a given length takes the first block.
@@ -367,7 +368,7 @@ bool relays(const flow::Facts& facts, const Construct& construct) {
   const auto isPassedOn = [&](const ir::BufferArgument& in, const ir::BufferArgument& out) {
     return in.isWritten && out.role != Role::RecvBuffer &&
            construct.indexOf(*in.address) == construct.indexOf(*out.address) &&
-           (sameExpr(*in.address, *out.address) || !construct.isSteady(facts, *in.address));
+           (ir::isSameExpr(*in.address, *out.address) || !construct.isSteady(facts, *in.address));
   };
   return !construct.steps.empty() || std::ranges::any_of(construct.pieces, [&](const Piece& piece) {
     return std::ranges::any_of(piece.buffers, [&](const ir::BufferArgument& in) {
@@ -385,7 +386,8 @@ bool fillsOneArray(const Construct& construct) {
 
 size_t Construct::indexOf(const ir::Expr& expr) const {
   const ir::Expr* base = baseOf(expr);
-  return std::ranges::find_if(variables, [&](const Variable& each) { return base && sameExpr(*each.base, *base); }) -
+  return std::ranges::find_if(variables,
+                              [&](const Variable& each) { return base && ir::isSameExpr(*each.base, *base); }) -
          variables.begin();
 }
 

@@ -4,24 +4,19 @@
 
 #include "analysis/edit/cursor.h"
 #include "analysis/edit/datatype.h"
+#include "analysis/ir/accumulation.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
 
-using edit::sameExpr;
 using ir::ExprKind;
 using ir::Op;
 
-/// Max if `test` holds where `taken` is the larger of the two, Min if the smaller, else None.
-Op extremeChosenBy(const ir::Expr& test, const ir::Expr& taken, const ir::Expr& other) {
-  const ir::Expr& bare = ir::withoutCasts(test);
-  if (bare.kind != ExprKind::Binary || bare.op < Op::Less || bare.op > Op::GreaterEqual) return Op::None;
-  const bool isGreater = bare.op >= Op::Greater;
-  if (sameExpr(bare.operands[0], taken) && sameExpr(bare.operands[1], other)) return isGreater ? Op::Max : Op::Min;
-  if (sameExpr(bare.operands[1], taken) && sameExpr(bare.operands[0], other)) return isGreater ? Op::Min : Op::Max;
-  return Op::None;
+Op extremeOf(const ir::Expr& test, const ir::Expr& taken, const ir::Expr& other) {
+  return ir::extremeChosenBy(test, taken, other).value_or(ir::Accumulation()).op;
 }
 
 std::optional<DataStep> assignment(const ir::Expr& to, Op combining, const ir::Expr& written) {
@@ -31,7 +26,7 @@ std::optional<DataStep> assignment(const ir::Expr& to, Op combining, const ir::E
   if (literalOf(value) == 0 || (value.kind == ExprKind::Real && value.real == 0)) return DataStep{.to = &to};
   if (value.kind == ExprKind::Binary) return DataStep{.to = &to, .from = {operand(0), operand(1)}, .op = value.op};
   if (value.kind != ExprKind::Conditional) return DataStep{.to = &to, .from = {&value}};
-  const Op extreme = extremeChosenBy(*operand(0), *operand(1), *operand(2));
+  const Op extreme = extremeOf(*operand(0), *operand(1), *operand(2));
   return DataStep{.to = &to, .from = {operand(1), operand(2)}, .op = extreme};
 }
 
@@ -43,7 +38,7 @@ std::optional<DataStep> singleStep(const ir::Stmt& stmt) {
   if (stmt.kind != ir::StmtKind::If || stmt.body.size() != 1 || !stmt.otherwise.empty()) return std::nullopt;
   auto step = singleStep(stmt.body.front());
   if (!step || step->from.size() != 1) return std::nullopt;
-  step->op = extremeChosenBy(stmt.exprs[0], *step->from[0], *step->to);
+  step->op = extremeOf(stmt.exprs[0], *step->from[0], *step->to);
   step->from.push_back(step->to);
   return step;
 }
@@ -55,7 +50,7 @@ bool isWhole(const ir::Expr& place, const ir::Expr* counter) {
     return !counter && (place.kind != ExprKind::Deref || isWhole(place.operands[0], nullptr));
   if (place.operands.size() != 2 || place.operands[0].kind == ExprKind::Index) return false;
   const ir::Expr& subscript = place.operands[1];
-  if (counter) return sameExpr(subscript, *counter);
+  if (counter) return ir::isSameExpr(subscript, *counter);
   return subscript.kind == ExprKind::Section &&
          std::ranges::all_of(subscript.operands, [](const ir::Expr& end) { return end.kind == ExprKind::Absent; });
 }
@@ -80,7 +75,7 @@ std::optional<DataStep> memoryCopy(const ir::Stmt& stmt) {
 
 std::optional<DataStep> dataStepOf(const ir::Stmt& stmt) {
   if (auto copy = memoryCopy(stmt)) return copy;
-  const auto loop = countedLoop(stmt);
+  const auto loop = ir::plainLoop(stmt);
   const auto inner = loop ? activeStatements(loop->loop->body) : std::vector{&stmt};
   auto step = inner.size() == 1 ? singleStep(*inner.front()) : std::nullopt;
   if (!step || (loop && literalOf(*loop->first) != (stmt.kind == ir::StmtKind::Do ? 1 : 0))) return std::nullopt;
@@ -91,7 +86,7 @@ std::optional<DataStep> dataStepOf(const ir::Stmt& stmt) {
            edit::bufferElement(place->type) == edit::bufferElement(step->to->type);
   };
   if ((step->from.size() == 2 && !isReduction) || !fits(step->to) || !std::ranges::all_of(step->from, fits) ||
-      (loop && loop->includesLimit != (stmt.kind == ir::StmtKind::Do)))
+      (loop && loop->includesLimit() != (stmt.kind == ir::StmtKind::Do)))
     return std::nullopt;
   step->stmt = &stmt;
   step->length = loop ? loop->limit : nullptr;

@@ -9,8 +9,8 @@ namespace {
 std::string describe(const Context& context, const Replaceable& each) {
   const auto receive = std::ranges::find_if(each.calls, [](const ir::Expr* call) { return !sendsMessage(*call); });
   if (receive == each.calls.end()) return "This loop of exchanges does";
-  return "This send and the receive on " + lineOf(context, each.send.function->locate((*receive)->span), each.send) +
-         " do";
+  return "This send and the receive on " +
+         lineOf(context, context.program.locate(*each.send.function, (*receive)->span), each.send) + " do";
 }
 
 void check(const Context& context, std::vector<Detection>& found) {

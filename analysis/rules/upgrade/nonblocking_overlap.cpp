@@ -19,7 +19,7 @@ struct Plan {
   Exchange exchange;
   const ir::Stmt* firstWork = nullptr;
   const ir::Stmt* lastIndependent = nullptr;  ///< The wait goes after it, unless the stencil is split.
-  std::optional<CountedLoop> stencil;
+  std::optional<ir::CountedLoop> stencil;
   bool splitsAssignment = false;  ///< `firstWork` is a stencil on array sections.
 };
 
@@ -53,7 +53,7 @@ std::optional<Plan> planFor(const Context& context, const Exchange& exchange) {
   if (plan.firstWork) return plan;
   if (index == body.size() || !isBlockingTransfer(*first.expr)) return {};
   plan.firstWork = &body[index];
-  plan.stencil = countedLoop(body[index]);
+  plan.stencil = ir::plainLoop(body[index]);
   if (workOf(context.facts, *exchange.function, body[index]) < leastWork) return {};
   plan.splitsAssignment = canSplitArrayStencil(context.facts, exchange, body[index]);
   const bool splits =
@@ -151,7 +151,7 @@ void check(const Context& context, std::vector<Detection>& found) {
       if (!plan || fixesFor(context, *plan).empty()) continue;
       const ir::Site site{&function, exchange.calls.front().expr};
       if (mayRelaySignal(exchange) && Ordering(context).mayOrderResults(site)) continue;
-      const Location work = function.locate(plan->firstWork->span);
+      const Location work = context.program.locate(function, plan->firstWork->span);
       const std::string calls = exchange.calls.size() == 1 ? "this " + routineName(*site.expr) : "these calls";
       Detection& detection = report(found, site, Severity::Hint,
                                     (plan->stencil            ? "The interior of the loop on "

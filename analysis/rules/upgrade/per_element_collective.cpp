@@ -2,6 +2,7 @@
 
 #include "analysis/edit/datatype.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
@@ -20,7 +21,7 @@ const ir::Expr* steppingSubscript(const ir::Expr& address, const ir::Expr& varia
   const bool isOffset = inner.kind == ir::ExprKind::Binary && inner.op == ir::Op::Add;
   const bool isElement =
       inner.kind == ir::ExprKind::Index && ir::placeAt(address) && inner.type->kind != ir::TypeKind::Array;
-  if ((!isOffset && !isElement) || !edit::sameExpr(inner.operands[1], variable)) return nullptr;
+  if ((!isOffset && !isElement) || !ir::isSameExpr(inner.operands[1], variable)) return nullptr;
   const auto uses =
       std::ranges::count_if(inner.operands, [&](const ir::Expr& operand) { return mentions(operand, variable); });
   return uses == 1 ? &inner.operands[1] : nullptr;
@@ -36,7 +37,7 @@ bool liesInContiguousArray(const Context& context, const ir::Function& function,
 /// A loop with one call for each element, and the statements before that call or those after it.
 class ElementLoop {
  public:
-  ElementLoop(const Context& context, const ir::Site& call, const CountedLoop& loop)
+  ElementLoop(const Context& context, const ir::Site& call, const ir::CountedLoop& loop)
       : context_(context),
         facts_(context.facts),
         function_(*call.function),
@@ -97,7 +98,7 @@ class ElementLoop {
         call_.operands, [&](const ir::Expr& operand) { return mentions(operand, *loop_.variable); });
     return datatype && (!op || values.constantOf(function_, *op)) && std::ranges::all_of(buffers_, isOneElement) &&
            steps == std::ssize(buffers_) - (reducedScalar() ? 1 : 0) &&
-           (buffers_.size() < 2 || !edit::sameExpr(*baseOf(*buffers_[0].address), *baseOf(*buffers_[1].address)));
+           (buffers_.size() < 2 || !ir::isSameExpr(*baseOf(*buffers_[0].address), *baseOf(*buffers_[1].address)));
   }
 
   /// The variable that each pass computes and then reduces into an element, or null. The element can carry it instead.
@@ -115,7 +116,7 @@ class ElementLoop {
     const auto isHarmless = [&](const flow::Access& access) {
       return !facts_.mayOverlap(access, flow::Access{region}) ||
              (access.expr && ir::placeAt(*buffer.address) &&
-              edit::sameExpr(*access.expr, *ir::placeAt(*buffer.address)));
+              ir::isSameExpr(*access.expr, *ir::placeAt(*buffer.address)));
     };
     return std::ranges::all_of(effects.reads, isHarmless) && std::ranges::all_of(effects.writes, isHarmless);
   }
@@ -142,8 +143,8 @@ class ElementLoop {
 
   std::string lengthText() {
     const auto first = literalOf(*loop_.first);
-    return first ? editor_.shifted(*loop_.limit, loop_.includesLimit - *first)
-                 : editor_.shifted(*loop_.limit, loop_.includesLimit) + " - " + editor_.operand(*loop_.first);
+    return first ? editor_.shifted(*loop_.limit, loop_.includesLimit() - *first)
+                 : editor_.shifted(*loop_.limit, loop_.includesLimit()) + " - " + editor_.operand(*loop_.first);
   }
 
   void write(const edit::Snippet& merged, const ir::Expr* scalar) {
@@ -161,7 +162,7 @@ class ElementLoop {
   const ir::Function& function_;
   const ir::Expr& call_;
   const ir::Stmt& stmt_;
-  const CountedLoop& loop_;
+  const ir::CountedLoop& loop_;
   std::vector<ir::BufferArgument> buffers_;
   std::vector<const ir::Stmt*> others_;
   bool isFirst_, isLast_;
@@ -171,7 +172,7 @@ class ElementLoop {
 std::vector<Fix> fixesAt(const Context& context, const ir::Site& call) {
   const flow::Cfg& cfg = context.facts.cfg(*call.function);
   const ir::Stmt* stmt = cfg.stmtOf(*call.expr);
-  const std::vector<CountedLoop> loops = stmt ? countedLoopsAround(cfg, *stmt) : std::vector<CountedLoop>();
+  const std::vector<ir::CountedLoop> loops = stmt ? countedLoopsAround(cfg, *stmt) : std::vector<ir::CountedLoop>();
   if (loops.empty() || cfg.parentOf(*stmt) != loops[0].loop || edit::soleMpiCall(*stmt) != call.expr ||
       !ir::argumentOf(*call.expr, Role::Count) || !ir::argumentOf(*call.expr, Role::Datatype))
     return {};
@@ -207,7 +208,7 @@ const Registration registration{Rule{
 std::optional<Refactoring> mergeElements(const Context& context, const ir::Site& call) {
   const flow::Cfg& cfg = context.facts.cfg(*call.function);
   const ir::Stmt& stmt = *cfg.stmtOf(*call.expr);
-  const std::vector<CountedLoop> loops = countedLoopsAround(cfg, stmt);
+  const std::vector<ir::CountedLoop> loops = countedLoopsAround(cfg, stmt);
   const ir::Expr* count = ir::argumentOf(*call.expr, Role::Count);
   const auto moves = [&](const ir::BufferArgument& buffer) { return mentions(*buffer.address, *loops[0].variable); };
   if (ir::routineOf(*call.expr)->category != mpi::Category::Collective || !count || literalOf(*count) != 1 ||

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
@@ -103,7 +104,7 @@ class Repetition {
 
   const ir::Stmt* declarationInLoop(const ir::Expr& variable) const {
     const auto found = std::ranges::find_if(body_, [&](const ir::Stmt& stmt) {
-      return stmt.kind == ir::StmtKind::Declare && edit::sameExpr(stmt.exprs.front(), variable);
+      return stmt.kind == ir::StmtKind::Declare && ir::isSameExpr(stmt.exprs.front(), variable);
     });
     return found == body_.end() ? nullptr : &*found;
   }
@@ -169,14 +170,14 @@ class Repetition {
     auto uses = std::ranges::count_if(
         body_, [&](const ir::Stmt& stmt) { return edit::soleMpiCall(stmt) && mentions(stmt, requests); });
     ir::forEachStmt(function_.body, [&](const ir::Stmt& stmt) {
-      uses += stmt.kind == ir::StmtKind::Declare && edit::sameExpr(stmt.exprs[0], requests);
+      uses += stmt.kind == ir::StmtKind::Declare && ir::isSameExpr(stmt.exprs[0], requests);
     });
     ir::forEachExpr(function_.body, [&](const ir::Expr& expr) {
       uses -= expr.kind == ir::ExprKind::Local && expr.integer == requests.integer;
     });
     const auto hasOwnSlot = [&](const ir::Site& post) {
       return std::ranges::count_if(posts, [&](const ir::Site& other) {
-               return edit::sameExpr(*requestArgumentOf(*other.expr), *requestArgumentOf(*post.expr));
+               return ir::isSameExpr(*requestArgumentOf(*other.expr), *requestArgumentOf(*post.expr));
              }) == 1;
     };
     return uses == 0 && last && isWait(*last) && std::ranges::all_of(posts, hasOwnSlot);
@@ -224,7 +225,7 @@ std::optional<edit::Cursor> loopOf(const ir::Site& call) {
 
 bool isLong(const Context& context, const ir::Function& function, const ir::Stmt& stmt) {
   constexpr size_t fewestPasses = 20;
-  const auto loop = countedLoop(stmt);
+  const auto loop = ir::plainLoop(stmt);
   const ValueSet passes = loop ? Values(context.facts).iterationsOf(function, *loop) : std::nullopt;
   return !passes || passes->size() >= fewestPasses;
 }
@@ -245,7 +246,7 @@ void check(const Context& context, std::vector<Detection>& found) {
            (isOne ? "This " + routineName(*call.expr) + " has"
                   : "These " + std::to_string(posts.size()) + " requests have") +
                " the same arguments in every pass of the loop on " +
-               lineOf(context, call.function->locate(repetition.loop().span), call) +
+               lineOf(context, context.program.locate(*call.function, repetition.loop().span), call) +
                (isOne ? ", so it" : ", so they") + " can be set up once")
         .partners = posts;
   }

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/redundant/ordering.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
@@ -17,7 +18,7 @@ using mpi::Role;
 
 bool haveSame(const ir::Expr& left, Role leftRole, const ir::Expr& right, Role rightRole) {
   const ir::Expr *one = ir::argumentOf(left, leftRole), *other = ir::argumentOf(right, rightRole);
-  return one && other && edit::sameExpr(*one, *other);
+  return one && other && ir::isSameExpr(*one, *other);
 }
 
 /// Off the root, MPI_Reduce ignores its receive buffer, which may then be the one that it sends.
@@ -58,8 +59,8 @@ void check(const Context& context, std::vector<Detection>& found) {
       const ir::Site broadcast{&function, broadcastAfter(context, function, body, index)};
       if (!broadcast || !isMadeByAllHere(context, reduce)) continue;
       report(found, reduce, Severity::Hint,
-             "This MPI_Reduce and the MPI_Bcast of its result on " + lineOf(context, broadcast.location(), reduce) +
-                 " are one MPI_Allreduce")
+             "This MPI_Reduce and the MPI_Bcast of its result on " +
+                 lineOf(context, context.program.locate(broadcast), reduce) + " are one MPI_Allreduce")
           .partners = {broadcast};
     }
   });

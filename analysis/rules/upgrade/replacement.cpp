@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
@@ -18,7 +19,6 @@ namespace mpils::rules {
 namespace {
 
 using edit::Arguments;
-using edit::sameExpr;
 using mpi::Operation;
 using mpi::Role;
 
@@ -117,7 +117,7 @@ class Replacement {
       for (const ir::Stmt* outer = cfg.stmtOf(*call); outer; outer = cfg.parentOf(*outer)) {
         const ir::Expr* test = outer->kind == ir::StmtKind::If ? &ir::withoutCasts(outer->exprs[0]) : nullptr;
         if (test && (test->op == ir::Op::Equal || test->op == ir::Op::NotEqual) &&
-            facts_.spreadOf(ir::withoutCasts(test->operands[0])).meaning == flow::Meaning::Rank)
+            facts_.spreadOf(function_, ir::withoutCasts(test->operands[0])).meaning == flow::Meaning::Rank)
           named.push_back(&test->operands[1]);
       }
     }
@@ -133,16 +133,16 @@ class Replacement {
       const auto seesIt = [&](const Piece& piece) {
         return isVisible(facts_, {&function_, named}, function_, piece.stmts.front());
       };
-      const bool isSetInArm =
-          construct_.pieces.size() > 1 && facts_.spreadOf(*named).kind != flow::SpreadKind::Same && !literalOf(*named);
-      if (construct_.isSteady(facts_, *named) && !facts_.spreadOf(*named).differs() && !isSetInArm &&
+      const bool isSetInArm = construct_.pieces.size() > 1 &&
+                              facts_.spreadOf(function_, *named).kind != flow::SpreadKind::Same && !literalOf(*named);
+      if (construct_.isSteady(facts_, *named) && !facts_.spreadOf(function_, *named).differs() && !isSetInArm &&
           std::ranges::all_of(roots_, mayBeRoot) && std::ranges::all_of(construct_.pieces, seesIt))
         return editor_.text(*(namedRoot_ = named));
     }
     // A number will do only if no input takes part in choosing the root.
     const int root = roots_.begin()->rank;
     const auto dependsOnInput = [&](const ir::Expr* named) {
-      const flow::Spread spread = facts_.spreadOf(*named);
+      const flow::Spread spread = facts_.spreadOf(function_, *named);
       return spread.fromArguments || spread.fromInput;
     };
     if (std::ranges::any_of(roots_, [&](Process each) { return each.rank != root; }) ||
@@ -160,7 +160,7 @@ class Replacement {
     if (!isPassedInPlace(facts_, function_, *uses[0].address) && isAll) editor_.fail();
     if (isAll) return wholeArray(editor_, uses[0]);
     std::erase_if(uses, [&](const ir::BufferArgument& use) { return !construct_.isSteady(facts_, *use.address); });
-    const auto differs = [&](const ir::BufferArgument& use) { return !sameExpr(*use.address, *uses[0].address); };
+    const auto differs = [&](const ir::BufferArgument& use) { return !ir::isSameExpr(*use.address, *uses[0].address); };
     if (!uses.empty() && std::ranges::none_of(uses, differs)) return editor_.text(*uses[0].address);
     editor_.fail();
     return {};

@@ -6,6 +6,7 @@
 
 #include "analysis/edit/cursor.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ranks/explore.h"
 #include "analysis/ranks/monitor.h"
 #include "analysis/rules/upgrade/blocks.h"
@@ -34,12 +35,11 @@ class MarkedProgram {
  public:
   MarkedProgram(const ir::Program& original, std::span<const Construct> constructs) : program_(original) {
     for (size_t index = 0; index < constructs.size(); ++index) addMarks(constructs[index], index);
-    for (const ir::Function*& function : program_.functions) {
+    for (const ir::Function* function : original.functions) {
       if (std::ranges::count(constructs, function, &Construct::function) == 0) continue;
-      ir::Function& copy = functions_.emplace_back(*function);
+      ir::Function copy = *function;
       copy.body = marked(function->body);
-      if (program_.entry == function) program_.entry = &copy;
-      function = program_.functionsByName[copy.name] = &copy;
+      program_.replace(*function, std::move(copy));
     }
   }
 
@@ -97,7 +97,6 @@ class MarkedProgram {
   }
 
   ir::Program program_;
-  std::deque<ir::Function> functions_;
   std::vector<Mark> marks_;
   std::map<const ir::Stmt*, std::vector<ir::Stmt>> before_, after_;
 };
@@ -226,7 +225,7 @@ class Follower {
   }
 
   bool takesOneBlock(const Rank& rank, const DataStep& step, bool hasSeenMessages) const {
-    if (step.length) return edit::sameExpr(*step.length, *construct_.pieces[rank.passage.piece].unit);
+    if (step.length) return ir::isSameExpr(*step.length, *construct_.pieces[rank.passage.piece].unit);
     return step.to->type->size == 0 ? hasSeenMessages && rank.coversObjects : step.to->type->size == rank.unit;
   }
 
@@ -246,7 +245,7 @@ class Follower {
     const auto bytes = operation.buffer->bytes();
     rank.coversObjects &= address.isExactAddress() && address.object->size == bytes;
     if (!construct_.variables[variable].isBlocked) {
-      isSpoilt_ |= bytes != rank.unit || (!bytes && !edit::sameExpr(*argument.count, *construct_.pieces[0].unit));
+      isSpoilt_ |= bytes != rank.unit || (!bytes && !ir::isSameExpr(*argument.count, *construct_.pieces[0].unit));
       return {{variable}};
     }
     const int64_t offset = address.bits - origin.bits, unit = rank.unit.value_or(0);
@@ -313,12 +312,13 @@ std::vector<int> rankCountsToReplay(std::vector<int> finished) {
 
 std::vector<std::vector<Execution>> replay(const Context& context, std::span<const Construct> constructs) {
   std::vector<std::vector<Execution>> executions(constructs.size());
-  const ranks::Options options{.rankCounts = rankCountsToReplay(context.runs.finishedRankCounts)};
+  const ranks::Options options{.rankCounts = rankCountsToReplay(context.runs.finishedRankCounts),
+                               .hasOwnMonitors = true};
   if (constructs.empty() || options.rankCounts.empty()) return executions;
   const MarkedProgram marked(context.program, constructs);
   Recording recording{marked, constructs};
   const ranks::MonitorMaker maker{RuleId::HandWrittenCollective, [&] { return std::make_unique<Recorder>(recording); }};
-  ranks::explore(marked.program(), options, {&maker, 1});
+  ranks::explore(flow::Facts(marked.program()), options, {&maker, 1});
   for (size_t index = 0; index < constructs.size(); ++index) {
     const auto adds = [&](std::vector<Follower>& run) { return run[index].addExecutionsTo(executions[index]); };
     if (!std::ranges::all_of(recording.runs, adds)) executions[index].clear();

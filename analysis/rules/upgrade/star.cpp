@@ -5,13 +5,13 @@
 #include <set>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/rank_table.h"
 #include "analysis/rules/upgrade/advice.h"
 
 namespace mpils::rules {
 namespace {
 
-using edit::sameExpr;
 using mpi::Role;
 
 /// Whether in every finished run the calls talk only to each other, and one rank equally often to each of the rest.
@@ -44,8 +44,8 @@ bool isPlainTransfer(const flow::Facts& facts, const ir::Site& call, mpi::Operat
 bool areAlike(const flow::Facts& facts, const ir::Site& send, const ir::Site& receive) {
   const ir::Function& function = *send.function;
   const ir::Expr* status = ir::argumentOf(*receive.expr, Role::Status);
-  return sameExpr(*ir::buffersOf(*send.expr).front().type, *ir::buffersOf(*receive.expr).front().type) &&
-         sameExpr(*ir::argumentOf(*send.expr, Role::Comm), *ir::argumentOf(*receive.expr, Role::Comm)) &&
+  return ir::isSameExpr(*ir::buffersOf(*send.expr).front().type, *ir::buffersOf(*receive.expr).front().type) &&
+         ir::isSameExpr(*ir::argumentOf(*send.expr, Role::Comm), *ir::argumentOf(*receive.expr, Role::Comm)) &&
          !(keepsStatus(status) &&
            isReadAfter(facts, function, *facts.cfg(function).stmtOf(*receive.expr), facts.targetOf(function, *status)));
 }
@@ -55,9 +55,9 @@ bool findFrame(const flow::Facts& facts, Star& star) {
   const ir::Function& function = *star.hub.function;
   const flow::Cfg& cfg = facts.cfg(function);
   const ir::Stmt &hub = *cfg.stmtOf(*star.hub.expr), &leaf = *cfg.stmtOf(*star.leaf.expr);
-  const std::vector<CountedLoop> loops = countedLoopsAround(cfg, hub);
+  const std::vector<ir::CountedLoop> loops = countedLoopsAround(cfg, hub);
   const ir::Expr& peer = *ir::argumentOf(*star.hub.expr, star.gathers ? Role::Source : Role::Destination);
-  if (loops.empty() || cfg.parentOf(hub) != loops[0].loop || !sameExpr(peer, *loops[0].variable)) return false;
+  if (loops.empty() || cfg.parentOf(hub) != loops[0].loop || !ir::isSameExpr(peer, *loops[0].variable)) return false;
   star.loop = loops[0];
   star.root = ir::argumentOf(*star.leaf.expr, star.gathers ? Role::Destination : Role::Source);
   const ir::Stmt* branch = cfg.parentOf(leaf);
@@ -65,7 +65,7 @@ bool findFrame(const flow::Facts& facts, Star& star) {
          &cfg.siblingsOf(leaf) != &cfg.siblingsOf(*star.loop.written) &&
          facts.guardOf(function, *branch).kind == flow::GuardKind::AllRanks &&
          !facts.effectsOf(function, *branch).mayLeave && !ir::constantOf(*star.root) &&
-         facts.spreadOf(*star.root).kind == flow::SpreadKind::Same &&
+         facts.spreadOf(function, *star.root).kind == flow::SpreadKind::Same &&
          isVisible(facts, {&function, star.root}, function, *star.loop.written);
 }
 
@@ -85,7 +85,7 @@ std::vector<Star> findStars(const Context& context) {
         stars.push_back(star);
     }
   }
-  std::ranges::sort(stars, {}, [](const Star& star) { return star.hub.location(); });
+  std::ranges::sort(stars, {}, [&](const Star& star) { return context.program.locate(star.hub); });
   return stars;
 }
 

@@ -13,7 +13,7 @@ struct Star {
   ir::Site hub;   ///< The root's call.
   ir::Site leaf;  ///< That of the others.
   bool gathers = false;
-  CountedLoop loop;
+  ir::CountedLoop loop;
   const ir::Expr* root = nullptr;
 
   const ir::Site& send() const { return gathers ? leaf : hub; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/edit/cursor.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
@@ -12,10 +13,10 @@ namespace {
 constexpr int64_t largestTriedRank = 4;
 
 /// The loop around `use` that counts with it.
-std::optional<CountedLoop> loopCounting(const flow::Cfg& cfg, const ir::Expr& use) {
+std::optional<ir::CountedLoop> loopCounting(const flow::Cfg& cfg, const ir::Expr& use) {
   for (const ir::Stmt* outer = cfg.stmtOf(use); outer; outer = cfg.parentOf(*outer)) {
-    const auto loop = countedLoop(*outer);
-    if (loop && edit::sameExpr(*loop->variable, use)) return loop;
+    const auto loop = ir::plainLoop(*outer);
+    if (loop && ir::isSameExpr(*loop->variable, use)) return loop;
   }
   return std::nullopt;
 }
@@ -23,7 +24,7 @@ std::optional<CountedLoop> loopCounting(const flow::Cfg& cfg, const ir::Expr& us
 bool followsFromRanks(const flow::Facts& facts, const ir::Site& value, const ir::Expr* root, int depth = 0) {
   constexpr int deepestCounter = 4;
   const ir::Expr& bare = ir::withoutCasts(*value.expr);
-  if (root && edit::sameExpr(bare, ir::withoutCasts(*root))) return true;
+  if (root && ir::isSameExpr(bare, ir::withoutCasts(*root))) return true;
   if (bare.kind == ir::ExprKind::Integer) return bare.integer <= largestTriedRank;
   if (bare.kind == ir::ExprKind::Unary || bare.kind == ir::ExprKind::Binary || bare.kind == ir::ExprKind::Conditional)
     return std::ranges::all_of(
@@ -32,7 +33,7 @@ bool followsFromRanks(const flow::Facts& facts, const ir::Site& value, const ir:
   if (const auto loop = depth < deepestCounter ? loopCounting(facts.cfg(*value.function), bare) : std::nullopt)
     return followsFromRanks(facts, {value.function, loop->first}, root, depth + 1) &&
            followsFromRanks(facts, {value.function, loop->limit}, root, depth + 1);
-  const flow::Spread spread = facts.spreadOf(bare);
+  const flow::Spread spread = facts.spreadOf(*value.function, bare);
   return spread.kind != flow::SpreadKind::Unknown && !spread.fromArguments && !spread.fromInput &&
          !spread.fromSetting && !spread.fromData;
 }
@@ -47,7 +48,7 @@ bool isSteeredByRanksAlone(const flow::Facts& facts, const Replaceable& replacea
   };
   // What encloses all of the new code decides only whether it runs, as it did for the old.
   const auto staysAround = [&](const ir::Stmt& stmt) {
-    const Location place = function.locate(stmt.span);
+    const Location place = facts.program().locate(function, stmt.span);
     const auto encloses = [&](const ir::Expr* call) { return cfg.encloses(stmt, *cfg.stmtOf(*call)); };
     const auto replaces = [&](const Edit& edit) { return edit.where.contains(place.begin); };
     return std::ranges::all_of(replaceable.calls, encloses) &&

@@ -78,7 +78,7 @@ bool areSwappedPair(const ir::Function& function, const flow::Region* left, cons
 
 class Splitter {
  public:
-  Splitter(const flow::Facts& facts, const ir::Function& function, const CountedLoop& loop)
+  Splitter(const flow::Facts& facts, const ir::Function& function, const ir::CountedLoop& loop)
       : facts_(facts), function_(function), loop_(loop), variable_(facts.regionOf(function, *loop.variable)) {}
 
   bool allows(const Exchange& exchange) {
@@ -87,7 +87,7 @@ class Splitter {
     second_ = *first;
     ++second_.constant;
     lastButOne_ = *limit;
-    lastButOne_.constant -= loop_.includesLimit ? 1 : 2;
+    lastButOne_.constant -= loop_.includesLimit() ? 1 : 2;
     return std::ranges::all_of(exchange.calls, [&](const Exchange::Call& call) {
       const flow::Effects own = facts_.effectsOf(function_, *call.stmt);
       const auto interiorAvoids = [&](const std::vector<Access>& accesses, const Access& memory) {
@@ -168,7 +168,7 @@ class Splitter {
 
   const flow::Facts& facts_;
   const ir::Function& function_;
-  const CountedLoop& loop_;
+  const ir::CountedLoop& loop_;
   const flow::Region* variable_;
   Linear second_, lastButOne_;
   std::vector<Access> reads_, writes_;
@@ -176,11 +176,11 @@ class Splitter {
 
 }  // namespace
 
-bool canSplitStencil(const flow::Facts& facts, const Exchange& exchange, const CountedLoop& loop) {
+bool canSplitStencil(const flow::Facts& facts, const Exchange& exchange, const ir::CountedLoop& loop) {
   return Splitter(facts, *exchange.function, loop).allows(exchange);
 }
 
-void splitStencil(edit::Editor& editor, const CountedLoop& loop, const edit::Code& waits) {
+void splitStencil(edit::Editor& editor, const ir::CountedLoop& loop, const edit::Code& waits) {
   const std::string first = editor.operand(*loop.first), limit = editor.text(*loop.limit);
   if (!editor.canDuplicate(*loop.written)) editor.fail();
   const auto literal = literalOf(*loop.first);
@@ -189,8 +189,8 @@ void splitStencil(edit::Editor& editor, const CountedLoop& loop, const edit::Cod
                                                {loop.limit->span, editor.shifted(*loop.limit, -1)}})};
   code.insert(code.end(), waits.begin(), waits.end());
   // One stride from the first iteration to the last, which may be the same one.
-  const std::string stride = literal ? editor.shifted(*loop.limit, -*literal - !loop.includesLimit)
-                                     : editor.shifted(*loop.limit, -!loop.includesLimit) + " - " + first;
+  const std::string stride = literal ? editor.shifted(*loop.limit, -*literal - !loop.includesLimit())
+                                     : editor.shifted(*loop.limit, -!loop.includesLimit()) + " - " + first;
   const bool isPositive = literal && literalOf(*loop.limit) > *literal + 1;
   if (editor.isFortran()) {
     if (loop.loop->exprs.size() > 3 && loop.loop->exprs[3].kind != ExprKind::Absent) editor.fail();

@@ -6,9 +6,9 @@
 namespace mpils::rules {
 
 /// Whether the iterations of `loop` are independent, and only the outermost two touch what the exchange receives.
-bool canSplitStencil(const flow::Facts& facts, const Exchange& exchange, const CountedLoop& loop);
+bool canSplitStencil(const flow::Facts& facts, const Exchange& exchange, const ir::CountedLoop& loop);
 
 /// Replaces the loop by its interior, `waits`, and its two edges.
-void splitStencil(edit::Editor& editor, const CountedLoop& loop, const edit::Code& waits);
+void splitStencil(edit::Editor& editor, const ir::CountedLoop& loop, const edit::Code& waits);
 
 }  // namespace mpils::rules

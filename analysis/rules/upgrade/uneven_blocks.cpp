@@ -5,6 +5,7 @@
 
 #include "analysis/edit/datatype.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
@@ -14,7 +15,6 @@
 namespace mpils::rules {
 namespace {
 
-using edit::sameExpr;
 using edit::statement;
 using ir::ExprKind;
 using mpi::Role;
@@ -70,7 +70,7 @@ class Rewrite {
     const bool isAlikeForAll = star_.gathers ? !mentions(room, *loop_.variable) &&
                                                    !facts_.conflict(facts_.effectsOf(function_, *loop_.written),
                                                                     facts_.effectsOf(function_, room))
-                                             : facts_.spreadOf(room).kind == flow::SpreadKind::Same;
+                                             : facts_.spreadOf(function_, room).kind == flow::SpreadKind::Same;
     std::map<int, std::optional<int64_t>> sentByRankCount;
     return std::ranges::all_of(context_.runs.transfers, [&](const ranks::Transfer& each) {
       if (each.send != star_.send()) return true;
@@ -123,7 +123,7 @@ class Rewrite {
   const ir::Expr* tableOf(const ir::Expr& entry) const {
     const ir::Expr& bare = ir::withoutCasts(entry);
     const bool isInt = bare.type->kind == ir::TypeKind::Signed && bare.type->size == 4;
-    const bool isLookUp = bare.kind == ExprKind::Index && sameExpr(bare.operands[1], *loop_.variable) &&
+    const bool isLookUp = bare.kind == ExprKind::Index && ir::isSameExpr(bare.operands[1], *loop_.variable) &&
                           !mentions(bare.operands[0], *loop_.variable) && bare.operands[0].kind != ExprKind::Index;
     return isInt && isLookUp ? &bare : nullptr;
   }
@@ -172,7 +172,7 @@ class Rewrite {
   const ir::Function& function_;
   const flow::Cfg& cfg_;
   const Star& star_;
-  const CountedLoop& loop_;
+  const ir::CountedLoop& loop_;
   ir::BufferArgument blocks_;
   const ir::Expr* offset_;
   edit::Editor editor_;

@@ -23,7 +23,7 @@ std::string edited(const std::string& name, const std::string& text, const Chang
     const ir::Stmt* marked = nullptr;
     ir::forEachStmt(function->body, [&](const ir::Stmt& stmt) {
       if (!marked && stmt.kind != ir::StmtKind::Label &&
-          function->locate(stmt.span).begin == checked.cursors().at(0).begin)
+          program.locate(*function, stmt.span).begin == checked.cursors().at(0).begin)
         marked = &stmt;
     });
     if (!marked) continue;

@@ -18,7 +18,8 @@ std::vector<uint32_t> linesWithoutRuns(const Checked& checked, std::string_view 
   ruleOf(*ruleNamed(rule)).check(context, found);
   std::vector<uint32_t> lines;
   for (const Detection& each : found)
-    lines.push_back(context.program.source(each.site.location().path)->lineOf(each.site.location().begin));
+    lines.push_back(context.program.source(context.program.locate(each.site).path)
+                        ->lineOf(context.program.locate(each.site).begin));
   return lines;
 }
 

@@ -21,7 +21,7 @@ struct Marked {
 
   const ir::Function& function(size_t cursor) const {
     for (const ir::Function* each : facts().program().functions) {
-      if (each->location.contains(checked.cursors().at(cursor).begin)) return *each;
+      if (facts().program().locate(*each).contains(checked.cursors().at(cursor).begin)) return *each;
     }
     throw std::logic_error("the cursor is in no function");
   }
@@ -30,7 +30,8 @@ struct Marked {
   const ir::Stmt& stmt(size_t cursor) const {
     const ir::Stmt* found = nullptr;
     ir::forEachStmt(function(cursor).body, [&](const ir::Stmt& each) {
-      if (!found && function(cursor).locate(each.span).begin == checked.cursors()[cursor].begin) found = &each;
+      if (!found && facts().program().locate(function(cursor), each.span).begin == checked.cursors()[cursor].begin)
+        found = &each;
     });
     if (!found) throw std::logic_error("no statement begins at the cursor");
     return *found;
@@ -167,11 +168,11 @@ TEST_CASE("a helper that is called from ever new states stays within the budget"
   CHECK(marked.guard(0) == flow::GuardKind::AllRanks);
 }
 
-TEST_CASE("in a program beyond the budget, main is followed around the functions that touch the most") {
+TEST_CASE("a function that touches too much is passed over, and the others are followed") {
   std::string above = "int written", touches = "written = 1;";
   for (int index = 0; index < 1000; ++index) {
-    above += ", g" + std::to_string(index);
-    touches += " g" + std::to_string(index) + "++;";
+    above += ", *g" + std::to_string(index);
+    touches += " ++*g" + std::to_string(index) + ";";
   }
   above += ";\nstatic void wide0(void) { " + touches + " }\n";
   for (int level = 1; level < 70; ++level)

@@ -227,15 +227,14 @@ TEST_CASE("Programs that share code report its fault once, and a hint only if al
   CHECK(checked.mismatches(true).empty());
 }
 
-TEST_CASE("While editing, a library is analysed in the nearest programs only, and that is said") {
+TEST_CASE("While editing, a library is analysed in every program that uses it") {
   const Scratch scratch({{"lib/sync.c", "#include <mpi.h>\nvoid sync_all(void) { MPI_Barrier(MPI_COMM_WORLD); }\n"},
                          {"lib/near.c", cProgram("if (rank == 0) sync_all();", "void sync_all(void);")}});
   for (int index = 0; index < 9; ++index)
     scratch.write("apps/" + std::to_string(index) + ".c", cProgram("sync_all();", "void sync_all(void);"));
   const auto snapshot = ide::Driver({.isInteractive = true}).analyse(requestFor(scratch, "lib/sync.c"));
-  CHECK(snapshot->analyses.size() == 8);
+  CHECK(snapshot->analyses.size() == 10);
   CHECK(findingsOf(*snapshot).at(0).rule == RuleId::SkippedCollective);
-  CHECK_THAT(snapshot->report(Name(scratch.path("lib/sync.c")))->notes.back(), ContainsSubstring("2 more programs"));
 }
 
 TEST_CASE("A trial refuses edits that break, keep or move the fault") {
@@ -244,7 +243,8 @@ TEST_CASE("A trial refuses edits that break, keep or move the fault") {
   workspace::Parser parser({});
   const auto objectionTo = [&](const std::string& inserted) {
     const Edit edit{checked.cursors()[0], inserted};
-    return ide::tryEdits(checked.snapshot(), parser, {&edit, 1}, &checked.finding("missing-receive"), {}).objection;
+    return ide::tryEdits(checked.snapshot(), parser, {&edit, 1}, std::array{&checked.finding("missing-receive")}, {})
+        .objection;
   };
   CHECK(objectionTo(receive).empty());
   CHECK_THAT(objectionTo(receive + " ("), ContainsSubstring("doesn't parse"));
@@ -261,15 +261,15 @@ TEST_CASE("A trial lets a fix uncover the next fault") {
   CHECK(verdict.mended.size() == 1);
 }
 
-TEST_CASE("Fixes are listed for the first twenty findings of a rule in a file") {
+TEST_CASE("Fixes are listed for all findings of a rule in a file") {
   std::string text = "#include <mpi.h>\n";
   for (int number = 0; number < 22; ++number)
     text += "void share" + std::to_string(number) + "(double* x) { MPI_Bcast(x, 1, MPI_INT, 0, MPI_COMM_WORLD); }\n";
   const Checked checked("library.c", text);
   const std::vector<Finding> findings = sharedDriver().reportsWithFixes(checked.snapshot()).at(0).findings;
   REQUIRE(findings.size() == 22);
-  CHECK(std::ranges::count_if(findings, [](const Finding& finding) { return !finding.fixes.empty(); }) == 20);
-  CHECK_FALSE(sharedDriver().verifiedFixes(checked.snapshot(), findings.back()).empty());
+  CHECK(std::ranges::count_if(findings, [](const Finding& finding) { return !finding.fixes.empty(); }) == 22);
+  CHECK(sharedDriver().verifiedFixes(checked.snapshot(), findings.back()) == findings.back().fixes);
 }
 
 TEST_CASE("A file is replaced through its link, with its mode, unless it has changed") {

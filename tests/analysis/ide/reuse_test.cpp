@@ -9,6 +9,7 @@
 #include "analysis/ir/dump.h"
 #include "tests/support/checked.h"
 #include "tests/support/generated.h"
+#include "tests/support/random_edit.h"
 
 namespace mpils::ide {
 namespace {
@@ -18,24 +19,6 @@ using test::Scratch;
 
 ide::Request requestFor(const Scratch& scratch, const std::string& name) {
   return {.targets = {.root = {Name(scratch.folder()), true}, .files = {Name(scratch.path(name))}}};
-}
-
-/// Replaces, removes, doubles or cuts a line, or changes a digit.
-std::string edited(const SourceText& text, std::mt19937& random) {
-  const auto anyLine = [&] {
-    const uint32_t line = 1 + random() % text.lineCount();
-    return std::pair(text.lineStart(line), std::string(text.slice(text.lineStart(line), text.lineStart(line + 1))));
-  };
-  const auto [begin, line] = anyLine();
-  std::string changed = line;
-  switch (random() % 6) {
-    case 0: changed = anyLine().second; break;
-    case 1: changed.clear(); break;
-    case 2: changed += line; break;
-    case 3: changed.erase(line.size() / 2, random() % 4); break;
-    default: changed.insert(std::min(line.find_first_of("0123456789"), line.size()), "1");
-  }
-  return std::string(text.bytes()).replace(begin, line.size(), changed);
 }
 
 void requireSame(const ide::Snapshot& reused, const ide::Snapshot& fresh, Name path) {
@@ -96,7 +79,7 @@ TEST_CASE("After any sequence of edits, the IR and the findings are those of a f
   Text sound = std::make_shared<SourceText>(original);
   std::mt19937 random(2);  // NOLINT(bugprone-random-generator-seed)
   for (int step = 0; step < 30; ++step) {
-    const Text text = step == 0 ? sound : std::make_shared<SourceText>(edited(*sound, random));
+    const Text text = step == 0 ? sound : std::make_shared<SourceText>(test::edited(*sound, random));
     request.buffers[path] = text;
     request.earlier = editing.analyse(request);
     INFO(text->bytes());

@@ -31,7 +31,7 @@ void checkTwins(const std::string& name, const std::string& program) {
     INFO(text);
     const Checked checked(name, text);
     CHECK(checked.mismatches() == "");
-    CHECK(checked.troubles() == "");
+    CHECK(checked.otherNotes() == "");
   }
 }
 

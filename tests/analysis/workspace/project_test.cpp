@@ -27,15 +27,14 @@ std::shared_ptr<ir::Unit> unitOf(const std::string& path, const Words& definitio
   for (const std::string& definition : definitions) {
     const Words words = workspace::splitCommand(definition);
     const uint32_t begin = 100 * unit->functions.size();
-    ir::Function function{
-        .name = Name(words[0]), .location = {unit->path, begin, begin + 100}, .isMain = words[0] == "main"};
+    ir::Function function{.name = Name(words[0]), .isMain = words[0] == "main"};
     for (const std::string& word : std::span(words).subspan(1)) {
       const auto kind = word == "MPI"    ? ir::ExprKind::MpiCall
                         : word[0] == '@' ? ir::ExprKind::Global
                                          : ir::ExprKind::Call;
       function.body.push_back({.kind = ir::StmtKind::Expression, .exprs = {{.kind = kind, .name = Name(word)}}});
     }
-    unit->functions.push_back(std::make_shared<ir::Function>(std::move(function)));
+    unit->functions.push_back({ir::intern(std::move(function)), {unit->path, begin, begin + 100}});
   }
   return unit;
 }
@@ -45,7 +44,7 @@ Words describe(const std::vector<ir::Program>& programs) {
   for (const ir::Program& program : programs) {
     Words functions;
     for (const ir::Function* each : program.functions)
-      functions.push_back(each->name.str() + each->location.path.str());
+      functions.push_back(each->name.str() + program.locate(*each).path.str());
     lines.push_back(joined(functions));
   }
   return lines;

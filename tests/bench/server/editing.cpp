@@ -62,8 +62,9 @@ void awaitStatus(Editor& editor) {
 }
 
 std::vector<pid_t> processesOf(const Editor& editor) {
-  std::vector<pid_t> processes = editor.workers();
-  processes.push_back(editor.process());
+  std::vector<pid_t> processes{editor.process()};
+  for (size_t index = 0; index < processes.size(); ++index)
+    std::ranges::copy(Editor::childrenOf(processes[index]), std::back_inserter(processes));
   return processes;
 }
 

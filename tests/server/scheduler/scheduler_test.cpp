@@ -68,7 +68,6 @@ class Bench {
  public:
   Scheduler scheduler{{std::bind_front(&Bench::analyse, this), [] {}},
                       {.onResult = std::bind_front(&Bench::accept, this),
-                       .onFirstFaults = [](auto&&...) {},
                        .onIndexProgress = [](size_t, size_t) {},
                        .onIndexEnd = [] {}}};
 };

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/parties.h"
@@ -103,7 +104,7 @@ std::vector<Fix> workInPlace(const Context& context, const Detection& detection)
   const mpi::Routine& routine = *ir::routineOf(call);
   const std::vector<ir::BufferArgument> buffers = ir::buffersOf(call);
   if (buffers.size() != 2) return fixes;
-  const bool isSame = edit::sameExpr(*buffers[0].address, *buffers[1].address);
+  const bool isSame = ir::isSameExpr(*buffers[0].address, *buffers[1].address);
   Editor editor(context.program, *detection.site.function);
   edit::Arguments arguments = editor.argumentsOf(call);
   if (routine.operation == Operation::Sendrecv) {

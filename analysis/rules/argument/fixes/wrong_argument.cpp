@@ -34,7 +34,7 @@ std::vector<Fix> fitCountToBuffer(const Context& context, const Detection& detec
       const ir::Expr& factor = ir::withoutCasts(count.operands[side]);
       const bool isBytes =
           datatype->bytes > 1 && literalOf(factor) == datatype->bytes && factor.type->kind == ir::TypeKind::Unsigned;
-      if (isBytes || context.facts.spreadOf(factor).meaning == flow::Meaning::Size)
+      if (isBytes || context.facts.spreadOf(function, factor).meaning == flow::Meaning::Size)
         unscaled.replaceExpr(*buffer.count, unscaled.text(count.operands[1 - side]));
     }
     if (!base || base->type->kind == ir::TypeKind::Pointer || base->type->kind == ir::TypeKind::Vector ||
@@ -85,7 +85,7 @@ std::vector<Fix> useCommonRoot(const Context& context, const Detection& detectio
   if (!argument || !ir::argumentOf(*call.expr, Role::Comm)) return fixes;
   const ir::Expr& root = ir::withoutCasts(*argument);
   Editor editor(context.program, *call.function);
-  if (context.facts.spreadOf(root).meaning == flow::Meaning::Rank) {
+  if (context.facts.spreadOf(*call.function, root).meaning == flow::Meaning::Rank) {
     editor.replaceExpr(*argument, "0");
     offer(fixes, editor, "Make rank 0 the root", false);
     return fixes;

@@ -78,7 +78,7 @@ void offerSwap(const Context& context, const Detection& detection, const ir::Sit
   Editor editor(context.program, *call.function);
   editor.moveAfter(cursor->stmt(), next);
   offer(fixes, editor,
-        "Swap the " + routineName(*call.expr) + " on " + lineOf(context, call.location(), detection.site) +
+        "Swap the " + routineName(*call.expr) + " on " + lineOf(context, context.program.locate(call), detection.site) +
             " with the " + routineName(*other),
         false);
 }
@@ -91,7 +91,7 @@ void offerToStay(const Context& context, const ir::Site& call, std::vector<Fix>&
   if (!cursor || guard.kind == flow::GuardKind::AllRanks) return;
   for (const ir::Stmt& stmt : std::span(cursor->siblings()).first(cursor->index())) {
     if (stmt.kind != ir::StmtKind::If || !stmt.otherwise.empty() || stmt.body.size() != 1 ||
-        context.facts.spreadOf(stmt.exprs[0]).kind == flow::SpreadKind::Same ||
+        context.facts.spreadOf(function, stmt.exprs[0]).kind == flow::SpreadKind::Same ||
         !context.facts.effectsOf(function, stmt.exprs[0]).writes.empty())
       continue;
     const ir::StmtKind exit = stmt.body[0].kind;
@@ -99,8 +99,8 @@ void offerToStay(const Context& context, const ir::Site& call, std::vector<Fix>&
     Editor editor(context.program, function);
     editor.remove(stmt);
     offer(fixes, editor,
-          "Remove the shortcut on " + lineOf(context, function.locate(stmt.span), call) + ", so that all ranks call " +
-              routineName(*call.expr),
+          "Remove the shortcut on " + lineOf(context, context.program.locate(function, stmt.span), call) +
+              ", so that all ranks call " + routineName(*call.expr),
           false);
   }
 }

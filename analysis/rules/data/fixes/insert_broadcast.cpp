@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/flow/calls.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/fixes.h"
 #include "analysis/rules/data/lacking_uses.h"
@@ -70,7 +71,8 @@ class Broadcasts {
     const flow::Cfg& cfg = facts_.cfg(function_);
     const flow::Trace reads = facts_.readsAfter(function_, cfg.nodeOf(block_), region);
     const bool isNeeded = std::ranges::any_of(reads.sites, [&](Site read) {
-      const bool isLacking = facts_.spreadOf(*read.expr).isLacking || facts_.spreadBefore(*read.expr).isLacking;
+      const bool isLacking = facts_.spreadOf(*read.function, *read.expr).isLacking ||
+                             facts_.spreadBefore(*read.function, *read.expr).isLacking;
       const flow::ArgumentUse use = flow::argumentUseOf(facts_, read);
       const bool isRoots = use.parameter && (use.parameter->significance == mpi::Significance::RootOnly ||
                                              use.parameter->role == Role::Buffer);
@@ -124,7 +126,7 @@ class Broadcasts {
   const Expr& mentionInBlock(const Expr& pointer) const {
     const Expr* found = &pointer;
     ir::forEachExpr(block_, [&](const Expr& expr) {
-      if (found == &pointer && edit::sameExpr(expr, pointer)) found = &expr;
+      if (found == &pointer && ir::isSameExpr(expr, pointer)) found = &expr;
     });
     return *found;
   }
@@ -132,7 +134,8 @@ class Broadcasts {
   std::string rootText() {
     const Expr& test = ir::withoutCasts(*guard_.condition.expr);
     for (const Expr& operand : test.operands) {
-      if (test.op == ir::Op::Equal && facts_.spreadOf(operand).value == guard_.rank) return editor_.text(operand);
+      if (test.op == ir::Op::Equal && facts_.spreadOf(*guard_.condition.function, operand).value == guard_.rank)
+        return editor_.text(operand);
     }
     if (!guard_.rank.number()) editor_.fail();
     return std::to_string(guard_.rank.value);
@@ -195,7 +198,7 @@ class Broadcasts {
       return base &&
              (builtin == ir::Builtin::Allocate || builtin == ir::Builtin::AllocateZeroed ||
               builtin == ir::Builtin::AllocateArray) &&
-             edit::sameExpr(root.operands.front(), *base);
+             ir::isSameExpr(root.operands.front(), *base);
     };
     const auto found = std::ranges::find_if(arm, allocates);
     if (found == arm.end() || !block_.otherwise.empty()) return false;
@@ -203,7 +206,7 @@ class Broadcasts {
     if (!name(isPointer ? facts_.targetOf(function_, array) : facts_.regionOf(function_, array))) return true;
     const flow::Effects inBlock = facts_.effectsOf(function_, block_);
     for (const flow::Access& read : facts_.effectsOf(function_, *allocation).reads) {
-      if (!read.expr || !facts_.mayWrite(inBlock, read) || edit::sameExpr(*read.expr, *base)) continue;
+      if (!read.expr || !facts_.mayWrite(inBlock, read) || ir::isSameExpr(*read.expr, *base)) continue;
       const bool isSettled = std::none_of(found, arm.end(), [&](const ir::Stmt& later) {
         return facts_.mayWrite(facts_.effectsOf(function_, later), read);
       });

@@ -116,7 +116,8 @@ std::vector<Fix> initialiseEarlier(const Context& context, const Detection& dete
   Editor editor(context.program, main);
   if (const ir::Stmt* init = findCall(main.body, Operation::Init)) {
     editor.moveBefore(*init, *early);
-    offer(fixes, editor, "Move MPI_Init before " + lineOf(context, main.locate(early->span), detection.site), false);
+    offer(fixes, editor,
+          "Move MPI_Init before " + lineOf(context, context.program.locate(main, early->span), detection.site), false);
   } else if (!uses(context, Operation::Init)) {
     editor.insertBefore(*early, {editor.call(routineFor(Operation::Init), {})});
     const bool ends = uses(context, Operation::Finalize);
@@ -139,7 +140,8 @@ std::vector<Fix> finalizeLater(const Context& context, const Detection& detectio
   if (last == finalize) return fixes;
   Editor editor(context.program, *main);
   editor.moveAfter(*finalize, *last);
-  offer(fixes, editor, "Move MPI_Finalize after " + lineOf(context, main->locate(last->span), detection.site), false);
+  offer(fixes, editor,
+        "Move MPI_Finalize after " + lineOf(context, context.program.locate(*main, last->span), detection.site), false);
   return fixes;
 }
 

@@ -4,13 +4,13 @@
 #include <boost/container_hash/hash.hpp>
 
 #include "analysis/edit/scan.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::rules {
 namespace {
 
 using edit::lowerCase;
-using edit::sameExpr;
 using ir::ExprKind;
 using Pair = std::pair<std::string_view, std::string_view>;
 
@@ -85,7 +85,7 @@ double Likeness::of(const ir::Stmt* left, const ir::Stmt* right, bool withBodies
 
 void addDifferences(const ir::Expr& model, const ir::Expr& other, Differences& differences) {
   const ir::Expr &one = ir::withoutCasts(model), &two = ir::withoutCasts(other);
-  if (sameExpr(one, two)) return;
+  if (ir::isSameExpr(one, two)) return;
   // A plain number means something else in each place, so it counts only as the subscript of its array.
   const auto isNumber = [](const ir::Expr& expr) { return expr.kind == ExprKind::Integer && expr.name.empty(); };
   const bool isNamed = (one.operands.empty() && !isNumber(one)) ||
@@ -107,7 +107,7 @@ void addDifferences(const ir::Stmt* model, const ir::Stmt* other, Differences& d
 
 std::string textWith(edit::Editor& editor, const ir::Expr& expr, const Differences& differences) {
   const auto found = std::ranges::find_if(differences, [&](const auto& pair) {
-    return sameExpr(*pair.first, expr) && pair.first->name == ir::withoutCasts(expr).name;
+    return ir::isSameExpr(*pair.first, expr) && pair.first->name == ir::withoutCasts(expr).name;
   });
   if (found != differences.end() && editor.canQuote(*found->second)) return editor.text(*found->second);
   std::string text = editor.text(expr);
@@ -126,9 +126,9 @@ std::string textWith(edit::Editor& editor, const ir::Expr& expr, const Differenc
 std::string mirrored(const ir::Program& program, const ir::Function& function, const std::string& text,
                      Opposites kind) {
   // The function's own spelling comes first.
-  const std::string own(
-      ir::textOf(program, function, {0, static_cast<int32_t>(function.location.end - function.location.begin)}));
-  const SourceText* source = program.source(function.location.path);
+  const std::string own(ir::textOf(
+      program, function, {0, static_cast<int32_t>(program.locate(function).end - program.locate(function).begin)}));
+  const SourceText* source = program.source(program.locate(function).path);
   const std::string whole = own + "\n" + (source ? source->bytes() : ""), lowered = lowerCase(whole);
   std::string result;
   for (auto at = text.begin(); at != text.end();) {

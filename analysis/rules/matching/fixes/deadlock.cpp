@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
@@ -12,7 +13,6 @@ namespace {
 
 using edit::Cursor;
 using edit::Editor;
-using edit::sameExpr;
 using mpi::Operation;
 using mpi::Role;
 
@@ -63,17 +63,17 @@ const mpi::Routine* merge(const Context& context, Editor& editor, const Cursor& 
   const ir::Expr &send = sendsFirst ? first : second, &receive = sendsFirst ? second : first;
   if (!isBlockingTransfer(second) || ir::routineOf(send)->operation != Operation::Send ||
       ir::routineOf(receive) != &routineFor(Operation::Recv) ||
-      !sameExpr(*ir::argumentOf(send, Role::Comm), *ir::argumentOf(receive, Role::Comm)))
+      !ir::isSameExpr(*ir::argumentOf(send, Role::Comm), *ir::argumentOf(receive, Role::Comm)))
     return nullptr;
   const ir::BufferArgument out = ir::buffersOf(send).empty() ? ir::BufferArgument() : ir::buffersOf(send).front();
   const ir::BufferArgument in = ir::buffersOf(receive).empty() ? ir::BufferArgument() : ir::buffersOf(receive).front();
-  const bool replaces = sendsFirst && out.address && in.address && sameExpr(*out.address, *in.address) &&
-                        sameExpr(*out.count, *in.count) && sameExpr(*out.type, *in.type);
+  const bool replaces = sendsFirst && out.address && in.address && ir::isSameExpr(*out.address, *in.address) &&
+                        ir::isSameExpr(*out.count, *in.count) && ir::isSameExpr(*out.type, *in.type);
   if (!replaces && dependsOn(context, function, *next, first)) {
     // Two parameters may be one array for all that the facts know; the same variable surely is.
     const ir::Expr *outBase = out.address ? baseOf(*out.address) : nullptr,
                    *inBase = in.address ? baseOf(*in.address) : nullptr;
-    if (!outBase || !inBase || (!sendsFirst && mentions(*next, *inBase)) || sameExpr(*out.address, *in.address))
+    if (!outBase || !inBase || (!sendsFirst && mentions(*next, *inBase)) || ir::isSameExpr(*out.address, *in.address))
       return nullptr;
     isSafe = false;
   }
@@ -149,8 +149,9 @@ void offerReorder(const Context& context, const Detection& detection, const Curs
   Editor editor(context.program, function);
   editor.moveAfter(blocked.stmt(), *next);
   offer(fixes, editor,
-        "Move the " + routineName(call) + " on " + lineOf(context, function.locate(call.span), detection.site) +
-            " after the " + routineName(other),
+        "Move the " + routineName(call) + " on " +
+            lineOf(context, context.program.locate(function, call.span), detection.site) + " after the " +
+            routineName(other),
         false);
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/edit/datatype.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/parties.h"
@@ -41,14 +42,14 @@ bool suitsBuffer(const ir::Site& call, const ir::Expr& replaced, const ir::Expr&
 std::string titleFor(const Context& context, const Detection& detection, const ir::Site& call,
                      const std::string& text) {
   return "Use `" + text + "` in the " + routineName(*call.expr) + " on " +
-         lineOf(context, call.location(), detection.site);
+         lineOf(context, context.program.locate(call), detection.site);
 }
 
 void offerCopy(const Context& context, const Detection& detection, const ir::Site& to, const ir::Expr& replaced,
                const ir::Site& from, const ir::Expr& value, std::vector<Fix>& fixes) {
   const ir::Stmt* stmt = context.facts.cfg(*to.function).stmtOf(*to.expr);
   // A value that differs between ranks means something else on the other side.
-  if (!stmt || edit::sameExpr(replaced, value) || context.facts.spreadOf(value).differs() ||
+  if (!stmt || ir::isSameExpr(replaced, value) || context.facts.spreadOf(*from.function, value).differs() ||
       !suitsBuffer(to, replaced, value) || isConstant(&value, mpi::Meaning::AnyTag) ||
       isFortran(to.function->language) != isFortran(from.function->language) ||
       !isVisible(context.facts, {from.function, &value}, *to.function, *stmt))
@@ -83,7 +84,7 @@ void offerToShareCount(const Context& context, const ir::Site& call, std::vector
   for (size_t index = cursor->index(); index-- > 0;) {
     const ir::Stmt& stmt = cursor->siblings()[index];
     if (!context.facts.mayWrite(context.facts.effectsOf(*call.function, stmt), memory)) continue;
-    if (stmt.kind != ir::StmtKind::If || !context.facts.spreadOf(stmt.exprs.front()).differs()) return;
+    if (stmt.kind != ir::StmtKind::If || !context.facts.spreadOf(*call.function, stmt.exprs.front()).differs()) return;
     Editor editor(context.program, *call.function);
     editor.insertAfter(stmt, {editor.call(routineFor(mpi::Operation::Bcast),
                                           {{Role::Buffer, editor.addressOf(variable)},
@@ -115,7 +116,8 @@ std::vector<Fix> agreeOnTag(const Context& context, const Detection& detection) 
     offer(fixes, editor, titleFor(context, detection, call, text), false);
   };
   const auto isRank = [&](const ir::Site& call, Role role) {
-    return context.facts.spreadOf(ir::withoutCasts(*ir::argumentOf(*call.expr, role))).meaning == flow::Meaning::Rank;
+    return context.facts.spreadOf(*call.function, ir::withoutCasts(*ir::argumentOf(*call.expr, role))).meaning ==
+           flow::Meaning::Rank;
   };
   const bool hasCopy = !fixes.empty();
   if (isRank(send, Role::SendTag)) offerTag(receive, Role::RecvTag, ir::argumentOf(*receive.expr, Role::Source));

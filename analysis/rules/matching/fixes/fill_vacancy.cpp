@@ -3,6 +3,7 @@
 
 #include "analysis/edit/datatype.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/matching/fixes/lost_call.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
@@ -13,7 +14,6 @@ namespace {
 
 using edit::Arguments;
 using edit::Editor;
-using edit::sameExpr;
 using ir::ExprKind;
 using ir::Op;
 using mpi::Role;
@@ -104,7 +104,7 @@ class Filler {
       const ir::Stmt& stmt = *facts_.cfg(function_).stmtOf(*spare);
       const bool isPlain = stmt.kind == ir::StmtKind::Declare ||
                            (stmt.exprs[0].kind == ExprKind::Assign && stmt.exprs[0].op == Op::None);
-      if (sameExpr(*spare, expr))
+      if (ir::isSameExpr(*spare, expr))
         return isPlain ? values.of(function_,
                                    stmt.kind == ir::StmtKind::Declare ? stmt.exprs[1] : stmt.exprs[0].operands[1])
                        : std::nullopt;
@@ -164,7 +164,7 @@ class Filler {
         const ir::Expr &peer = ir::withoutCasts(test.operands[0]), &bound = test.operands[1];
         const bool isNone =
             isConstant(&bound, mpi::Meaning::ProcNull) || literalOf(bound) == (test.op == Op::GreaterEqual ? 0 : -1);
-        if (isNone && facts_.spreadOf(peer).meaning != flow::Meaning::Rank) addPeer(&peer, 4);
+        if (isNone && facts_.spreadOf(function_, peer).meaning != flow::Meaning::Rank) addPeer(&peer, 4);
       });
     }
   }
@@ -183,8 +183,9 @@ class Filler {
     const Text text = quoted(*wanted_.lone.function, &peer);
     if (!text || ir::constantOf(peer)) return;
     if (const std::string opposite = mirror(*text, Opposites::Directions); opposite != *text) addPeer(opposite, 2.5);
-    const bool isOffset = peer.kind == ExprKind::Binary && (peer.op == Op::Add || peer.op == Op::Subtract) &&
-                          facts_.spreadOf(ir::withoutCasts(peer.operands[0])).meaning == flow::Meaning::Rank;
+    const bool isOffset =
+        peer.kind == ExprKind::Binary && (peer.op == Op::Add || peer.op == Op::Subtract) &&
+        facts_.spreadOf(*wanted_.lone.function, ir::withoutCasts(peer.operands[0])).meaning == flow::Meaning::Rank;
     if (isOffset && loneQuoter_.canQuote(peer.operands[0]) && loneQuoter_.canQuote(peer.operands[1]))
       addPeer(loneQuoter_.text(peer.operands[0]) + (peer.op == Op::Add ? " - " : " + ") +
                   loneQuoter_.operand(peer.operands[1]),
@@ -254,8 +255,9 @@ class Filler {
     const Text rank = vacancy_.place() ? table_.rankAt(quoter_, *vacancy_.place(), table_.all()) : std::nullopt;
     bool isSwapped = false;
     ir::forEachExpr(tag, [&](const ir::Expr& part) {
-      const bool isRank = ir::isPlace(part) && facts_.spreadOf(part).meaning == flow::Meaning::Rank;
-      const bool isPeer = rank && !literalOf(part) && sameExpr(part, ofLone(other_.peer));
+      const bool isRank =
+          ir::isPlace(part) && facts_.spreadOf(*wanted_.lone.function, part).meaning == flow::Meaning::Rank;
+      const bool isPeer = rank && !literalOf(part) && ir::isSameExpr(part, ofLone(other_.peer));
       if (isSwapped || (!isRank && !isPeer) || !loneQuoter_.canQuote(part) || text.empty()) return;
       const std::string old = loneQuoter_.text(part);
       const bool isWord = std::ranges::count(peer, ' ') == 0 || old == text;
@@ -320,8 +322,8 @@ class Filler {
     for (const ir::Expr* call : callsOf(function_, other_)) {
       const ir::Expr *mine = &address, *theirs = ir::argumentOf(*call, other_.buffer), *subscript = nullptr;
       while (!subscript && mine->kind == theirs->kind && mine->operands.size() == theirs->operands.size() &&
-             !sameExpr(*mine, *theirs)) {
-        const auto [one, two] = std::ranges::mismatch(mine->operands, theirs->operands, sameExpr);
+             !ir::isSameExpr(*mine, *theirs)) {
+        const auto [one, two] = std::ranges::mismatch(mine->operands, theirs->operands, ir::isSameExpr);
         if (one == mine->operands.end()) break;
         if (mine->kind == ExprKind::Index && one != mine->operands.begin()) subscript = &*one;
         mine = &*one, theirs = &*two;
@@ -407,8 +409,8 @@ class Filler {
     const bool hasTheirs = base && quoted(*wanted_.lone.function, base) && vacancy_.place() && !isBesideLone();
     if (const Text unused = hasTheirs ? std::nullopt : unusedVariable(edit::bufferElement(array), true))
       return with(unused, countFor(array), type);
-    const bool isLikeLone = !alike.empty() && sameExpr(*ofAnalogue(side_.count), ofLone(other_.count)) &&
-                            sameExpr(*ofAnalogue(side_.type), ofLone(other_.type));
+    const bool isLikeLone = !alike.empty() && ir::isSameExpr(*ofAnalogue(side_.count), ofLone(other_.count)) &&
+                            ir::isSameExpr(*ofAnalogue(side_.type), ofLone(other_.type));
     const bool hasOwnName = vacancy_.analogue && base && !mentions(*ofAnalogue(side_.buffer), *base);
     const bool isWhole = isStartOfVariable(*wanted_.lone.function, theirs);
     if (isLikeLone && (vacancy_.isAlike || (hasOwnName && callsOf(function_, side_).size() == 1)) &&
@@ -507,7 +509,8 @@ class Filler {
     else
       editor.append(*vacancy_.body, code);
     if (quoter_.hasFailed() || loneQuoter_.hasFailed()) return;
-    const Location place = vacancy_.place() ? function_.locate(vacancy_.place()->span) : function_.location;
+    const Location place = vacancy_.place() ? context_.program.locate(function_, vacancy_.place()->span)
+                                            : context_.program.locate(function_);
     offer(fixes, editor,
           "Insert " + std::string(routine.name) + (side_.isSend() ? " to `" : " from `") + arguments[side_.peer] +
               "` near " + lineOf(context_, place, wanted_.lone),

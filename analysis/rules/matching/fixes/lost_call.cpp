@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/ir/compare.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/support/parties.h"
 
@@ -36,7 +37,7 @@ Wanted otherEndOf(RankTable& table, const Detection& detection, const ir::Site& 
 }
 
 /// How sure it is that nothing in the function answers the call: by its tag, or failing that by its buffer's name.
-int lonelinessOf(const Context& context, const ir::Site& call, const Side& side) {
+int unmatchedEvidenceOf(const Context& context, const ir::Site& call, const Side& side) {
   Values values(context.facts);
   const ir::Function& function = *call.function;
   const ir::Expr& tag = *ir::argumentOf(*call.expr, side.tag);
@@ -45,7 +46,7 @@ int lonelinessOf(const Context& context, const ir::Site& call, const Side& side)
   for (const ir::Expr* other : callsOf(function, side.opposite())) {
     const ir::Expr& otherTag = *ir::argumentOf(*other, side.opposite().tag);
     const ValueSet otherTags = values.of(function, otherTag);
-    hasTag |= tags && otherTags ? tags == otherTags : edit::sameExpr(tag, otherTag);
+    hasTag |= tags && otherTags ? tags == otherTags : ir::isSameExpr(tag, otherTag);
     hasName |= nameOf(context.program, function, *ir::argumentOf(*call.expr, side.buffer)) ==
                nameOf(context.program, function, *ir::argumentOf(*other, side.opposite().buffer));
   }
@@ -67,7 +68,7 @@ std::optional<Wanted> wantedByWait(const Context& context, const ir::Site& wait,
     return std::nullopt;
   const ir::Expr* lone = std::ranges::max(calls, {}, [&](const ir::Expr* call) {
     const bool isBefore = call->span.begin < wait.expr->span.begin;
-    return std::tuple(lonelinessOf(context, {wait.function, call}, side) / 2, isBefore,
+    return std::tuple(unmatchedEvidenceOf(context, {wait.function, call}, side) / 2, isBefore,
                       isBefore ? call->span.begin : -call->span.begin);
   });
   return Wanted{.side = &side.opposite(), .lone = {wait.function, lone}, .wait = wait};
@@ -76,7 +77,7 @@ std::optional<Wanted> wantedByWait(const Context& context, const ir::Site& wait,
 /// Messages with one tag are taken in order, so the call that is left over may be later than the one that is alone.
 ir::Site likelierLoneCall(const Context& context, const ir::Site& blamed, const Side& side) {
   const flow::Cfg& cfg = context.facts.cfg(*blamed.function);
-  const auto isAnswered = [&](const ir::Site& call) { return lonelinessOf(context, call, side) == 0; };
+  const auto isAnswered = [&](const ir::Site& call) { return unmatchedEvidenceOf(context, call, side) == 0; };
   if (!isAnswered(blamed)) return blamed;
   for (const ir::Stmt& stmt : cfg.siblingsOf(*cfg.stmtOf(*blamed.expr))) {
     const ir::Site call{blamed.function, edit::soleMpiCall(stmt)};
@@ -113,9 +114,10 @@ std::vector<Fix> withLostCalls(const Context& context, const Detection& detectio
   const std::vector<Wanted> wanted = wantedBy(context, table, detection);
   std::vector<std::pair<const Wanted*, Vacancy>> vacancies;
   for (const Wanted& each : wanted) {
-    const int loneliness = wanted.size() > 1 ? lonelinessOf(context, each.lone, each.side->opposite()) : 0;
+    const int unmatchedEvidence =
+        wanted.size() > 1 ? unmatchedEvidenceOf(context, each.lone, each.side->opposite()) : 0;
     for (Vacancy& vacancy : findVacancies(context.facts, table, each))
-      vacancies.emplace_back(&each, std::move(vacancy)).second.evidence += loneliness;
+      vacancies.emplace_back(&each, std::move(vacancy)).second.evidence += unmatchedEvidence;
   }
   std::ranges::stable_sort(vacancies, std::greater(), [](const auto& each) { return each.second.evidence; });
 

@@ -4,6 +4,7 @@
 
 #include "analysis/edit/datatype.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/matching/fixes/lost_call.h"
 #include "analysis/rules/matching/fixes/wrong_partner.h"
@@ -135,14 +136,14 @@ class Counterpart {
       bool isServed = false;
       ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) {
         if (isServed) return;
-        const bool declares = stmt.kind == ir::StmtKind::Declare && edit::sameExpr(stmt.exprs.front(), *base);
+        const bool declares = stmt.kind == ir::StmtKind::Declare && ir::isSameExpr(stmt.exprs.front(), *base);
         const bool isBlank = stmt.exprs.size() < 2 || stmt.exprs[1].kind == ir::ExprKind::Absent;
         if (declares && (isBlank || (!isScalar && !isComputed(stmt.exprs[1])))) return;
         const flow::Effects& own = facts_.effectsOf(function, facts_.cfg(function).nodeOf(stmt));
         const bool frees = own.does.allocates && stmt.kind == ir::StmtKind::Expression;
         isServed =
             !frees && (addsReceive_ ? facts_.mayWrite(own, {access.region}) : facts_.mayRead(own, {access.region}));
-        isServed |= stmt.kind == ir::StmtKind::Do && edit::sameExpr(stmt.exprs.front(), *base);
+        isServed |= stmt.kind == ir::StmtKind::Do && ir::isSameExpr(stmt.exprs.front(), *base);
       });
       if (!isServed) return &access;
     }
@@ -256,8 +257,9 @@ class Counterpart {
       if (&function == lone_.function || home.ownBuffer) homes.push_back(std::move(home));
     };
     for (const ir::Function* function : context_.program.functions) {
-      const bool isNear = function == lone_.function || (function->location.path == lone_.function->location.path &&
-                                                         context_.program.functions.size() <= mostFunctionsToSearch);
+      const bool isNear = function == lone_.function ||
+                          (context_.program.locate(*function).path == context_.program.locate(*lone_.function).path &&
+                           context_.program.functions.size() <= mostFunctionsToSearch);
       if (!isNear) continue;
       consider(*function, function->body);
       ir::forEachStmt(function->body, [&](const ir::Stmt& stmt) {
@@ -294,7 +296,7 @@ class Counterpart {
   std::optional<std::string> tagFor(Editor& origin, Editor& editor, const Home& home, const std::string& peer) {
     const ir::Expr& tag = *argument(have_.tag);
     if (isConstant(&tag, mpi::Meaning::AnyTag)) return "0";
-    if (!literalOf(tag) && edit::sameExpr(tag, *argument(have_.peer)))
+    if (!literalOf(tag) && ir::isSameExpr(tag, *argument(have_.peer)))
       return table_.rankAt(editor, home.place(), home.runners);
     const bool isCallersRank = std::ranges::all_of(callers_, [&](Process caller) {
       return onlyValue(table_.valuesOn(caller).of(*lone_.function, tag)) == caller.rank;
@@ -351,7 +353,7 @@ class Counterpart {
       editor.insertAfter(*top_, code);
     else
       editor.insertBefore(home.place(), code);
-    const Location place = home.function->locate(home.place().span);
+    const Location place = context_.program.locate(*home.function, home.place().span);
     const bool isOneRank = std::ranges::all_of(wanted, [&](Process each) { return each.rank == wanted.begin()->rank; });
     offer(fixes, editor,
           "Insert " + std::string(routine.name) +
@@ -383,7 +385,7 @@ class Counterpart {
     for (const ir::Site& send : facts_.mpiCalls()) {
       const ir::Expr* count = ir::argumentOf(*send.expr, Role::SendCount);
       if (send.function != lone_.function || !count || !sendsMessage(*send.expr) || literalOf(*count) ||
-          !edit::sameExpr(*ir::argumentOf(*send.expr, Role::SendTag), *argument(Role::RecvTag)))
+          !ir::isSameExpr(*ir::argumentOf(*send.expr, Role::SendTag), *argument(Role::RecvTag)))
         continue;
       const auto outer = edit::Cursor::of(send)->parent();
       if (!outer) continue;

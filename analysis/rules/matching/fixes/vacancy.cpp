@@ -5,12 +5,12 @@
 #include "analysis/edit/datatype.h"
 #include "analysis/edit/scan.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 
 namespace mpils::rules {
 namespace {
 
 using edit::Body;
-using edit::sameExpr;
 using ir::ExprKind;
 using ir::StmtKind;
 using mpi::Operation;
@@ -47,10 +47,10 @@ std::pair<const ir::Expr*, const ir::Expr*> assignmentOf(const ir::Stmt* stmt) {
 const ir::Expr* incrementedBy(const ir::Stmt* stmt) {
   const auto [variable, value] = assignmentOf(stmt);
   if (!variable || stmt->kind == StmtKind::Declare) return nullptr;
-  const bool addsOne =
-      stmt->exprs[0].op == ir::Op::Add
-          ? literalOf(*value) == 1
-          : value->op == ir::Op::Add && sameExpr(value->operands[0], *variable) && literalOf(value->operands[1]) == 1;
+  const bool addsOne = stmt->exprs[0].op == ir::Op::Add
+                           ? literalOf(*value) == 1
+                           : value->op == ir::Op::Add && ir::isSameExpr(value->operands[0], *variable) &&
+                                 literalOf(value->operands[1]) == 1;
   return addsOne ? variable : nullptr;
 }
 
@@ -158,7 +158,7 @@ class Search {
     int surplus = 0;
     for (const ir::Stmt& stmt : body) {
       const ir::Expr* counted = incrementedBy(&stmt);
-      surplus -= counted && sameExpr(*counted, counter);
+      surplus -= counted && ir::isSameExpr(*counted, counter);
       ir::forEachExpr(stmt, [&](const ir::Expr& expr) {
         const ir::Expr* request = ir::argumentOf(expr, Role::Request);
         surplus += request && mentions(*request, counter) && mentions(*request, *baseOf(requests));
@@ -437,8 +437,8 @@ std::vector<const ir::Function*> functionsNear(const flow::Facts& facts, const W
     add(caller.function);
     ir::forEachExpr(caller.function->body, [&](const ir::Expr& expr) {
       const ir::Function* callee = expr.kind == ExprKind::Call ? facts.calleeOf(expr) : nullptr;
-      if (callee &&
-          (callee->location.path == wanted.lone.function->location.path || facts.summaryOf(*callee).does.pointToPoint))
+      if (callee && (facts.program().locate(*callee).path == facts.program().locate(*wanted.lone.function).path ||
+                     facts.summaryOf(*callee).does.pointToPoint))
         add(callee);
     });
   }

@@ -1,6 +1,7 @@
 #include "analysis/rules/matching/fixes/wrong_partner.h"
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/parties.h"
@@ -43,20 +44,20 @@ void offerToJoinCollective(const Context& context, const Detection& detection, s
 }
 
 /// The loop around the call whose variable is its peer.
-std::optional<CountedLoop> loopOverPeers(const Context& context, const ir::Site& call) {
+std::optional<ir::CountedLoop> loopOverPeers(const Context& context, const ir::Site& call) {
   const flow::Cfg& cfg = context.facts.cfg(*call.function);
   const ir::Expr* peer = ir::argumentOf(*call.expr, sendsMessage(*call.expr) ? Role::Destination : Role::Source);
   const ir::Stmt* stmt = cfg.stmtOf(*call.expr);
   if (!peer || !stmt) return std::nullopt;
-  for (const CountedLoop& loop : countedLoopsAround(cfg, *stmt)) {
-    if (edit::sameExpr(*peer, *loop.variable)) return loop;
+  for (const ir::CountedLoop& loop : countedLoopsAround(cfg, *stmt)) {
+    if (ir::isSameExpr(*peer, *loop.variable)) return loop;
   }
   return std::nullopt;
 }
 
 void offerToSkipOwnRank(const Context& context, const Detection& detection, std::vector<Fix>& fixes) {
   const ranks::Party& party = detection.fault->parties.front();
-  const std::optional<CountedLoop> loop = loopOverPeers(context, detection.site);
+  const std::optional<ir::CountedLoop> loop = loopOverPeers(context, detection.site);
   if (!loop || party.peer != party.rank) return;
   const ir::Function& function = *detection.site.function;
   if (literalOf(*loop->first) == party.rank &&
@@ -89,10 +90,10 @@ std::vector<Fix> mendLoneCall(const Context& context, const Detection& detection
 
 std::vector<Fix> endAtLastRank(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  const std::optional<CountedLoop> loop =
+  const std::optional<ir::CountedLoop> loop =
       isMpiCall(detection.site) ? loopOverPeers(context, detection.site) : std::nullopt;
-  if (!loop || !loop->includesLimit ||
-      context.facts.spreadOf(ir::withoutCasts(*loop->limit)).meaning != flow::Meaning::Size)
+  if (!loop || !loop->includesLimit() ||
+      context.facts.spreadOf(*detection.site.function, ir::withoutCasts(*loop->limit)).meaning != flow::Meaning::Size)
     return fixes;
   Editor editor(context.program, *detection.site.function);
   if (editor.isFortran()) {

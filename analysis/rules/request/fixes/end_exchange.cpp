@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/flow/facts.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/rules/request/fixes.h"
@@ -35,7 +36,7 @@ std::vector<Fix> endBeforeUse(const Context& context, const ir::Site& begin) {
   });
   const auto late = std::find_if(obstacle, body.end(), [&](const ir::Stmt& stmt) {
     const ir::Expr* call = callOf(stmt, PlanStep::Begin) ? callOf(stmt, PlanStep::Begin) : callOf(stmt, PlanStep::End);
-    return call && !call->operands.empty() && edit::sameExpr(call->operands[0], plan);
+    return call && !call->operands.empty() && ir::isSameExpr(call->operands[0], plan);
   });
   const bool moves = late != body.end() && callOf(*late, PlanStep::End);
   edit::Editor editor(context.program, *begin.function);

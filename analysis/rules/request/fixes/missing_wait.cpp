@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/rules/request/fixes.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/offer.h"
@@ -29,7 +30,7 @@ bool startsRequest(const ir::Site& site) { return isMpiCall(site) && ir::argumen
 bool isWaitFor(const ir::Stmt& stmt, const ir::Expr& post) {
   const ir::Expr* call = edit::soleMpiCall(stmt);
   return call && ir::routineOf(*call)->operation == Operation::Wait && requestArgumentOf(*call) &&
-         edit::sameExpr(*requestArgumentOf(*call), *requestArgumentOf(post));
+         ir::isSameExpr(*requestArgumentOf(*call), *requestArgumentOf(post));
 }
 
 edit::Snippet waitFor(Editor& editor, const ir::Expr& post) {
@@ -48,7 +49,7 @@ std::vector<Wait> waitsFor(const Context& context, Editor& editor, const ir::Sit
   if (hasEffect) return {};
   for (auto outer = waits.back().level.parent(); outer; outer = waits.back().level.parent()) {
     const ir::Stmt& stmt = edit::writtenLoop(*outer);
-    const auto loop = countedLoop(stmt);
+    const auto loop = ir::plainLoop(stmt);
     const auto isSteady = [&](const ir::Expr& expr) {
       return !context.facts.conflict(context.facts.effectsOf(function, stmt), context.facts.effectsOf(function, expr));
     };
@@ -62,7 +63,7 @@ std::vector<Wait> waitsFor(const Context& context, Editor& editor, const ir::Sit
       const bool declares = stmt.kind == ir::StmtKind::Block && stmt.body[0].kind == ir::StmtKind::Declare;
       const std::string limit = editor.text(*loop->limit);
       code = {editor.loopBetween(nameOf(context.program, function, *loop->variable), editor.text(*loop->first),
-                                 loop->includesLimit ? limit : limit + " - 1", code, declares)};
+                                 loop->includesLimit() ? limit : limit + " - 1", code, declares)};
     } else if (!stmt.fromMacro) {
       break;
     }
@@ -136,9 +137,9 @@ std::string pendingCount(const Context& context, Editor& editor, const std::vect
     const bool assigns = stmt.kind == ir::StmtKind::Expression && stmt.exprs[0].kind == ir::ExprKind::Assign &&
                          stmt.exprs[0].op == ir::Op::None;
     const std::vector<ir::Expr>& sides = assigns ? stmt.exprs[0].operands : stmt.exprs;
-    return sides.size() == 2 && edit::sameExpr(sides[0], counter) && literalOf(sides[1]) == 0;
+    return sides.size() == 2 && ir::isSameExpr(sides[0], counter) && literalOf(sides[1]) == 0;
   };
-  const auto isLoopCounter = [&](const CountedLoop& loop) { return edit::sameExpr(*loop.variable, counter); };
+  const auto isLoopCounter = [&](const ir::CountedLoop& loop) { return ir::isSameExpr(*loop.variable, counter); };
   if (!ir::isPlace(counter) ||
       std::ranges::any_of(countedLoopsAround(context.facts.cfg(function), level.stmt()), isLoopCounter))
     return "";
@@ -236,7 +237,7 @@ std::vector<Fix> useRequestArray(const Context& context, const Detection& detect
   std::vector<Fix> fixes;
   const ir::Site post = detection.site;
   const auto inner = startsRequest(post) ? Cursor::of(post)->parent() : std::nullopt;
-  const auto loop = inner ? countedLoop(edit::writtenLoop(*inner)) : std::nullopt;
+  const auto loop = inner ? ir::plainLoop(edit::writtenLoop(*inner)) : std::nullopt;
   if (!loop || !literalOf(*loop->first) || post.function->language == Language::Cxx ||
       mentions(*requestArgumentOf(*post.expr), *loop->variable))
     return fixes;
@@ -248,10 +249,10 @@ std::vector<Fix> useRequestArray(const Context& context, const Detection& detect
   Editor editor(context.program, *post.function);
   const ir::Type handle = ir::handleType(mpi::HandleKind::Request);
   const int64_t first = *literalOf(*loop->first);
-  const std::string count = editor.shifted(*loop->limit, loop->includesLimit - first);
-  const std::string requests =
-      editor.declare({"requests", handle, editor.isFortran() ? ":" : editor.shifted(*loop->limit, loop->includesLimit)},
-                     *loop->written);
+  const std::string count = editor.shifted(*loop->limit, loop->includesLimit() - first);
+  const std::string requests = editor.declare(
+      {"requests", handle, editor.isFortran() ? ":" : editor.shifted(*loop->limit, loop->includesLimit())},
+      *loop->written);
   const std::string counter = nameOf(context.program, *post.function, *loop->variable);
   if (editor.isFortran()) {
     const std::string bounds = first == 1 ? count : std::to_string(first) + ":" + editor.text(*loop->limit);
@@ -299,7 +300,7 @@ std::vector<Fix> waitBeforeUse(const Context& context, const Detection& detectio
     moves ? editor.moveBefore(*late, *obstacle) : editor.insertBefore(*obstacle, wait.code);
     offer(fixes, editor,
           (moves ? "Move the wait before " : "Wait for the " + routineName(*post.expr) + " before ") +
-              lineOf(context, post.function->locate(obstacle->span), detection.site),
+              lineOf(context, context.program.locate(*post.function, obstacle->span), detection.site),
           false);
     return fixes;
   }

@@ -6,7 +6,6 @@
 #include <random>
 #include <thread>
 
-#include "analysis/base/worker/guard.h"
 #include "analysis/base/worker/supervisor.h"
 #include "tests/support/checked.h"
 
@@ -129,29 +128,6 @@ TEST_CASE("A larger request may take more memory") {
       {.executable = moody.executable, .memoryLimit = size_t{200} << 20, .memoryPerMegabyte = size_t{200} << 20});
   CHECK_THROWS_WITH(ask(sized, "hoard"), ContainsSubstring("its limit is 200 MB"));
   CHECK(ask(sized, "hoard" + std::string(size_t{2} << 20, ' ')) > 0);
-}
-
-int recurseForEver(int depth) {
-  volatile char frame[1000] = {};
-  return depth < 0 ? 0 : recurseForEver(depth + 1) + frame[0];
-}
-
-TEST_CASE("A crash in guarded work is an exception, also in the guards around it") {
-  int* volatile nowhere = nullptr;
-  const auto crash = [&] { *nowhere = 1; };  // NOLINT(clang-analyzer-core.NullDereference)
-  std::string outcomes;
-  std::thread([&] {
-    for (const auto& work : std::vector<std::function<void()>>{crash, [] { recurseForEver(0); },
-                                                               [&] { worker::runGuarded(crash); }, [] {}}) {
-      try {
-        worker::runGuarded(work);
-        outcomes += "returned;";
-      } catch (const worker::CrashError&) {
-        outcomes += "crashed;";
-      }
-    }
-  }).join();
-  CHECK(outcomes == "crashed;crashed;crashed;returned;");
 }
 
 TEST_CASE("A missing worker is named") {

@@ -247,7 +247,8 @@ TEST_CASE("spans cover what was written") {
   const ir::Unit unit = parse({{"a.c", text}});
   const ir::Function& function = functionOf(unit, "f");
   const auto textOf = [&](const auto& node) {
-    return text.substr(function.locate(node.span).begin, node.span.end - node.span.begin) +
+    const auto placed = std::ranges::find(unit.functions, &function, &ir::PlacedFunction::get);
+    return text.substr(placed->locate(node.span).begin, node.span.end - node.span.begin) +
            (node.fromMacro ? " (macro)" : "");
   };
   const ir::Expr& call = function.body.at(0).exprs.at(0);

@@ -40,11 +40,15 @@ inline ir::Unit lowered(const std::vector<Text>& files) {
   return *fortran::Resolver().resolve(sources).front();
 }
 
-inline const ir::Function& functionOf(const ir::Unit& unit, std::string_view name) {
+inline const ir::PlacedFunction& placedFunctionOf(const ir::Unit& unit, std::string_view name) {
   for (const auto& function : unit.functions) {
-    if (function->displayName == name) return *function;
+    if (function->displayName == name) return function;
   }
   throw std::runtime_error("no function " + std::string(name) + " in\n" + ir::dump(unit));
+}
+
+inline const ir::Function& functionOf(const ir::Unit& unit, std::string_view name) {
+  return *placedFunctionOf(unit, name);
 }
 
 /// Statements are joined by "; ", without their indentation.

@@ -10,7 +10,7 @@ using namespace mpils::test;
 
 namespace {
 
-std::string textAt(const std::string& text, const ir::Function& function, ir::Span span) {
+std::string textAt(const std::string& text, const ir::PlacedFunction& function, ir::Span span) {
   const Location place = function.locate(span);
   return text.substr(place.begin, place.end - place.begin);
 }
@@ -87,7 +87,8 @@ TEST_CASE("every source form is read, whatever the file is called") {
     CHECK(unit.errorCount == 0);
     REQUIRE(bodyOf(unit) == "k = (1 + j)");
     const ir::Function& function = functionOf(unit, "s");
-    const std::string operand = textAt(file.text, function, function.body[0].exprs[0].operands[1].operands[1].span);
+    const std::string operand =
+        textAt(file.text, placedFunctionOf(unit, "s"), function.body[0].exprs[0].operands[1].operands[1].span);
     CHECK((operand == "j" || operand == "J"));
   }
 }
@@ -106,7 +107,7 @@ TEST_CASE("spans cover what is written") {
       "if\nend\n";
   const ir::Unit unit = lowered({{"s.F90", text}});
   const ir::Function& function = functionOf(unit, "s");
-  const auto at = [&](ir::Span span) { return textAt(text, function, span); };
+  const auto at = [&](ir::Span span) { return textAt(text, placedFunctionOf(unit, "s"), span); };
   const ir::Stmt& branch = function.body.at(0);
   const ir::Stmt& send = branch.body.at(0);
   CHECK(at(function.nameSpan) == "s");
@@ -135,8 +136,8 @@ TEST_CASE("includes are found in the workspace, and mpif.h never is") {
   CHECK(bodyOf(unit) == "k = (3 + MPI_COMM_SELF); j = 2");
   CHECK(function.binding == ir::Binding::MpifH);
   CHECK(function.body[1].fromMacro);
-  CHECK(textAt(text, function, function.body[1].span) == "#include \"step.inc\"");
-  CHECK(functionOf(unit, "t").location == Location{pathOf("src/t.inc"), 1, 17});
+  CHECK(textAt(text, placedFunctionOf(unit, "s"), function.body[1].span) == "#include \"step.inc\"");
+  CHECK(placedFunctionOf(unit, "t").location == Location{pathOf("src/t.inc"), 1, 17});
   CHECK(unit.includes.size() == 3);
   CHECK(unit.notes.empty());
 }
@@ -217,7 +218,7 @@ TEST_CASE("after any edit, the result is that of a fresh parse and holds only re
     for (const auto& function : unit->functions) {
       ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
         const bool isSound = expr.kind < ir::ExprKind::Identifier && expr.span.begin <= expr.span.end &&
-                             function->locate(expr.span).end <= request.text.size() &&
+                             function.locate(expr.span).end <= request.text.size() &&
                              (expr.kind != ir::ExprKind::Local || expr.integer < std::ssize(function->locals));
         if (!isSound) FAIL(ir::dump(expr));
       });

@@ -7,9 +7,9 @@
 namespace mpils::workspace {
 
 /// Thread-safe.
-class Lane {
+class FrontEnds {
  public:
-  Lane(std::chrono::seconds timeout, std::stop_token abandon);
+  FrontEnds(std::chrono::seconds timeout, std::stop_token abandon);
 
   /// Sets one of the `unit`, `fortran` and `problem` of `parsed`.
   void parse(const frontend::ParseRequest& request, Parsed& parsed);

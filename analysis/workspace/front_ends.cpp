@@ -1,4 +1,4 @@
-#include "analysis/workspace/lane.h"
+#include "analysis/workspace/front_ends.h"
 
 #include <algorithm>
 #include <atomic>
@@ -39,12 +39,12 @@ size_t deepestBrackets(std::string_view text) {
 
 }  // namespace
 
-Lane::Lane(std::chrono::seconds timeout, std::stop_token abandon)
+FrontEnds::FrontEnds(std::chrono::seconds timeout, std::stop_token abandon)
     : abandon_(std::move(abandon)),
       clang_(parserOptions("mpils-clang", timeout)),
       flang_(parserOptions("mpils-flang", timeout)) {}
 
-void Lane::parse(const frontend::ParseRequest& request, Parsed& parsed) {
+void FrontEnds::parse(const frontend::ParseRequest& request, Parsed& parsed) {
   try {
     if (isFortran(request.language)) {
       auto file = std::make_shared<fortran::ParsedFile>(askFlang(request));
@@ -59,7 +59,7 @@ void Lane::parse(const frontend::ParseRequest& request, Parsed& parsed) {
   parsed.restart = (isFortran(request.language) ? flang_ : clang_).takeRestart();
 }
 
-std::shared_ptr<const ir::Unit> Lane::askClang(const frontend::ParseRequest& request) {
+std::shared_ptr<const ir::Unit> FrontEnds::askClang(const frontend::ParseRequest& request) {
   const std::scoped_lock lock(clangMutex_);
   static std::atomic<uint64_t> serials = 0;
   const uint64_t serial = ++serials;
@@ -72,13 +72,13 @@ std::shared_ptr<const ir::Unit> Lane::askClang(const frontend::ParseRequest& req
   return unit;
 }
 
-fortran::ParsedFile Lane::askFlang(const frontend::ParseRequest& request) {
+fortran::ParsedFile FrontEnds::askFlang(const frontend::ParseRequest& request) {
   if (deepestBrackets(request.text) > deepestFortranBrackets)
     throw InputError("its brackets nest more than " + std::to_string(deepestFortranBrackets) + " deep");
   return flang_.call<fortran::ParsedFile>(request, abandon_);
 }
 
-bool Lane::parseEditedProcedure(const frontend::ParseRequest& request, const Parsed& earlier, Parsed& parsed) {
+bool FrontEnds::parseEditedProcedure(const frontend::ParseRequest& request, const Parsed& earlier, Parsed& parsed) {
   const bool includesDirectives = std::any_of(earlier.inputs.begin() + 1, earlier.inputs.end(), [](const auto& input) {
     return !input.second || input.second->bytes().find('#') != std::string::npos;
   });

@@ -1,0 +1,1 @@
+mpils_library(store USES mpils_ir mpils_worker)
