@@ -121,13 +121,21 @@ class Chooser {
     std::deque<Proposal> candidates;
     Batch batch;
     batch.add(first);
+    // Under another name, the same file would be edited twice.
+    std::map<Name, bool> isDistinct{{first.fix.edits.front().where.path, true}};
+    const auto isInDistinctFile = [&](const Edit& edit) {
+      const auto [entry, isNew] = isDistinct.try_emplace(edit.where.path);
+      if (isNew) entry->second = aliasesOf(edit.where.path, snapshot).empty();
+      return entry->second;
+    };
     for (const Finding* finding : findings) {
       if (candidates.size() >= companionsWorthTrying_) break;
       if (finding == first.finding || finding->rule != first.finding->rule ||
           unfixed_.contains(keyOf(*finding, snapshot)))
         continue;
       std::vector<Proposal> proposals = wantedProposals(*finding, proposer, snapshot);
-      if (!proposals.empty() && barredFileOf(proposals.front().fix, snapshot).empty())
+      if (!proposals.empty() && barredFileOf(proposals.front().fix, snapshot).empty() &&
+          std::ranges::all_of(proposals.front().fix.edits, isInDistinctFile))
         batch.add(candidates.emplace_back(std::move(proposals.front())));
     }
     std::span<const Proposal* const> members = batch.members();

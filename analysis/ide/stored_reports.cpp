@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/base/worker/quarantine.h"
 #include "analysis/workspace/stored_parses.h"
 
 namespace mpils::ide {
@@ -60,9 +59,7 @@ std::optional<std::vector<FileReport>> StoredReports::load(const Files& files) c
 }
 
 void StoredReports::store(const Snapshot& snapshot, const std::vector<FileReport>& reports) const {
-  if (!cache_.isOn() || worker::crashCount() > 0 ||
-      std::ranges::count(reports, Status::Failed, &FileReport::status) > 0)
-    return;
+  if (!cache_.isOn() || std::ranges::count(reports, Status::Failed, &FileReport::status) > 0) return;
   Entry entry{.read = snapshot.files->pathsRead(), .reports = reports};
   std::set<std::pair<Name, Stamp>> seen;
   for (const auto& [path, source] : snapshot.sources.all()) {

@@ -23,6 +23,19 @@ const Function& Program::replace(const Function& old, Function changed) {
   return *placed;
 }
 
+Program programOf(const std::shared_ptr<const Unit>& unit) {
+  Program program{.units = {unit}};
+  for (const PlacedFunction& function : unit->functions) {
+    program.places.emplace(function.get(), &function);
+    if (program.functionsByName.emplace(function->name, function.get()).second)
+      program.functions.push_back(function.get());
+    if (function->isMain) program.entry = function.get();
+  }
+  for (const Global& global : unit->globals) program.globals.emplace(global.name, &global);
+  for (const Record& record : unit->records) program.records.emplace(record.name, &record);
+  return program;
+}
+
 std::string_view textOf(const Program& program, const Function& function, Span span) {
   const Location place = program.locate(function, span);
   const SourceText* text = program.source(place.path);

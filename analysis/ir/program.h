@@ -62,6 +62,9 @@ struct Program {
   }
 };
 
+/// One file by itself, with nothing linked and no text.
+Program programOf(const std::shared_ptr<const Unit>& unit);
+
 /// The source text of a span, or nothing if the file's text is not at hand.
 std::string_view textOf(const Program& program, const Function& function, Span span);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/base/finding_names.h"
+#include "analysis/rules/proof/proof.h"
 #include "analysis/workspace/skim.h"
 
 namespace mpils::model {
@@ -22,19 +23,7 @@ ir::Program programOf(const ide::Snapshot& snapshot, Name path) {
   const auto found = std::ranges::find_if(snapshot.analyses, [&](const auto& analysis) {
     return std::ranges::count(analysis->context().program.units, unit) > 0;
   });
-  ir::Program program;
-  if (found != snapshot.analyses.end()) {
-    program = (*found)->context().program;
-  } else {
-    program.units = {unit};
-    for (const auto& function : unit->functions) {
-      if (program.functionsByName.emplace(function->name, function.get()).second)
-        program.functions.push_back(function.get());
-      if (function->isMain) program.entry = function.get();
-    }
-    for (const ir::Global& global : unit->globals) program.globals.emplace(global.name, &global);
-    for (const ir::Record& record : unit->records) program.records.emplace(record.name, &record);
-  }
+  ir::Program program = found != snapshot.analyses.end() ? (*found)->context().program : ir::programOf(unit);
   program.sources[path] = snapshot.files->read(path).text;
   return program;
 }
@@ -95,6 +84,9 @@ bool Assistant::review(const ide::Snapshot& snapshot, ide::FileReport& report, c
 
 bool Assistant::admit(const ide::Snapshot& snapshot, Finding& suspicion, std::vector<Finding>& findings,
                       const std::stop_token& stop) {
+  for (const rules::Analysis* analysis : snapshot.analysesAt(suspicion.location)) {
+    if (!rules::vetGuess(analysis->context(), suspicion)) return false;
+  }
   bool confirmsChecker = false;
   const size_t refuted = std::erase_if(suspicion.fixes, [&](const Fix& fix) {
     const ide::Verdict verdict = driver_.tryEdits(snapshot, fix.edits, stop);

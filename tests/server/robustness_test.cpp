@@ -193,7 +193,7 @@ TEST_CASE("Processes share a cache, and rebuild it if it is damaged") {
   for (const auto& [path, size] : sizes) CHECK(fs::file_size(path) == size);
 }
 
-TEST_CASE("In a large program, a new fault is shown first, and its fix waits for the whole analysis") {
+TEST_CASE("In a large program, a new fault is published once, and has its fix at once") {
   Editor editor({.files = {{"main.c", ringProgram(Language::C, 25, 20)}}});
   editor.open("main.c");
   const Json before = editor.diagnostics("main.c");
@@ -205,7 +205,7 @@ TEST_CASE("In a large program, a new fault is shown first, and its fix waits for
   CHECK_THAT(actions.dump(), ContainsSubstring("\"isPreferred\":true"));
   CHECK(std::ranges::count_if(editor.received(), [](const Json& message) {
           return message.value("method", "") == "textDocument/publishDiagnostics" && message["params"]["version"] == 2;
-        }) == 2);
+        }) == 1);
 }
 
 TEST_CASE("The status tells of a worker that had to be restarted") {

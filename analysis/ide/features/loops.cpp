@@ -8,17 +8,17 @@ namespace mpils::features {
 std::optional<Hover> hoverOnUnlinkedLoop(const ide::Snapshot& snapshot, Name path, uint32_t offset) {
   const workspace::Source* source = snapshot.sources.find(path);
   if (!source || !source->unit) return std::nullopt;
-  ir::Program program{.units = {source->unit}, .sources = {{path, snapshot.files->read(path).text}}};
   bool isNearLoop = false;
   for (const auto& function : source->unit->functions) {
-    if (program.functionsByName.emplace(function->name, function.get()).second)
-      program.functions.push_back(function.get());
     if (function.location.path != path) continue;
     ir::forEachStmt(function->body, [&](const ir::Stmt& stmt) {
       isNearLoop |= ir::isLoop(stmt) && offset - function.locate(stmt.span).begin < std::string_view("while").size();
     });
   }
   if (!isNearLoop) return std::nullopt;
+  ir::Program program = ir::programOf(source->unit);
+  program.entry = nullptr;
+  program.sources[path] = snapshot.files->read(path).text;
   for (const auto& [other, each] : snapshot.sources.all()) {
     if (!each.unit) continue;
     for (const ir::Global& global : each.unit->globals) program.globals.emplace(global.name, &global);

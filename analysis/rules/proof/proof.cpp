@@ -184,6 +184,28 @@ std::vector<Fix> Prover::fixesOf(const Detection& detection) {
   return fixes;
 }
 
+bool vetGuess(const Context& context, Finding& guess) {
+  const std::span<const ir::Site> calls = context.facts.mpiCalls();
+  const auto call = std::ranges::find_if(calls, [&](const ir::Site& each) {
+    const Location place = context.program.locate(each);
+    return place.path == guess.location.path && guess.location.contains(place.begin);
+  });
+  if (call == calls.end()) return !isAdvice(guess.family);
+  std::vector<Fix> confined;
+  for (Fix& fix : guess.fixes) {
+    if (confine(context.program, *call, fix) != Confinement::Broken) confined.push_back(std::move(fix));
+  }
+  guess.fixes = std::move(confined);
+  if (!isAdvice(guess.family)) return true;
+  const View view(context, View::scopeOf(context, {&*call, 1}));
+  const ir::Site copy = view.copyOf(*call);
+  const auto hasUnreadCode = [&](const ir::Function* function) {
+    return view.passageAt(*function, view.context().program.locate(*function)) != nullptr;
+  };
+  return obstacleAt(view, copy).empty() && !view.servesOtherPrograms(*copy.function) &&
+         std::ranges::none_of(withCallers(view.context().facts, {copy.function}), hasUnreadCode);
+}
+
 std::vector<std::optional<Refactoring>> provenRefactorings(const Context& context, const ir::Site& call) {
   std::optional<View> view;
   std::vector<std::optional<Refactoring>> results;

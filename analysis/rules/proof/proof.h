@@ -36,6 +36,9 @@ class Prover {
   std::unique_ptr<Look> latest_;
 };
 
+/// For a finding that no rule can find again, as the model's. False if it is advice and anything is unaccounted for in
+/// its function or its callers. Drops the fixes that would leave the #if of the call.
+bool vetGuess(const Context& context, Finding& guess);
 /// One for each of `refactorings`.
 std::vector<std::optional<Refactoring>> provenRefactorings(const Context& context, const ir::Site& call);
 

@@ -44,13 +44,25 @@ class MarkedProgram {
   }
 
   const ir::Program& program() const { return program_; }
-  /// A call has no use for `real`, so that holds the number of its mark.
+  /// A call has no use for `real`, so that holds the number of its mark, or minus its number among `calls_`.
   const Mark* markOf(const ir::Expr& call) const {
     return call.real > 0 ? &marks_[static_cast<size_t>(call.real) - 1] : nullptr;
   }
+  /// The call of a construct that this is a copy of, or null.
+  const ir::Expr* originalOf(const ir::Expr& call) const {
+    return call.real < 0 ? calls_[static_cast<size_t>(-call.real) - 1] : nullptr;
+  }
 
  private:
+  void number(const ir::Expr& original, ir::Expr& copy) const {
+    if (const auto found = std::ranges::find(calls_, &original); found != calls_.end())
+      copy.real = -1.0 - static_cast<double>(found - calls_.begin());
+    for (size_t index = 0; index < copy.operands.size(); ++index)
+      number(original.operands[index], copy.operands[index]);
+  }
+
   void addMarks(const Construct& construct, size_t number) {
+    calls_.insert(calls_.end(), construct.calls.begin(), construct.calls.end());
     const ir::Expr zero{.kind = ExprKind::Integer, .type = ir::scalarType(ir::TypeKind::Signed, 4)};
     const ir::Expr self{.kind = ExprKind::MpiConstant,
                         .type = ir::handleType(mpi::HandleKind::Comm),
@@ -89,6 +101,7 @@ class MarkedProgram {
     for (const ir::Stmt& stmt : body) {
       std::ranges::copy(before_[&stmt], std::back_inserter(result));
       ir::Stmt& copy = result.emplace_back(stmt);
+      for (size_t index = 0; index < copy.exprs.size(); ++index) number(stmt.exprs[index], copy.exprs[index]);
       copy.body = marked(stmt.body);
       copy.otherwise = marked(stmt.otherwise);
       std::ranges::copy(after_[&stmt], std::back_inserter(result));
@@ -98,6 +111,7 @@ class MarkedProgram {
 
   ir::Program program_;
   std::vector<Mark> marks_;
+  std::vector<const ir::Expr*> calls_;
   std::map<const ir::Stmt*, std::vector<ir::Stmt>> before_, after_;
 };
 
@@ -136,11 +150,7 @@ class Follower {
     }
   }
 
-  bool owns(const ranks::Operation& operation) const {
-    const ir::Site& site = operation.call->site;
-    return site.function->name == construct_.function->name &&
-           std::ranges::count(construct_.calls, site.expr->span, &ir::Expr::span) > 0;
-  }
+  bool owns(const ir::Expr* call) const { return std::ranges::count(construct_.calls, call) > 0; }
 
   void send(const ranks::Operation& send) {
     const ranks::Communicator* comm = send.call->comm;
@@ -284,17 +294,19 @@ class Recorder : public ranks::Monitor {
 
   void onSend(const ranks::Operation& send) override {
     for (Follower& follower : followers_) {
-      if (follower.owns(send)) follower.send(send);
+      if (follower.owns(originalOf(send))) follower.send(send);
     }
   }
 
   void onMatch(const ranks::Operation& send, const ranks::Operation& receive) override {
     for (Follower& follower : followers_) {
-      if (follower.owns(send) && follower.owns(receive)) follower.deliver(send, receive);
+      if (follower.owns(originalOf(send)) && follower.owns(originalOf(receive))) follower.deliver(send, receive);
     }
   }
 
  private:
+  const ir::Expr* originalOf(const ranks::Operation& end) const { return marked_.originalOf(*end.call->site.expr); }
+
   const MarkedProgram& marked_;
   std::vector<Follower>& followers_;
 };
