@@ -11,6 +11,9 @@ if(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O1 -DNDEBUG)
 endif()
 
+# So that `perf record -g` works on any build.
+add_compile_options(-fno-omit-frame-pointer)
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
