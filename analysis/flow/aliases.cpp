@@ -215,6 +215,8 @@ bool Aliases::mayOverlap(const Region* left, const Location& here, const Region*
   return overlapByPointers(left, here, right, there) && overlapByName(left, right).value_or(true);
 }
 
+bool Aliases::isScalarField(const Region* region) { return region->kind == RegionKind::Field && isLeaf(region); }
+
 std::shared_ptr<const Aliases> aliasesOf(Aliases::Input input) {
   uint64_t hash = input.escaped.size();
   for (const auto& [pointer, target] : input.pointers.constraints)

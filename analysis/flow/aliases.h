@@ -46,6 +46,8 @@ class Aliases {
   bool mayOverlap(const Region* left, const Region* right) const;
   /// For many questions about the same regions.
   static bool mayOverlap(const Region* left, const Location& here, const Region* right, const Location& there);
+  /// Two of these with different offsets overlap only if they have one Location.
+  static bool isScalarField(const Region* region);
   /// Whether an escaped address may lead to it, or it came from unknown code. Never unless cautious.
   bool hasEscaped(const Region* region) const;
 

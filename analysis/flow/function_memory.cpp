@@ -83,6 +83,13 @@ Summary summarise(const FunctionMemory& memory, const Names& names) {
     summary.parameters.push_back(parameter.region);
     summary.isReassigned.push_back(parameter.assignments > 0);
   }
+  boost::unordered_flat_set<const Region*> indirect;
+  for (const std::vector<Access>* accesses : {&summary.effects.reads, &summary.effects.writes}) {
+    for (const Access& access : *accesses) {
+      if (access.region && access.region->isIndirect) indirect.insert(access.region);
+    }
+  }
+  summary.isTooWide = indirect.size() > mostIndirectSlots;
   return summary;
 }
 
@@ -159,7 +166,7 @@ FunctionMemory::FunctionMemory(std::shared_ptr<const ir::Function> body, Callees
 }
 
 const Slots& FunctionMemory::slots() const {
-  std::call_once(hasSlots_, [this] { slots_.emplace(*function, nodes, *summary); });
+  std::call_once(hasSlots_, [this] { slots_.emplace(bindings, nodes, *summary); });
   return *slots_;
 }
 

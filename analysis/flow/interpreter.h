@@ -93,6 +93,7 @@ class Interpreter {
   // Calls: interpreter_calls.cpp and interpreter_mpi.cpp.
   Spread call(const ir::Expr& call);
   Entry entryFor(const ir::Expr& call, const FunctionMemory& callee);
+  Entry essentialsOf(Entry entry, const FunctionMemory& callee);
   /// Null if it is not followed, as always without an entry.
   const Activation* activate(SpreadAnalysis::PerFunction& callee, const std::shared_ptr<const Entry>& entry);
   void takeResults(const ir::Expr& call, const Activation& callee, const Entry& entry);

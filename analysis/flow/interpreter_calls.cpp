@@ -16,9 +16,10 @@ Spread Interpreter::call(const Expr& call) {
   const Summary* summary = names_.summaryOf(call);
   if (!summary) return callUnknown(call);
   SpreadAnalysis::PerFunction& callee = analysis_.functions_.at(call.name);
-  const std::shared_ptr<const Entry> entry = callee.signature == 0 ? nullptr : seal(entryFor(call, *callee.memory));
+  const std::optional<Entry> entry =
+      callee.signature == 0 ? std::nullopt : std::optional(entryFor(call, *callee.memory));
   if (!entry) evaluateAll(call);
-  const Activation* done = activate(callee, entry);
+  const Activation* done = activate(callee, entry ? seal(essentialsOf(*entry, *callee.memory)) : nullptr);
   if (!done) forgetWritesOf(call, *summary);
   if (!done || done->exit.empty()) return returnedTarget_ = {};
   takeResults(call, *done, *entry);
@@ -62,6 +63,25 @@ Entry Interpreter::entryFor(const Expr& call, const FunctionMemory& callee) {
     }
     entry.values[inner.find(parameter)] = values_.intern(value);
   }
+  return entry;
+}
+
+/// Where it is unknown which ranks make a call, nothing follows from a value's being shared or unset. Leaving that out
+/// lets most callers of a library's routine share one activation.
+Entry Interpreter::essentialsOf(Entry entry, const FunctionMemory& callee) {
+  if (entry.guard.kind != GuardKind::Unknown) return entry;
+  const auto strip = [&](ValueId& id) {
+    const Spread& value = values_[id];
+    if (value.differs() || value.kind == OneRank || value.isLacking || value.meaning != Meaning::None) return;
+    if (!value.value.isWorld()) id = SpreadTable::unknown;
+  };
+  const Slots& slots = callee.slots();
+  for (SlotId slot = 0; slot < slots.size(); ++slot) {
+    const Region* root = slots[slot]->root;
+    const bool isOwn = root->belongsTo(callee.function->name) && !root->isParameter;
+    if (entry.values[slot] != SpreadTable::unknown && !isOwn && !root->isConstant) strip(entry.values[slot]);
+  }
+  strip(entry.control);
   return entry;
 }
 
@@ -119,26 +139,9 @@ void Interpreter::takeResults(const Expr& call, const Activation& callee, const 
 }
 
 void Interpreter::forgetWritesOf(const Expr& call, const Summary& callee) {
-  const Effects& summary = callee.effects;
-  std::vector<bool> isChanged(slots_.size());
-  for (const Access& write : summary.writes) {
-    const Region* region = write.region ? names_.fromCallee(call, callee, write.region) : nullptr;
-    if (!region) forgetGlobals();
-    for (const SlotId slot : slots_.below(region)) isChanged[slot] = true;
-    for (const Region* outer = region; isPartOf(region, outer); outer = outer->parent) {
-      if (const SlotId slot = slots_.find(outer); slot != noSlot) isChanged[slot] = true;
-    }
-  }
-  if (summary.does.unknown) forgetGlobals();
-  // Listing the aliases of everything that pointers lead to is the very cost that skipping saves.
-  const auto changes = [&](SlotId slot) { return bool(isChanged[slot]); };
-  for (SlotId slot = 0; slot < slots_.size(); ++slot) {
-    ValueId& id = state_.values[slot];
-    if (id == SpreadTable::unknown) continue;
-    if (changes(slot) || slots_[slot]->isIndirect || std::ranges::any_of(wiring_.aliasesOf(slot), changes))
-      id = SpreadTable::unknown;
-  }
-  steps_ += std::ssize(summary.writes) + std::ssize(slots_);
+  const std::vector<SlotId>& changed = wiring_.changedBy(call, callee);
+  for (const SlotId slot : changed) slot == noSlot ? forgetGlobals() : void(state_.values[slot] = SpreadTable::unknown);
+  steps_ += std::ssize(changed) / 8;
 }
 
 Spread Interpreter::callUnknown(const Expr& call) {

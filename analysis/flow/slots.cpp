@@ -6,7 +6,13 @@
 
 namespace mpils::flow {
 
-Slots::Slots(const ir::Function& function, std::span<const Effects> nodes, const Summary& summary) {
+Slots::Slots(const Bindings& bindings, std::span<const Effects> nodes, const Summary& summary) {
+  const ir::Function& function = *bindings.function;
+  boost::unordered_flat_set<const ir::Expr*> wideCalls;
+  for (const ir::Expr* call : function.contents.calls) {
+    const auto callee = bindings.callees.find({call->name, call->isVirtual});
+    if (callee != bindings.callees.end() && callee->second->isTooWide) wideCalls.insert(call);
+  }
   const auto add = [&](const Region* region) {
     if (region && ids_.emplace(region, 0).second) regions_.push_back(region);
   };
@@ -14,8 +20,11 @@ Slots::Slots(const ir::Function& function, std::span<const Effects> nodes, const
   if (function.returnType->kind == ir::TypeKind::Pointer) add(regions::target(regions::result(function)));
   std::ranges::for_each(summary.parameters, add);
   for (const Effects& effects : nodes) {
-    for (const Access& access : effects.reads) add(access.region);
-    for (const Access& access : effects.writes) add(access.region);
+    for (const std::vector<Access>* accesses : {&effects.reads, &effects.writes}) {
+      for (const Access& access : *accesses) {
+        if (!access.region || !access.region->isIndirect || !wideCalls.contains(access.expr)) add(access.region);
+      }
+    }
   }
   std::ranges::sort(regions_, {}, [](const Region* region) { return std::pair(region->depth, region->id); });
   for (SlotId slot = 0; slot < size(); ++slot) {
@@ -28,7 +37,7 @@ Slots::Slots(const ir::Function& function, std::span<const Effects> nodes, const
   }
   isWritten_.resize(size());
   for (const Access& access : summary.effects.writes) {
-    if (access.region) isWritten_[find(access.region)] = true;
+    if (const SlotId slot = find(access.region); slot != noSlot) isWritten_[slot] = true;
   }
 }
 

@@ -3,16 +3,19 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <span>
-#include "analysis/flow/summary.h"
+#include "analysis/flow/bindings.h"
 
 namespace mpils::flow {
 
 using SlotId = uint32_t;
 constexpr SlotId noSlot = UINT32_MAX;
+/// Any write may change any memory behind a pointer, so the cost of spread grows with the square of these.
+constexpr size_t mostIndirectSlots = 512;
 
 class Slots {
  public:
-  Slots(const ir::Function& function, std::span<const Effects> nodes, const Summary& summary);
+  /// Leaves out the indirect regions that only too wide callees touch.
+  Slots(const Bindings& bindings, std::span<const Effects> nodes, const Summary& summary);
 
   size_t size() const { return regions_.size(); }
   const Region* operator[](SlotId slot) const { return regions_[slot]; }

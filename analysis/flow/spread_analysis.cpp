@@ -15,8 +15,6 @@ using ir::ExprKind;
 
 namespace {
 
-/// Any write may change any memory behind a pointer, so the steps grow with the square of these.
-constexpr size_t mostIndirectSlots = 512;
 constexpr int maxCallDepth = 1000;
 constexpr size_t maxWidenings = 4;
 
@@ -32,7 +30,8 @@ SpreadAnalysis::SpreadAnalysis(const CallGraph& calls, const Memory& memory)
   functions_.reserve(program_.functions.size());
   for (const ir::Function* function : program_.functions) {
     const FunctionMemory& own = memory.of(*function);
-    const bool isTooWide = function != program_.entry && own.slots().indirect().size() > mostIndirectSlots;
+    const bool isTooWide =
+        function != program_.entry && (own.summary->isTooWide || own.slots().indirect().size() > mostIndirectSlots);
     functions_.emplace(function->name, PerFunction{function, &own, isTooWide ? 0 : own.slots().signature()});
   }
   if (program_.entry && functions_.contains(program_.entry->name)) start(functions_.at(program_.entry->name), true);

@@ -15,7 +15,8 @@ struct Summary {
   const Region* returned = nullptr;  ///< What the result points into.
   bool returnsFresh = false;         ///< The result points to memory that the function allocates.
   bool mayReturn = true;
-  Effects effects;  ///< One access for each region, in order of id, without ranges or expressions.
+  bool isTooWide = false;  ///< It touches so much through pointers that spread doesn't follow a call of it.
+  Effects effects;         ///< One access for each region, in order of id, without ranges or expressions.
 
   /// Whether callers have a name of their own for a region of this function.
   bool isBehindParameter(const Region* region) const {

@@ -5,8 +5,20 @@
 namespace mpils::flow {
 
 Wiring::Wiring(const Memory& memory, const ir::Function& function)
-    : names_(memory.names(function)), slots_(memory.of(function).slots()), aliases_(slots_.size()) {
-  for (SlotId slot = 0; slot < slots_.size(); ++slot) locations_.push_back(&memory.aliases().locate(slots_[slot]));
+    : pointers_(memory.aliases()),
+      names_(memory.names(function)),
+      slots_(memory.of(function).slots()),
+      aliases_(slots_.size()) {
+  for (SlotId slot = 0; slot < slots_.size(); ++slot) {
+    const Region* region = slots_[slot];
+    locations_.push_back(&pointers_.locate(region));
+    if (Aliases::isScalarField(region)) {
+      scalarFieldsByOffset_[region->offset].push_back(slot);
+      scalarFieldsByObject_[locations_.back()].push_back(slot);
+    } else {
+      otherSlots_.push_back(slot);
+    }
+  }
 }
 
 const std::vector<SlotId>& Wiring::aliasesOf(SlotId slot) {
@@ -19,6 +31,14 @@ const std::vector<SlotId>& Wiring::aliasesOf(SlotId slot) {
     if (Aliases::mayOverlap(region, here, slots_[other], *locations_[other]) && !isPartOf(slots_[other], region))
       found.push_back(other);
   };
+  if (region->isIndirect && Aliases::isScalarField(region)) {
+    std::ranges::for_each(otherSlots_, consider);
+    std::ranges::for_each(scalarFieldsByOffset_.at(region->offset), consider);
+    for (const SlotId other : scalarFieldsByObject_.at(&here)) {
+      if (slots_[other]->offset != region->offset) consider(other);
+    }
+    return found;
+  }
   if (region->isIndirect) {
     for (SlotId other = 0; other < slots_.size(); ++other) consider(other);
     return found;
@@ -29,6 +49,30 @@ const std::vector<SlotId>& Wiring::aliasesOf(SlotId slot) {
     if (!slots_[other]->isIndirect) consider(other);
   }
   return found;
+}
+
+const std::vector<SlotId>& Wiring::changedBy(const ir::Expr& call, const Summary& callee) {
+  const auto [entry, isNew] = changes_.try_emplace(&call);
+  std::vector<SlotId>& changed = entry->second;
+  if (!isNew) return changed;
+  std::vector<std::pair<const Region*, const Aliases::Location*>> written;
+  bool changesGlobals = callee.effects.does.unknown;
+  for (const Access& write : callee.effects.writes) {
+    const Region* region = write.region ? names_.fromCallee(call, callee, write.region) : nullptr;
+    changesGlobals |= !region;
+    if (region && !isNothing(region)) written.emplace_back(region, &pointers_.locate(region));
+  }
+  if (changesGlobals) changed.push_back(noSlot);
+  for (SlotId slot = 0; slot < slots_.size(); ++slot) {
+    const Aliases::Location& here = *locations_[slot];
+    const auto overlaps = [&](const auto& write) {
+      const auto& [region, there] = write;
+      return !here.isSurelyApartFrom(*there) && Aliases::mayOverlap(slots_[slot], here, region, *there);
+    };
+    // Listing the aliases of everything that pointers lead to is the very cost that not following saves.
+    if (slots_[slot]->isIndirect || std::ranges::any_of(written, overlaps)) changed.push_back(slot);
+  }
+  return changed;
 }
 
 const std::vector<Wiring::Link>& Wiring::linksTo(const ir::Expr& call, const FunctionMemory& callee) {
