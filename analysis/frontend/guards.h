@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <unordered_map>
+#include "analysis/base/name.h"
 #include "analysis/mpi/routine.h"
 
 namespace mpils::frontend {
@@ -27,6 +29,9 @@ struct Outline {
   bool mentionsMpi = false;
   bool usesCxxBindings = false;  ///< `MPI::`, which MPI 3.0 removed.
 };
+
+/// The latest outline of each header, with a hash of its text.
+using OutlineMemo = std::unordered_map<Name, std::pair<uint64_t, Outline>>;
 
 Outline outlineOf(std::string_view text, bool isFortran);
 

@@ -143,8 +143,10 @@ std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
   targets.erase(std::ranges::unique(targets).begin(), targets.end());
 
   std::vector<ir::Program> programs;
-  if (!snapshot->isPending && !request.onlyParse)
-    programs = snapshot->sources.link(*snapshot->project, *snapshot->files);
+  if (request.stop.stop_requested()) return nullptr;
+  if (snapshot->isPending) snapshot->sources.resolve(snapshot->project->settings());
+  if (!request.onlyParse)
+    programs = snapshot->sources.link(*snapshot->project, *snapshot->files, {.jobs = options_.jobs});
   std::erase_if(programs,
                 [&](const ir::Program& program) { return targetIn(program, targets, *snapshot->files).empty(); });
 

@@ -87,10 +87,13 @@ class Collector {
     const bool isOwnProgram = context.program.entry && isTarget(context.program.locate(*context.program.entry).path);
     for (const rules::Detection& detection : analysis.detections()) {
       const Finding& finding = detection.finding;
+      // Until the callers are parsed, only what is wrong with a call by itself is sure.
+      if (snapshot_.isPending && (finding.family != Family::Argument || detection.fault)) continue;
       // A call deleted from a target shows as a fault in some other file, with nothing left to point back at.
       const bool isWanted = isOwnProgram || isAlarm(finding) || involvesTarget(finding);
       if (isWanted && holdsEverywhere(finding) && suitsMpiVersion(context, detection)) addFinding(finding);
     }
+    if (snapshot_.isPending) return;
     for (const auto& stub : context.program.replacements) {
       crashed_.insert(stub->location.path);
       reportOf(stub->location.path)

@@ -127,6 +127,17 @@ std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, s
   return affected;
 }
 
+/// None if one is library code, which is what all programs leave over.
+std::set<Name> mainFilesOf(std::span<const rules::Analysis* const> analyses) {
+  std::set<Name> files;
+  for (const rules::Analysis* analysis : analyses) {
+    const ir::Program& program = analysis->context().program;
+    if (!program.entry) return {};
+    files.insert(program.locate(*program.entry).path);
+  }
+  return files;
+}
+
 const ir::Program* counterpartOf(const ir::Program& old, const std::vector<ir::Program>& programs,
                                  const Location& place) {
   const ir::Function* edited = old.functionAt(place);
@@ -178,9 +189,11 @@ Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<
   Verdict verdict{reparse(snapshot, parser, files, sources)};
   if (!verdict.objection.empty()) return verdict;
 
-  const std::vector<ir::Program> programs = sources.link(*snapshot.project, files);
+  const std::vector<const rules::Analysis*> affected = affectedAnalyses(snapshot, edits, findings);
+  const std::vector<ir::Program> programs =
+      sources.link(*snapshot.project, files, {.mainFiles = mainFilesOf(affected)});
   const EditMap editMap(edits);
-  for (const rules::Analysis* before : affectedAnalyses(snapshot, edits, findings)) {
+  for (const rules::Analysis* before : affected) {
     const ir::Program& old = before->context().program;
     const ir::Program* program = counterpartOf(old, programs, edits.front().where);
     // Library code whose last MPI call was removed makes no program.

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "analysis/base/parallel.h"
 #include "analysis/base/paths.h"
 #include "analysis/workspace/link_tables.h"
 
@@ -46,7 +47,7 @@ const ir::Function* functionAround(const ir::Unit& unit, const Location& place) 
 
 class ProgramBuilder {
  public:
-  ProgramBuilder(LinkTables& symbols, const LinkOptions& options, size_t home)
+  ProgramBuilder(const LinkTables& symbols, const LinkOptions& options, size_t home)
       : symbols_(symbols), options_(options), home_(home) {}
 
   bool accepts(const ir::PlacedFunction& root) const {
@@ -166,7 +167,13 @@ class ProgramBuilder {
   }
 
   void resolveRecord(Reference from) {
-    if (!program_.record(from.name)) addBest(linkable(symbols_.records, from.name), from);
+    const auto definitions = symbols_.records.find(from.name);
+    if (program_.record(from.name) || definitions == symbols_.records.end()) return;
+    // A header's record is defined in hundreds of units, and the one that asks is as good as any.
+    const auto own = std::ranges::lower_bound(definitions->second, from.unit, {}, &Definition<ir::Record>::unit);
+    if (own != definitions->second.end() && own->unit == from.unit && !symbols_.disputedRecords.contains(from.name))
+      return add(*own);
+    addBest(linkable(symbols_.records, from.name), from);
   }
 
   void resolveOverriders(Reference from) {
@@ -210,7 +217,9 @@ class ProgramBuilder {
     for (const Name name : mentions.globals) want(name, unit, wantedGlobals_, globals_);
     for (const Name name : mentions.records) want(name, unit, wantedRecords_, records_);
     for (const Name name : mentions.constructed) want(name, unit, wantedOverriders_, constructed_);
-    if (!units_.insert(unit).second || !program_.entry) return;
+    if (!units_.insert(unit).second) return;
+    folders_.insert(folderOf(pathOf(unit)));
+    if (!program_.entry) return;
     // Constructors and destructors of globals run even if nothing names them.
     for (const ir::Global& global : symbols_.units[unit]->globals) {
       if (ir::mentionsOf(global).callsAnything) want(global.name, unit, wantedGlobals_, globals_);
@@ -236,17 +245,16 @@ class ProgramBuilder {
     }
   }
 
-  bool isNeighbour(size_t unit) const {
-    return std::ranges::any_of(units_, [&](size_t own) { return folderOf(pathOf(own)) == folderOf(pathOf(unit)); });
-  }
+  bool isNeighbour(size_t unit) const { return folders_.contains(folderOf(pathOf(unit))); }
 
   Name pathOf(size_t unit) const { return symbols_.units[unit]->path; }
 
-  LinkTables& symbols_;
+  const LinkTables& symbols_;
   const LinkOptions& options_;
   size_t home_;
   ir::Program program_;
   std::set<size_t> units_;
+  std::set<std::string_view> folders_;  ///< Of those units.
   std::deque<Reference> functions_, contested_, globals_, records_, constructed_;
   boost::unordered_flat_set<Name> wantedFunctions_, wantedGlobals_, wantedRecords_, wantedOverriders_;
   bool hasUndefinedFunctions_ = false;
@@ -254,17 +262,18 @@ class ProgramBuilder {
 
 /// The library code of a folder shares a program as far as its names don't clash. What a main's file has left over
 /// stands alone.
-void addLibraries(LinkTables& symbols, const LinkOptions& options, std::vector<ir::Program>& programs) {
-  std::set<Location> covered;
+void addLibraries(const LinkTables& symbols, const LinkOptions& options, std::vector<ir::Program>& programs) {
+  boost::unordered_flat_set<std::tuple<Name, uint32_t, uint32_t>> covered;
+  const auto cover = [&](const Location& place) { return covered.emplace(place.path, place.begin, place.end).second; };
   for (const ir::Program& program : programs) {
-    for (const ir::Function* function : program.functions) covered.insert(program.locate(*function));
+    for (const ir::Function* function : program.functions) cover(program.locate(*function));
   }
   const std::unordered_set<Name> reachingMpi = symbols.namesReachingMpi();
   std::map<std::string_view, std::deque<ProgramBuilder>> groups;
   for (size_t unit = 0; unit < symbols.units.size(); ++unit) {
     std::vector<const ir::PlacedFunction*> roots;
     for (const auto& function : symbols.units[unit]->functions) {
-      if (reachingMpi.contains(function->name) && covered.insert(function.location).second) {
+      if (reachingMpi.contains(function->name) && cover(function.location)) {
         roots.push_back(&function);
       }
     }
@@ -285,17 +294,21 @@ void addLibraries(LinkTables& symbols, const LinkOptions& options, std::vector<i
 }  // namespace
 
 std::vector<ir::Program> link(std::span<const std::shared_ptr<const ir::Unit>> units, const LinkOptions& options) {
-  LinkTables symbols(units);
-  std::vector<ir::Program> programs;
+  const LinkTables symbols(units);
+  std::vector<Definition<ir::PlacedFunction>> mains;
   for (size_t unit = 0; unit < symbols.units.size(); ++unit) {
     for (const auto& function : symbols.units[unit]->functions) {
-      if (!function->isMain) continue;
-      ProgramBuilder builder(symbols, options, unit);
-      builder.addRoot({unit, &function});
-      programs.push_back(std::move(builder).finish());
+      if (function->isMain && (options.mainFiles.empty() || options.mainFiles.contains(function.location.path)))
+        mains.push_back({unit, &function});
     }
   }
-  addLibraries(symbols, options, programs);
+  std::vector<ir::Program> programs(mains.size());
+  forEachIndex(mains.size(), options.jobs, [&](size_t index) {
+    ProgramBuilder builder(symbols, options, mains[index].unit);
+    builder.addRoot(mains[index]);
+    programs[index] = std::move(builder).finish();
+  });
+  if (options.mainFiles.empty()) addLibraries(symbols, options, programs);
   return programs;
 }
 

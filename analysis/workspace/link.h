@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <set>
 #include "analysis/ir/program.h"
 
 namespace mpils::workspace {
@@ -15,6 +16,9 @@ struct LinkOptions {
   std::function<bool(Name path)> isInDatabase;
   /// Fills Program::sources. May be empty, and may return null.
   std::function<std::shared_ptr<const SourceText>(Name path)> readSource;
+  unsigned jobs = 1;
+  /// If there are any, only the programs whose mains stand in these files are wanted.
+  std::set<Name> mainFiles;
 };
 
 /// One Program for each main, in the order of their paths, then library programs for the MPI code that none reaches.

@@ -19,11 +19,15 @@ LinkTables::LinkTables(std::span<const std::shared_ptr<const ir::Unit>> unsorted
       if (!isStub) functions[function->name].push_back({index, &function});
     }
     for (const ir::Global& global : units[index]->globals) globals[global.name].push_back({index, &global});
-    for (const ir::Record& record : units[index]->records) records[record.name].push_back({index, &record});
+    for (const ir::Record& record : units[index]->records) {
+      std::vector<Definition<ir::Record>>& known = records[record.name];
+      if (!known.empty() && known.front().entity->fields != record.fields) disputedRecords.insert(record.name);
+      known.push_back({index, &record});
+    }
   }
 }
 
-std::unordered_set<Name> LinkTables::namesReachingMpi() {
+std::unordered_set<Name> LinkTables::namesReachingMpi() const {
   std::unordered_map<Name, std::vector<Name>> callers;
   std::vector<Name> pending;
   for (const auto& [name, definitions] : functions) {

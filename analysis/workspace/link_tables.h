@@ -25,13 +25,14 @@ class LinkTables {
   explicit LinkTables(std::span<const std::shared_ptr<const ir::Unit>> unsorted);
 
   /// The functions that may come to call MPI, going by names alone.
-  std::unordered_set<Name> namesReachingMpi();
+  std::unordered_set<Name> namesReachingMpi() const;
 
   std::vector<std::shared_ptr<const ir::Unit>> units;  ///< Sorted by path.
   std::vector<bool> hasMain;
   Definitions<ir::PlacedFunction> functions;  ///< Without stubs of MPI routines.
   Definitions<ir::Global> globals;
   Definitions<ir::Record> records;
+  std::unordered_set<Name> disputedRecords;  ///< Those whose definitions differ.
 };
 
 }  // namespace mpils::workspace

@@ -6,7 +6,6 @@
 #include "analysis/base/worker/quarantine.h"
 #include "analysis/ir/walk.h"
 #include "analysis/workspace/fragments.h"
-#include "analysis/workspace/link.h"
 
 namespace mpils::workspace {
 namespace {
@@ -63,14 +62,14 @@ void Sources::resolve(const Settings& settings) {
   }
 }
 
-std::vector<ir::Program> Sources::link(const Project& project, const Files& files) const {
+std::vector<ir::Program> Sources::link(const Project& project, const Files& files, LinkOptions options) const {
   std::vector<std::shared_ptr<const ir::Unit>> units;
   for (const auto& [path, source] : sources_) {
     if (source.unit && !isFragment(*this, path) && !isLooseFortran(*source.unit)) units.push_back(source.unit);
   }
-  std::vector<ir::Program> programs =
-      workspace::link(units, {.isInDatabase = [&](Name path) { return project.workspace().isInDatabase(path); },
-                              .readSource = [&](Name path) { return files.read(path).text; }});
+  options.isInDatabase = [&](Name path) { return project.workspace().isInDatabase(path); };
+  options.readSource = [&](Name path) { return files.read(path).text; };
+  std::vector<ir::Program> programs = workspace::link(units, options);
   if (worker::crashCount() > 0) std::ranges::for_each(programs, leaveOutCulprits);
   return programs;
 }

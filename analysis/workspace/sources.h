@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/ir/program.h"
+#include "analysis/workspace/link.h"
 #include "analysis/workspace/parser.h"
 #include "analysis/workspace/promotion.h"
 #include "analysis/workspace/symbols.h"
@@ -31,7 +32,8 @@ class Sources {
   void remove(Name path) { sources_.erase(path); }
   /// Brings every Source's units up to date with its parse.
   void resolve(const Settings& settings);
-  std::vector<ir::Program> link(const Project& project, const Files& files) const;
+  /// Fills in the options' functions.
+  std::vector<ir::Program> link(const Project& project, const Files& files, LinkOptions options) const;
 
  private:
   std::map<Name, Source> sources_;

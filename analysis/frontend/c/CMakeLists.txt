@@ -21,7 +21,8 @@ set_target_properties(mpils_clang PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GRO
 set_source_files_properties(
   body_lowering.cpp c_library.cpp calls.cpp expressions.cpp faulty_code.cpp names.cpp objects.cpp operators.cpp
   statements.cpp std_containers.cpp std_functions.cpp types.cpp unit_lowering.cpp PROPERTIES UNITY_GROUP lowering)
-set_source_files_properties(arguments.cpp files.cpp parser.cpp recovery.cpp source_map.cpp PROPERTIES UNITY_GROUP parsing)
+set_source_files_properties(arguments.cpp compilation.cpp files.cpp parser.cpp recovery.cpp shared_preambles.cpp
+  source_map.cpp PROPERTIES UNITY_GROUP parsing)
 
 # GCC inlines Clang's lazy pointers and then warns, wrongly, of a null `this` in them.
 target_compile_options(mpils_clang PRIVATE -Wno-nonnull)

@@ -167,7 +167,7 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> fileSystemFor(const ParseRequest& requ
   return llvm::makeIntrusiveRefCnt<RequestFileSystem>(request, lookups);
 }
 
-std::map<Name, Outline> outlinesOf(const ParseRequest& request, vfs::FileSystem& files) {
+std::map<Name, Outline> outlinesOf(const ParseRequest& request, vfs::FileSystem& files, OutlineMemo& memo) {
   std::map<Name, Outline> outlines{{request.path, outlineOf(request.text, false)}};
   std::vector<std::string> folders = foldersToSearch(request);
   folders.insert(folders.begin(), "");
@@ -182,7 +182,11 @@ std::map<Name, Outline> outlinesOf(const ParseRequest& request, vfs::FileSystem&
         const Name path = normalisedPath((*file)->status()->getName().str());
         if (path.str().starts_with(suppliedFolder) || outlines.contains(path)) break;
         if (const auto buffer = (*file)->getBuffer(path.str())) {
-          outlines[path] = outlineOf(SourceText((*buffer)->getBuffer().str()).bytes(), false);
+          const StringRef text = (*buffer)->getBuffer();
+          auto& [hash, outline] = memo[path];
+          if (const uint64_t now = llvm::xxh3_64bits(text); now != std::exchange(hash, now))
+            outline = outlineOf(SourceText(text.str()).bytes(), false);
+          outlines[path] = outline;
           pending.push_back(path);
         }
         break;

@@ -21,7 +21,7 @@ constexpr std::string_view lateWorkspaceFolder = "/mpils-workspace-late";
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> fileSystemFor(const ParseRequest& request, LookupLog& lookups);
 
 /// The outlines of a file and of all the project's headers that any branch of it may include.
-std::map<Name, Outline> outlinesOf(const ParseRequest& request, llvm::vfs::FileSystem& files);
+std::map<Name, Outline> outlinesOf(const ParseRequest& request, llvm::vfs::FileSystem& files, OutlineMemo& memo);
 
 /// Takes out what a build system would fill in, and keeps every offset.
 std::string withoutPlaceholders(std::string text);

@@ -42,6 +42,7 @@ struct ParseError {
   bool wantsStatement = false;  ///< Clang found something else where a statement or expression must begin.
   std::string message;
   bool hintsAtPointerHandles = false;  ///< It, or one of its notes.
+  bool involvesToolchain = false;      ///< Likewise: a standard header's macro or declaration.
 };
 
 /// Accumulates a unit: first the preamble's share, which is kept between edits, and then the rest.

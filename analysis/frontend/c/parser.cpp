@@ -1,25 +1,12 @@
 #include "analysis/frontend/c/parser.h"
 
-#include <clang/AST/ASTConsumer.h>
-#include <clang/AST/DeclGroup.h>
-#include <clang/Basic/DiagnosticIDs.h>
-#include <clang/Basic/DiagnosticParse.h>
-#include <clang/Frontend/CompilerInstance.h>
-#include <clang/Frontend/FrontendAction.h>
-#include <clang/Frontend/PrecompiledPreamble.h>
-#include <clang/Lex/PPCallbacks.h>
-#include <clang/Lex/Preprocessor.h>
-#include <clang/Lex/PreprocessorOptions.h>
-#include <clang/Sema/Sema.h>
-#include <llvm/ADT/SmallVectorExtras.h>
-
 #include "analysis/frontend/c/arguments.h"
-#include "analysis/frontend/c/files.h"
+#include "analysis/frontend/c/compilation.h"
 #include "analysis/frontend/c/finish.h"
 #include "analysis/frontend/c/handle_style.h"
 #include "analysis/frontend/c/recovery.h"
 #include "analysis/frontend/c/reuse.h"
-#include "analysis/frontend/c/source_map.h"
+#include "analysis/frontend/c/shared_preambles.h"
 
 namespace mpils::frontend {
 
@@ -29,181 +16,6 @@ namespace {
 
 /// Each holds a precompiled preamble in memory: some megabytes for C++.
 constexpr size_t maxOpenFiles = 8;
-
-std::string textOf(const Diagnostic& diagnostic) {
-  SmallString<100> message;
-  diagnostic.FormatDiagnostic(message);
-  return message.str().str();
-}
-
-/// Watches one run of Clang, over a preamble or over the rest of a file, and lowers what it parsed.
-class Run : public DiagnosticConsumer {
- public:
-  Run(const ParseRequest& request, Lowered& result, BodyReuse* reuse = nullptr)
-      : request_(request), result_(result), reuse_(reuse) {}
-
-  void begin(CompilerInstance& compiler, TranslationUnitKind kind) {
-    sources_.emplace(compiler.getSourceManager(), compiler.getLangOpts(), request_);
-    compiler.createSema(kind, nullptr);
-    sema_ = &compiler.getSema();
-    declareUnknownNames(*sema_, result_);
-  }
-
-  std::unique_ptr<PPCallbacks> watchPreprocessor() { return std::make_unique<Directives>(*this); }
-  void add(DeclGroupRef group) { declarations_.insert(declarations_.end(), group.begin(), group.end()); }
-  bool skipsBodyOf(const Decl& function) {
-    if (sources_->originOf(function.getLocation()) != Origin::Project) return true;
-    if (!reuse_ || function.isTemplated() || !function.getLocation().isFileID()) return false;
-    const Location name = sources_->locate(function.getLocation());
-    return name.path == request_.path && reuse_->takeOver(name.begin);
-  }
-
-  void lower(CompilerInstance& compiler) {
-    isLowering_ = true;
-    // Lowering may instantiate templates, and so add declarations.
-    const std::vector<const Decl*> roots = std::move(declarations_);
-    lowerDeclarations(compiler.getASTContext(), *sources_, *instantiatorFor(compiler.getSema()), roots, result_);
-  }
-
-  void HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) override {
-    if (level == DiagnosticsEngine::Note && awaitsNotes_)
-      result_.errors.back().hintsAtPointerHandles |= hintsAtPointerHandles(textOf(diagnostic));
-    if (level < DiagnosticsEngine::Error) return;
-    awaitsNotes_ = !isLowering_ && sources_ && sources_->originOf(diagnostic.getLocation()) == Origin::Project;
-    if (!awaitsNotes_) return;
-    result_.hasErrorsInInstances |= sema_->inTemplateInstantiation();
-    const unsigned id = diagnostic.getID();
-    const std::string message = textOf(diagnostic);
-    result_.errors.push_back(
-        {.location = sources_->locate(diagnostic.getLocation()),
-         .isSyntax = id < diag::DIAG_START_AST,
-         .wantsStatement = id == diag::err_expected_expression || id == diag::err_expected_statement,
-         .message = message,
-         .hintsAtPointerHandles = hintsAtPointerHandles(message)});
-  }
-
- private:
-  class Directives : public PPCallbacks {
-   public:
-    explicit Directives(Run& run) : run_(run) {}
-
-    bool FileNotFound(StringRef name) override {
-      run_.result_.missingHeaders.insert(name.str());
-      return true;
-    }
-
-    void LexedFileChanged(FileID file, LexedFileChangeReason reason, SrcMgr::CharacteristicKind, FileID,
-                          SourceLocation) override {
-      if (reason != LexedFileChangeReason::EnterFile) return;
-      const Origin origin = run_.sources_->originOf(file);
-      run_.result_.seesMpi |= origin == Origin::MpiHeader;
-      const Name path = run_.sources_->pathOf(file);
-      if (origin == Origin::Project && path != run_.request_.path) run_.result_.unit.includes.push_back(path);
-    }
-
-    void SourceRangeSkipped(SourceRange range, SourceLocation) override {
-      if (run_.sources_->originOf(range.getBegin()) != Origin::Project) return;
-      run_.result_.inactiveRanges.push_back(run_.sources_->locate(range));
-    }
-
-   private:
-    Run& run_;
-  };
-
-  const ParseRequest& request_;
-  Lowered& result_;
-  BodyReuse* reuse_;
-  Sema* sema_ = nullptr;
-  std::optional<SourceMap> sources_;
-  std::vector<const Decl*> declarations_;
-  bool isLowering_ = false;
-  bool awaitsNotes_ = false;  ///< Of the last error in `result_`.
-};
-
-class PreambleWatcher : public PreambleCallbacks {
- public:
-  explicit PreambleWatcher(Run& run) : run_(run) {}
-
-  void BeforeExecute(CompilerInstance& compiler) override { run_.begin(compiler, TU_Prefix); }
-  std::unique_ptr<PPCallbacks> createPPCallbacks() override { return run_.watchPreprocessor(); }
-  void HandleTopLevelDecl(DeclGroupRef group) override { run_.add(group); }
-  bool shouldSkipFunctionBody(Decl* function) override { return run_.skipsBodyOf(*function); }
-  void AfterExecute(CompilerInstance& compiler) override { run_.lower(compiler); }
-
- private:
-  Run& run_;
-};
-
-class ParseAction : public ASTFrontendAction {
- public:
-  explicit ParseAction(Run& run) : run_(run) {}
-
- private:
-  class Consumer : public ASTConsumer {
-   public:
-    explicit Consumer(Run& run) : run_(run) {}
-    bool HandleTopLevelDecl(DeclGroupRef group) override {
-      run_.add(group);
-      return true;
-    }
-    void HandleInterestingDecl(DeclGroupRef) override {}
-    bool shouldSkipFunctionBody(Decl* function) override { return run_.skipsBodyOf(*function); }
-
-   private:
-    Run& run_;
-  };
-
-  std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance&, StringRef) override {
-    return std::make_unique<Consumer>(run_);
-  }
-
-  void ExecuteAction() override {
-    CompilerInstance& compiler = getCompilerInstance();
-    run_.begin(compiler, getTranslationUnitKind());
-    compiler.getPreprocessor().addPPCallbacks(run_.watchPreprocessor());
-
-    ASTFrontendAction::ExecuteAction();
-    run_.lower(compiler);
-  }
-
-  Run& run_;
-};
-
-std::shared_ptr<CompilerInvocation> invocationFor(const std::vector<std::string>& arguments) {
-  DiagnosticOptions options;
-  DiagnosticsEngine diagnostics(DiagnosticIDs::create(), options, new IgnoringDiagConsumer);
-  const auto words = llvm::map_to_vector(arguments, [](const std::string& word) { return word.c_str(); });
-  auto invocation = std::make_shared<CompilerInvocation>();
-  if (!CompilerInvocation::CreateFromArgs(*invocation, words, diagnostics)) {
-    throw std::runtime_error("Clang rejects the flags: " + llvm::join(arguments, " "));
-  }
-  invocation->getFrontendOpts().DisableFree = false;
-  invocation->getFrontendOpts().SkipFunctionBodies = true;
-  invocation->getFrontendOpts().AllowPCMWithCompilerErrors = true;
-  invocation->getPreprocessorOpts().AllowPCHWithCompilerErrors = true;
-  // `#pragma clang __debug crash` and its like.
-  invocation->getPreprocessorOpts().DisablePragmaDebugCrash = true;
-  invocation->getLangOpts().RecoveryAST = true;
-  invocation->getLangOpts().RecoveryASTType = true;
-  return invocation;
-}
-
-using FileSystem = llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem>;
-
-void compile(const ParseRequest& request, std::shared_ptr<CompilerInvocation> invocation, FileSystem files,
-             Lowered& result, BodyReuse* reuse = nullptr) {
-  Run run(request, result, reuse);
-  CompilerInstance compiler(std::move(invocation));
-  compiler.setVirtualFileSystem(std::move(files));
-  compiler.createDiagnostics(&run, false);
-  compiler.createFileManager();
-  ParseAction action(run);
-  if (!compiler.createTarget() || !action.BeginSourceFile(compiler, compiler.getFrontendOpts().Inputs.front())) {
-    throw std::runtime_error("Clang can't start on " + request.path.str());
-  }
-  llvm::consumeError(action.Execute());
-  action.EndSourceFile();
-}
 
 }  // namespace
 
@@ -226,15 +38,7 @@ struct Parser::OpenFile {
       return;
     *this = {
         .path = path, .style = style, .arguments = wanted, .headers = request.headers, .lowered = startUnit(request)};
-    if (bounds.Size == 0) return;
-    Run run(request, lowered);
-    PreambleWatcher watcher(run);
-    DiagnosticOptions options = invocation.getDiagnosticOpts();
-    const auto diagnostics = CompilerInstance::createDiagnostics(*files, options, &run, false);
-    auto built = PrecompiledPreamble::Build(invocation, &text, bounds, diagnostics, files,
-                                            std::make_shared<PCHContainerOperations>(),
-                                            /*StoreInMemory=*/true, "", watcher);
-    if (built) preamble = std::move(*built);
+    preamble = precompile(request, invocation, files, lowered);
   }
 
   Lowered compileOnPreamble(const ParseRequest& request, const CompilerInvocation& plain, FileSystem files,
@@ -260,12 +64,12 @@ struct Parser::OpenFile {
   }
 };
 
-Parser::Parser() = default;
+Parser::Parser() : shared_(std::make_unique<SharedPreambles>()) {}
 Parser::~Parser() = default;
 
 ir::Unit Parser::parse(const ParseRequest& request) {
   LookupLog lookups;
-  const auto outlines = outlinesOf(request, *fileSystemFor(request, lookups));
+  const auto outlines = outlinesOf(request, *fileSystemFor(request, lookups), outlines_);
   const std::vector<std::string> arguments = compilerArguments(request, outlines);
   const auto lowerText = [&](const ParseRequest& text) {
     return lowerInFittingStyle([&](HandleStyle style) { return lower(text, arguments, style, lookups); });
@@ -305,10 +109,10 @@ Lowered Parser::lower(const ParseRequest& request, std::vector<std::string> argu
       return result;
     }
   }
-  Lowered result = startUnit(request);
-  compile(request, std::move(invocation), std::move(files), result);
-  dropUnusedRecords(result);
-  return result;
+  std::optional<Lowered> result = request.isOpen ? std::nullopt : shared_->lower(request, arguments, lookups);
+  if (!result) compile(request, std::move(invocation), std::move(files), result.emplace(startUnit(request)));
+  dropUnusedRecords(*result);
+  return std::move(*result);
 }
 
 }  // namespace mpils::frontend

@@ -5,10 +5,13 @@
 
 #include "analysis/frontend/c/lowered.h"
 #include "analysis/frontend/c/mpi_header.h"
+#include "analysis/frontend/guards.h"
 #include "analysis/frontend/lookup_log.h"
 #include "analysis/frontend/request.h"
 
 namespace mpils::frontend {
+
+class SharedPreambles;
 
 class Parser {
  public:
@@ -25,6 +28,8 @@ class Parser {
   Lowered lower(const ParseRequest& request, std::vector<std::string> arguments, HandleStyle style, LookupLog& lookups);
 
   std::list<OpenFile> openFiles_;  ///< The most recently parsed first.
+  std::unique_ptr<SharedPreambles> shared_;
+  OutlineMemo outlines_;
 };
 
 }  // namespace mpils::frontend
