@@ -39,6 +39,38 @@ std::vector<std::string> wordsOf(const Directive& line) {
   return words;
 }
 
+bool declaresConstant(std::string_view word, bool isFortran) {
+  return isFortran ? boost::iequals(word, "parameter") || boost::iequals(word, "enumerator")
+                   : word == "const" || word == "constexpr" || word == "enum";
+}
+
+bool startsFortranStatement(const Scan& scan, const Token& before, const Token& token) {
+  if (!token.startsLine ||
+      scan.text().substr(before.end(), token.offset - before.end()).find('&') != std::string_view::npos)
+    return false;
+  return scan.at(scan.lineStart(token.offset) + fixedFormIndent - 1) != ByteClass::Margin;
+}
+
+std::vector<Macro> constantsIn(const Directives& file) {
+  const std::vector<Token> tokens = file.tokens(0, file.scan().text().size());
+  std::vector<Macro> constants;
+  bool isConstant = false;
+  std::optional<Macro> open;
+  for (size_t index = 1; index < tokens.size(); ++index) {
+    const Token &token = tokens[index], &before = tokens[index - 1];
+    const bool endsStatement =
+        file.isFortran() ? startsFortranStatement(file.scan(), before, token) : token.text == ";" || token.text == "}";
+    const bool defines = isConstant && token.text == "=" && before.isWord();
+    if (open && (endsStatement || defines)) {
+      open->end = defines ? before.offset : token.offset;
+      constants.push_back(*std::exchange(open, std::nullopt));
+    }
+    if (defines) open = {before.text, token.end()};
+    isConstant = !endsStatement && (isConstant || declaresConstant(before.text, file.isFortran()));
+  }
+  return constants;
+}
+
 }  // namespace
 
 Presence presenceOf(const Conditions& needed, const Conditions& given) {
@@ -89,7 +121,6 @@ class Directives::Reader {
         threads.push_back({line.begin, line.end});
       }
     }
-    findConstants();
   }
 
  private:
@@ -154,36 +185,6 @@ class Directives::Reader {
     file_.macros_.push_back(std::move(macro));
   }
 
-  void findConstants() {
-    const std::vector<Token> tokens = file_.tokens(0, scan_.text().size());
-    bool isConstant = false;
-    std::optional<Macro> open;
-    for (size_t index = 1; index < tokens.size(); ++index) {
-      const Token &token = tokens[index], &before = tokens[index - 1];
-      const bool endsStatement =
-          file_.isFortran_ ? startsStatement(before, token) : token.text == ";" || token.text == "}";
-      const bool defines = isConstant && token.text == "=" && before.isWord();
-      if (open && (endsStatement || defines)) {
-        open->end = defines ? before.offset : token.offset;
-        file_.constants_.push_back(*std::exchange(open, std::nullopt));
-      }
-      if (defines) open = {before.text, token.end()};
-      isConstant = !endsStatement && (isConstant || declaresConstant(before.text));
-    }
-  }
-
-  bool declaresConstant(std::string_view word) const {
-    return file_.isFortran_ ? boost::iequals(word, "parameter") || boost::iequals(word, "enumerator")
-                            : word == "const" || word == "constexpr" || word == "enum";
-  }
-
-  bool startsStatement(const Token& before, const Token& token) const {
-    if (!token.startsLine ||
-        scan_.text().substr(before.end(), token.offset - before.end()).find('&') != std::string_view::npos)
-      return false;
-    return scan_.at(scan_.lineStart(token.offset) + fixedFormIndent - 1) != ByteClass::Margin;
-  }
-
   Directives& file_;
   const Scan& scan_;
   std::vector<Group> open_;
@@ -194,7 +195,16 @@ Directives::Directives(std::shared_ptr<const SourceText> source, Language langua
       isFortran_(mpils::isFortran(language)),
       scan_(source_->bytes(), language, language == Language::FortranFixed && usesWideFixedForm(source_->bytes())) {
   Reader(*this).run(language);
-  hooks_ = hooksIn(scan_, isFortran_);
+}
+
+const std::vector<Macro>& Directives::constants() const {
+  std::call_once(hasConstants_, [this] { constants_ = constantsIn(*this); });
+  return constants_;
+}
+
+const std::vector<Hook>& Directives::hooks() const {
+  std::call_once(hasHooks_, [this] { hooks_ = hooksIn(scan_, isFortran_); });
+  return hooks_;
 }
 
 const Conditions& Directives::conditionsAt(uint32_t offset) const {

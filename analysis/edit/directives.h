@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <mutex>
 #include "analysis/base/text.h"
 #include "analysis/edit/hooks.h"
 #include "analysis/edit/tokens.h"
@@ -64,8 +65,8 @@ class Directives {
   const std::vector<Branch>& branches() const { return branches_; }
   const std::vector<Macro>& macros() const { return macros_; }
   /// Named constants, each with the text after its `=`.
-  const std::vector<Macro>& constants() const { return constants_; }
-  const std::vector<Hook>& hooks() const { return hooks_; }
+  const std::vector<Macro>& constants() const;
+  const std::vector<Hook>& hooks() const;
   const std::vector<ThreadLine>& threadLines() const { return threadLines_; }
   /// What text that is inserted at `offset` would need to be compiled.
   const Conditions& conditionsAt(uint32_t offset) const;
@@ -78,9 +79,11 @@ class Directives {
   Scan scan_;
   std::vector<Branch> branches_;
   std::vector<Macro> macros_;
-  std::vector<Macro> constants_;
-  std::vector<Hook> hooks_;
   std::vector<ThreadLine> threadLines_;
+  /// These take every token of the file, and only the proof of advice asks for them.
+  mutable std::once_flag hasConstants_, hasHooks_;
+  mutable std::vector<Macro> constants_;
+  mutable std::vector<Hook> hooks_;
 };
 
 /// Thread-safe. Each text is read once for as long as anything else holds it.

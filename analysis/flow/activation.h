@@ -56,6 +56,7 @@ struct Activation {
   std::vector<Call> calls;  ///< Each distinct one in order, those of rounds that were undone too.
   std::vector<SettledCall> settledCalls;
   std::vector<Observation> observations;  ///< In order of key, each once.
+  SpreadDigest digest;                    ///< Of those.
   std::vector<Guard> guards;              ///< One without a condition has the caller's.
   std::vector<uint32_t> guardIndices;     ///< By node; past the end of `guards` where it never came.
 

@@ -1,10 +1,10 @@
 // One function's statements as a graph, so that `goto` needs no special care, with the way up from any node of its IR.
 #pragma once
 
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <functional>
 #include <mutex>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "analysis/ir/loops.h"
@@ -59,6 +59,7 @@ class Cfg {
 
   /// The first node that the statement runs.
   NodeId nodeOf(const ir::Stmt& stmt) const;
+  bool has(const ir::Stmt& stmt) const { return stmts_.contains(&stmt); }
   /// noNode, or null, for an expression that is not in the body.
   NodeId nodeOf(const ir::Expr& expr) const;
   const ir::Stmt* stmtOf(const ir::Expr& expr) const;
@@ -101,10 +102,10 @@ class Cfg {
   std::vector<uint32_t> positions_;
   std::vector<bool> reachesExit_;
   std::vector<bool> isInCycle_;
-  std::unordered_map<const ir::Stmt*, StmtEntry> stmts_;
+  boost::unordered_flat_map<const ir::Stmt*, StmtEntry> stmts_;
   // Few functions are ever asked about their expressions, so this index is built on first use.
   mutable std::once_flag exprsIndexed_;
-  mutable std::unordered_map<const ir::Expr*, ExprEntry> exprs_;
+  mutable boost::unordered_flat_map<const ir::Expr*, ExprEntry> exprs_;
 };
 
 }  // namespace mpils::flow

@@ -92,8 +92,9 @@ std::optional<Linear> Facts::linearOf(const ir::Function& function, const ir::Ex
   return parts_->results().memory.names(function).linearOf(expr);
 }
 
-Effects Facts::effectsOf(const ir::Function& function, const ir::Stmt& stmt) const {
-  return parts_->results().memory.collector(function).of(stmt);
+const Effects& Facts::effectsOf(const ir::Function& function, const ir::Stmt& stmt) const {
+  const Memory& memory = parts_->results().memory;
+  return memory.of(function).effectsOf(stmt, memory.globals());
 }
 
 Effects Facts::effectsOf(const ir::Function& function, const ir::Expr& expr) const {
@@ -170,6 +171,8 @@ Spread Facts::spreadBefore(const ir::Function& function, const ir::Expr& address
 Spread Facts::spreadAfter(const ir::Function& function, const ir::Expr& address) const {
   return parts_->spread().at(function, address, Moment::After);
 }
+
+SpreadDigest Facts::spreadsIn(const ir::Function& function) const { return parts_->spread().digestOf(function); }
 
 Guard Facts::guardOf(const ir::Function& function, NodeId node) const {
   return parts_->spread().guardOf(function, node);

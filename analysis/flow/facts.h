@@ -53,7 +53,7 @@ class Facts {
   /// An integer expression in terms of variables. Those that are set once, to a constant, are replaced by it.
   std::optional<Linear> linearOf(const ir::Function& function, const ir::Expr& expr) const;
   /// With nested statements and callees, in the terms of `function`.
-  Effects effectsOf(const ir::Function& function, const ir::Stmt& stmt) const;
+  const Effects& effectsOf(const ir::Function& function, const ir::Stmt& stmt) const;
   /// For an MPI call, Access::expr tells which argument each access belongs to; a buffer's range follows its count.
   Effects effectsOf(const ir::Function& function, const ir::Expr& expr) const;
   const Effects& effectsOf(const ir::Function& function, NodeId node) const;
@@ -87,6 +87,7 @@ class Facts {
   /// Of what an address argument of a call points to, before the call and after it.
   Spread spreadBefore(const ir::Function& function, const ir::Expr& address) const;
   Spread spreadAfter(const ir::Function& function, const ir::Expr& address) const;
+  SpreadDigest spreadsIn(const ir::Function& function) const;
   Guard guardOf(const ir::Function& function, NodeId node) const;
   Guard guardOf(const ir::Function& function, const ir::Stmt& stmt) const;
   /// Also allows for the `&&`, `||` and `?:` around the expression.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include "analysis/base/assert.h"
 #include "analysis/flow/collector.h"
 #include "analysis/flow/spread_algebra.h"
 #include "analysis/ir/walk.h"
@@ -168,6 +169,13 @@ FunctionMemory::FunctionMemory(std::shared_ptr<const ir::Function> body, Callees
 const Slots& FunctionMemory::slots() const {
   std::call_once(hasSlots_, [this] { slots_.emplace(bindings, nodes, *summary); });
   return *slots_;
+}
+
+const Effects& FunctionMemory::effectsOf(const ir::Stmt& stmt, const Globals& globals) const {
+  MPILS_ASSERT(cfg.has(stmt));
+  const std::scoped_lock lock(mutex_);
+  if (const auto known = statements_.find(&stmt); known != statements_.end()) return known->second;
+  return statements_[&stmt] = Collector(Names(bindings, globals), cfg).of(stmt);
 }
 
 std::shared_ptr<const FunctionMemory> memoryOf(const std::shared_ptr<const ir::Function>& function, Callees callees,

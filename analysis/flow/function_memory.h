@@ -13,6 +13,8 @@ struct FunctionMemory {
   FunctionMemory(std::shared_ptr<const ir::Function> body, Callees callees, const Globals& globals);
 
   const Slots& slots() const;
+  /// Of one of its own statements, with those nested in it.
+  const Effects& effectsOf(const ir::Stmt& stmt, const Globals& globals) const;
 
   std::shared_ptr<const ir::Function> function;
   std::vector<const Region*> globalRegions;  ///< For each of Contents::globals.
@@ -30,6 +32,8 @@ struct FunctionMemory {
  private:
   mutable std::once_flag hasSlots_;
   mutable std::optional<Slots> slots_;
+  mutable std::mutex mutex_;
+  mutable std::unordered_map<const ir::Stmt*, Effects> statements_;
 };
 
 /// Memoised.

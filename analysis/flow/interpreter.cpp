@@ -62,6 +62,11 @@ void Interpreter::finish() {
     if (kept.empty() || kept.back().key() != each.key()) kept.push_back(each);
     kept.back().value = values_.join(kept.back().value, each.value);
   }
+  kept.shrink_to_fit();
+  for (const Observation& each : kept) {
+    const Spread& value = values_[each.value];
+    activation_.digest.add({value.isLacking, value.differs(), value.fromSize});
+  }
   std::vector<Guard>& guards = activation_.guards;
   activation_.guardIndices.assign(cfg_.nodes().size(), UINT32_MAX);
   for (const auto& [node, index] : guardsMet_) {

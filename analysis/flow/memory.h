@@ -19,9 +19,9 @@ class Memory {
   Names names(const ir::Function& function) const { return {of(function).bindings, globals_}; }
   /// For the initialisers of globals.
   Names namesOutsideFunctions() const;
-  const Globals& globals() const { return globals_; }
   /// The callee whose summary the caller has used, or null.
   const ir::Function* calleeOf(const Names& caller, const ir::Expr& call) const;
+  const Globals& globals() const { return globals_; }
   const Aliases& aliases() const { return *aliases_; }
   const std::shared_ptr<const Aliases>& sharedAliases() const { return aliases_; }
   uint64_t hashOfExposed() const { return hashOfExposed_; }

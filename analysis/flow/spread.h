@@ -73,6 +73,19 @@ struct Spread {
   friend bool operator==(const Spread&, const Spread&) = default;
 };
 
+/// What the spreads in a function have among them. Most functions have none of it, and rules pass those by.
+struct SpreadDigest {
+  bool anyLacks = false;
+  bool anyDiffers = false;
+  bool anyFromSize = false;
+
+  void add(const SpreadDigest& other) {
+    anyLacks |= other.anyLacks;
+    anyDiffers |= other.anyDiffers;
+    anyFromSize |= other.anyFromSize;
+  }
+};
+
 enum class GuardKind : uint8_t {
   Unknown,    ///< A condition of unknown spread, or callers that disagree.
   AllRanks,   ///< All ranks that entered the program (for library code, the outermost function), or none.

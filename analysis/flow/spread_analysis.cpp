@@ -203,6 +203,12 @@ Spread SpreadAnalysis::at(const ir::Function& function, const ir::Expr& expr, Mo
   return all.value_or(Spread{});
 }
 
+SpreadDigest SpreadAnalysis::digestOf(const ir::Function& function) const {
+  SpreadDigest all;
+  for (const Visit* visit : publishedIn(function)) all.add(visit->activation->digest);
+  return all;
+}
+
 Guard SpreadAnalysis::guardOf(const ir::Function& function, NodeId node) const {
   std::optional<Guard> all;
   if (node == noNode) return {};

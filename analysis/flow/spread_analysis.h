@@ -23,6 +23,7 @@ class SpreadAnalysis {
 
   Spread at(const ir::Function& function, const ir::Expr& expr, Moment moment) const;
   Guard guardOf(const ir::Function& function, NodeId node) const;
+  SpreadDigest digestOf(const ir::Function& function) const;
   /// The functions in which nothing is known, callers first.
   const std::vector<const ir::Function*>& unfollowed() const { return unfollowed_; }
 

@@ -19,7 +19,7 @@ using Ending = Outcome::Ending;
 constexpr uint64_t stepsForRankCounts = 16'000'000;
 constexpr uint64_t stepsForVariations = 1'000'000;
 /// Past these steps, the counts from this one up run only if more ranks have led to more calls so far.
-constexpr uint64_t stepsOfShortRuns = 400'000;
+constexpr uint64_t stepsOfShortRuns = 100'000;
 constexpr int firstLargeCount = 5;
 constexpr int mostRepairs = 16;
 constexpr size_t mostInputVariations = 16;
@@ -79,7 +79,9 @@ class Explorer {
 
  private:
   bool isFutile(int count, uint64_t steps) const {
-    return count >= firstLargeCount && options_.rankCounts.empty() && steps > stepsOfShortRuns && !hasGrown_ &&
+    // Three ranks have shown what an odd count does, while eight are the first to make a cube.
+    const bool mayShowMore = hasGrown_ && count != firstLargeCount;
+    return count >= firstLargeCount && options_.rankCounts.empty() && steps > stepsOfShortRuns && !mayShowMore &&
            workingCounts_ >= 2 && highestNamed_ < firstLargeCount - 1;
   }
 

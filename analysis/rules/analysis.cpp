@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <future>
 
+#include <ranges>
 #include "analysis/base/hash.h"
+#include "analysis/base/parallel.h"
 #include "analysis/flow/facts.h"
 #include "analysis/ranks/explore.h"
 #include "analysis/ranks/monitor.h"
@@ -70,27 +72,32 @@ Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Opti
     runs_ = runRanks(*facts_, options);
     const std::vector<std::string> notes = factNotes.get();
     discountThreads(*facts_, runs_);
-    applyRules(culprit.key, options.stop);
+    applyRules(culprit.key, options);
     coverage_ = coverageOf(context(), detections_);
     runs_.notes.insert(runs_.notes.end(), notes.begin(), notes.end());
   });
 }
 
-void Analysis::applyRules(uint64_t programKey, const std::stop_token& stop) {
+void Analysis::applyRules(uint64_t programKey, const ranks::Options& options) {
+  std::vector<std::pair<const Rule*, worker::Culprit>> checks;
   for (const Rule& rule : allRules()) {
-    if (!rule.check || stop.stop_requested()) continue;
     const worker::Culprit culprit{mix(programKey, static_cast<uint64_t>(rule.id)), Name(nameOf(rule.id))};
     if (const auto crash = worker::crashOf(culprit.key)) {
       runs_.notes.push_back("internal error in mpils: the rule " + nameOf(rule.id) + " " + *crash +
                             ", and is left out");
-      continue;
-    }
-    const worker::Suspect suspect(culprit);
-    for (Detection& detection : detect(rule, context())) {
-      if (explainsRun(detection) || !isShownByRun(detection, runs_)) detections_.push_back(std::move(detection));
+    } else if (rule.check) {
+      checks.emplace_back(&rule, culprit);
     }
   }
-  if (!stop.stop_requested()) views_ = keepProven(context(), detections_);
+  std::vector<std::vector<Detection>> found(checks.size());
+  forEachIndex(checks.size(), options.hasSpareThread ? 2 : 1, [&](size_t index) {
+    const worker::Suspect suspect(checks[index].second);
+    if (!options.stop.stop_requested()) found[index] = detect(*checks[index].first, context());
+  });
+  for (Detection& detection : std::views::join(found)) {
+    if (explainsRun(detection) || !isShownByRun(detection, runs_)) detections_.push_back(std::move(detection));
+  }
+  if (!options.stop.stop_requested()) views_ = keepProven(context(), detections_);
   const size_t checked = detections_.size();
   for (const ranks::Fault& fault : runs_.faults) {
     const auto isItsCause = [&](const Detection& other) {

@@ -22,7 +22,7 @@ class Analysis {
   const std::vector<CallCoverage>& coverage() const { return coverage_; }
 
  private:
-  void applyRules(uint64_t programKey, const std::stop_token& stop);
+  void applyRules(uint64_t programKey, const ranks::Options& options);
 
   std::shared_ptr<const ir::Program> program_;
   std::unique_ptr<const flow::Facts> facts_;

@@ -39,11 +39,6 @@ std::optional<std::vector<ByteRange>> Buffer::ranges() const {
   return result;
 }
 
-Value Call::argument(Role role) const {
-  const auto index = routine.indexOf(role);
-  return index ? arguments[*index] : Value();
-}
-
 ir::Site Call::siteOf(Role role) const {
   const ir::Expr* written = ir::argumentOf(*site.expr, role);
   return written ? ir::Site{site.function, written} : site;

@@ -50,7 +50,10 @@ struct Call {
   mpi::Operation operation() const { return routine.operation; }
   std::string name() const { return std::string(routine.name); }
   /// Undefined if the routine has no such parameter.
-  Value argument(mpi::Role role) const;
+  const Value& argument(mpi::Role role) const {
+    static const Value absent;
+    return routine.has(role) ? arguments[*routine.indexOf(role)] : absent;
+  }
   /// Of the argument with that role, or else of the call.
   ir::Site siteOf(mpi::Role role) const;
   std::optional<int64_t> integer(mpi::Role role) const { return argument(role).asInteger(); }

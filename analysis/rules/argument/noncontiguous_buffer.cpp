@@ -84,7 +84,7 @@ const ir::Stmt* waitFor(const ir::Expr& call, const edit::Body& body, size_t fro
 bool staysPut(const Context& context, const ir::Function& function, const ir::Expr& section, const ir::Stmt* first,
               const ir::Stmt* last) {
   for (const ir::Stmt* stmt = first; stmt <= last; ++stmt) {
-    const flow::Effects effects = context.facts.effectsOf(function, *stmt);
+    const flow::Effects& effects = context.facts.effectsOf(function, *stmt);
     if (effects.mayLeave || effects.mayBeEntered) return false;
     for (size_t index = 1; index < section.operands.size(); ++index) {
       if (context.facts.conflict(effects, context.facts.effectsOf(function, section.operands[index]))) return false;

@@ -155,7 +155,9 @@ class Finder {
 std::vector<LackingUse> findLackingUses(const Context& context) {
   if (context.facts.mpiCalls().empty()) return {};
   Finder finder(context.facts);
-  for (const ir::Function* function : context.program.functions) finder.scan(*function);
+  for (const ir::Function* function : context.program.functions) {
+    if (context.facts.spreadsIn(*function).anyLacks) finder.scan(*function);
+  }
   return finder.take();
 }
 

@@ -141,9 +141,9 @@ bool mayGetOneRow(const flow::Facts& facts, const ir::Function& function, int de
 bool worksOnOneRow(const flow::Facts& facts, Site use, const Expr& elements) {
   const ir::Function& function = *use.function;
   const flow::Cfg& cfg = facts.cfg(function);
-  const flow::Effects scale = facts.effectsOf(function, *use.expr);
+  const flow::Effects& scale = facts.effectsOf(function, *use.expr);
   for (const ir::Stmt* loop = cfg.loopAround(*cfg.stmtOf(*use.expr)); loop; loop = cfg.loopAround(*loop)) {
-    const flow::Effects effects = facts.effectsOf(function, *loop);
+    const flow::Effects& effects = facts.effectsOf(function, *loop);
     const bool makesScale =
         std::ranges::any_of(scale.reads, [&](const flow::Access& read) { return facts.mayWrite(effects, read); });
     const std::optional<ir::CountedLoop> counted = cfg.countedLoop(*loop);
@@ -188,6 +188,7 @@ void checkScaling(const Context& context, Site operation, std::vector<Detection>
 void check(const Context& context, std::vector<Detection>& found) {
   if (context.facts.mpiCalls().empty()) return;
   for (const ir::Function* function : context.program.functions) {
+    if (!context.facts.spreadsIn(*function).anyDiffers) continue;
     ir::forEachExpr(function->body, [&](const Expr& expr) {
       checkScaling(context, {function, &expr}, found);
       if (expr.builtin != ir::Builtin::Output || mentionsRank(context.facts, *function, expr)) return;
@@ -204,7 +205,7 @@ const ir::Stmt& finishedAfter(const flow::Facts& facts, Site accumulator) {
   const ir::Stmt* own = cfg.stmtOf(*accumulator.expr);
   const ir::Stmt* last = own;
   for (const ir::Stmt* loop = cfg.loopAround(*own); loop; loop = cfg.loopAround(*loop)) {
-    const flow::Effects effects = facts.effectsOf(function, *loop);
+    const flow::Effects& effects = facts.effectsOf(function, *loop);
     const auto isElsewhere = [&](const flow::Access& access) {
       return access.region == region && access.expr && cfg.stmtOf(*access.expr) != own;
     };

@@ -156,7 +156,9 @@ std::vector<const Expr*> subscriptsOf(const Expr& element) {
 }
 
 std::vector<Stencil> findStencils(const flow::Facts& facts, const ir::Function& function) {
-  return Finder(facts, function).run();
+  const flow::SpreadDigest spreads = facts.spreadsIn(function);
+  const bool mayHaveShares = spreads.anyFromSize || spreads.anyDiffers;
+  return mayHaveShares ? Finder(facts, function).run() : std::vector<Stencil>();
 }
 
 }  // namespace mpils::rules

@@ -88,12 +88,12 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
   if (const UnreadPassage* passage = view.passageAt(function, context.program.locate(call)))
     return describe(context, *passage, call);
   for (const ir::Expr& argument : call.expr->operands) {
-    const flow::Effects effects = facts.effectsOf(function, argument);
+    const flow::Effects& effects = facts.effectsOf(function, argument);
     if (!effects.writes.empty() || effects.does != flow::Behaviour())
       return "evaluating an argument of the call on " + lineOf(context, context.program.locate(call), call) +
              " has effects of its own";
   }
-  const flow::Effects effects = facts.effectsOf(function, *call.expr);
+  const flow::Effects& effects = facts.effectsOf(function, *call.expr);
   const mpi::Routine* routine = ir::routineOf(*call.expr);
   if (routine && isRedefined(context.program, *routine)) return "the program has its own " + std::string(routine->name);
   if (view.hasHiddenCalls() && !movesOnlyLocals(facts, call))

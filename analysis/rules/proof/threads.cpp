@@ -67,6 +67,15 @@ const ThreadLine* endOfBlock(std::span<const ThreadLine> lines) {
   return nullptr;
 }
 
+/// Far cheaper than reading the directives of its whole file.
+bool mayHaveOpenMp(const ir::Program& program, const ir::Function& function) {
+  const Location& place = program.locate(function);
+  const SourceText* source = program.source(place.path);
+  if (!source || place.begin > source->bytes().size()) return false;
+  const std::string_view text = std::string_view(source->bytes()).substr(place.begin, place.end - place.begin);
+  return text.find(isFortran(function.language) ? "$" : "omp") != std::string_view::npos;
+}
+
 }  // namespace
 
 std::vector<ThreadRegion> threadRegionsIn(const ir::Program& program, const ir::Function& function) {
@@ -98,7 +107,8 @@ std::vector<ThreadRegion> threadRegionsIn(const ir::Program& program, const ir::
 bool Concurrency::isConcurrent(const ir::Site& call) {
   const auto [known, isNew] = functions_.try_emplace(call.function);
   Entry& entry = known->second;
-  if (isNew) entry.regions = threadRegionsIn(facts_.program(), *call.function);
+  if (isNew && mayHaveOpenMp(facts_.program(), *call.function))
+    entry.regions = threadRegionsIn(facts_.program(), *call.function);
   for (auto region = entry.regions.rbegin(); region != entry.regions.rend(); ++region) {
     if (region->kind != Kind::Other && region->extent.contains(facts_.program().locate(call).begin))
       return region->kind == Kind::Concurrent;

@@ -80,7 +80,7 @@ bool runsAtLeastOnce(const flow::Facts& facts, const ir::Function& function, con
 std::optional<std::string> entryTest(const flow::Facts& facts, edit::Editor& editor, const edit::Cursor& loop) {
   const ir::Function& function = editor.function();
   const auto isPlain = [&](const ir::Expr& expr) {
-    const Effects effects = facts.effectsOf(function, expr);
+    const Effects& effects = facts.effectsOf(function, expr);
     return effects.writes.empty() && effects.does == flow::Behaviour() && editor.canQuote(expr);
   };
   const Stmt& stmt = loop.stmt();

@@ -26,9 +26,9 @@ bool repeatsCall(const flow::Facts& facts, Site site, const Expr& buffer, Site e
   const ir::Stmt* first = cfg.stmtOf(*earlier.expr);
   const ir::Stmt* last = cfg.stmtOf(*site.expr);
   if (&cfg.siblingsOf(*first) != &cfg.siblingsOf(*last) || first > last) return false;
-  const flow::Effects call = facts.effectsOf(*site.function, *site.expr);
+  const flow::Effects& call = facts.effectsOf(*site.function, *site.expr);
   for (const ir::Stmt* between = first + 1; between < last; ++between) {
-    const flow::Effects effects = facts.effectsOf(*site.function, *between);
+    const flow::Effects& effects = facts.effectsOf(*site.function, *between);
     for (const flow::Access& read : call.reads) {
       if (effects.mayBeEntered || facts.mayWrite(effects, read)) return false;
     }

@@ -51,7 +51,7 @@ void check(const Context& context, std::vector<Detection>& found) {
     // That is for redundant-communication to report.
     const flow::Spread before = facts.spreadBefore(*site.function, *buffer);
     if (routine.operation == Operation::Bcast && before.kind == flow::SpreadKind::Same && !before.isPresumed) continue;
-    const flow::Effects effects = facts.effectsOf(*site.function, *site.expr);
+    const flow::Effects& effects = facts.effectsOf(*site.function, *site.expr);
     const auto write = std::ranges::find(effects.writes, buffer, &flow::Access::expr);
     if (write == effects.writes.end()) continue;
 

@@ -116,7 +116,7 @@ bool Outline::mayJump(Stretch stretch, size_t first, size_t second) const {
 bool Outline::agree(const Pairing& pairing, const ir::Expr& left, const ir::Expr& right,
                     const ir::Expr* ignored) const {
   if (!areAlike(pairing, left, right)) return false;
-  const flow::Effects effects = facts_.effectsOf(function_, left);
+  const flow::Effects& effects = facts_.effectsOf(function_, left);
   std::vector<const flow::Region*> exempt;
   if (ignored) exempt.push_back(facts_.regionOf(function_, *ignored));
   for (const auto& counter : pairing.counters) exempt.push_back(facts_.regionOf(function_, *counter.first));

@@ -29,7 +29,7 @@ bool canBePosted(const flow::Facts& facts, const ir::Function& function, const i
 std::vector<Exchange::Call> callsIn(const flow::Facts& facts, const ir::Function& function, const ir::Stmt& stmt) {
   if (canBePosted(facts, function, stmt)) return {{&stmt, edit::soleMpiCall(stmt)}};
   if (stmt.kind != ir::StmtKind::If || stmt.fromMacro || !stmt.otherwise.empty()) return {};
-  const flow::Effects test = facts.effectsOf(function, stmt.exprs.front());
+  const flow::Effects& test = facts.effectsOf(function, stmt.exprs.front());
   if (!test.writes.empty() || test.does != flow::Behaviour()) return {};
   std::vector<Exchange::Call> calls;
   for (const ir::Stmt& inner : stmt.body) {
@@ -42,7 +42,7 @@ std::vector<Exchange::Call> callsIn(const flow::Facts& facts, const ir::Function
 /// Whether `later` can be posted while `earlier` is pending. Statuses and error codes are set in order all the same.
 bool canOverlap(const flow::Facts& facts, const ir::Function& function, const ir::Expr& earlier,
                 const ir::Stmt& later) {
-  const flow::Effects effects = facts.effectsOf(function, later);
+  const flow::Effects& effects = facts.effectsOf(function, later);
   if (facts.conflict(bufferEffects(facts, {&function, &earlier}), effects)) return false;
   const ir::Expr* status = ir::argumentOf(earlier, Role::Status);
   return !keepsStatus(status) || !facts.mayRead(effects, {facts.targetOf(function, *status)});
@@ -91,12 +91,12 @@ flow::Effects bufferEffects(const flow::Facts& facts, const ir::Site& call) {
 }
 
 bool isIndependent(const flow::Facts& facts, const ir::Site& call, const ir::Stmt& stmt) {
-  const flow::Effects effects = facts.effectsOf(*call.function, stmt);
+  const flow::Effects& effects = facts.effectsOf(*call.function, stmt);
   const flow::Behaviour& does = effects.does;
   if (effects.mayLeave || effects.mayBeEntered || does.callsMpi || does.doesIo() || does.readsClock || does.ends ||
       does.unknown)
     return false;
-  const flow::Effects own = facts.effectsOf(*call.function, *facts.cfg(*call.function).stmtOf(*call.expr));
+  const flow::Effects& own = facts.effectsOf(*call.function, *facts.cfg(*call.function).stmtOf(*call.expr));
   // The message may be what says that memory which others can reach is ready.
   return !facts.conflict(own, effects) && !touchesExposed(facts, {.writes = bufferEffects(facts, call).writes}) &&
          !touchesExposed(facts, effects);
@@ -108,7 +108,7 @@ std::string describeDependence(const flow::Facts& facts, const ir::Site& call, c
     return ir::describeLine(facts.program(), facts.program().locate(function, span),
                             facts.program().locate(function).path);
   };
-  const flow::Effects effects = facts.effectsOf(function, stmt), own = facts.effectsOf(function, *call.expr);
+  const flow::Effects &effects = facts.effectsOf(function, stmt), own = facts.effectsOf(function, *call.expr);
   const auto clash = [&](const std::vector<flow::Access>& theirs, const std::vector<flow::Access>& ours,
                          const char* verb) {
     for (const flow::Access& access : theirs) {

@@ -107,7 +107,7 @@ class Builder {
     if (const ir::Expr* call = edit::soleMpiCall(stmt)) return isOwnCall(call) || isWait(*call);
     if (ownStep(stmt) || (stmt.kind == ir::StmtKind::Declare && stmt.exprs.size() == 1)) return true;
     const auto isPlain = [&](const ir::Expr& expr) {
-      const flow::Effects effects = facts_.effectsOf(function_, expr);
+      const flow::Effects& effects = facts_.effectsOf(function_, expr);
       return effects.does == flow::Behaviour() && std::ranges::none_of(made_.variables, [&](const auto& variable) {
                return mentions(expr, *variable.base) &&
                       (isReceived(*variable.base) || mayWrite(effects, *variable.base));
@@ -140,7 +140,7 @@ class Builder {
     Construct trial = made_;
     trial.pieces = {{stmts}};
     return std::ranges::all_of(stmts, [&](const ir::Stmt& stmt) {
-      const flow::Effects effects = facts_.effectsOf(function_, stmt);
+      const flow::Effects& effects = facts_.effectsOf(function_, stmt);
       const auto isForgotten = [&](const flow::Access& write) {
         if (write.expr && (isData(*write.expr) || isErrorCode(*write.expr))) return true;
         const flow::Trace reads = trial.readsOutside(facts_, write.region);
@@ -268,7 +268,7 @@ class Builder {
     const Body& body = cfg_.siblingsOf(piece.stmts.front());
     std::vector<flow::Effects> between;
     for (size_t index = piece.stmts.data() - body.data(); made_.op != ir::Op::None && index-- > 0;) {
-      const flow::Effects effects = facts_.effectsOf(function_, body[index]);
+      const flow::Effects& effects = facts_.effectsOf(function_, body[index]);
       if (effects.mayBeEntered) break;
       const auto isKept = [&](const ir::Expr* place) {
         return std::ranges::none_of(between,
@@ -398,7 +398,7 @@ bool Construct::holds(const flow::Cfg& cfg, const ir::Stmt& stmt) const {
 }
 
 bool Construct::isSteady(const flow::Facts& facts, const ir::Expr& expr) const {
-  const flow::Effects own = facts.effectsOf(*function, expr);
+  const flow::Effects& own = facts.effectsOf(*function, expr);
   return own.writes.empty() && std::ranges::all_of(pieces, [&](const Piece& piece) {
            return std::ranges::none_of(piece.stmts, [&](const ir::Stmt& stmt) {
              return facts.conflict(facts.effectsOf(*function, stmt), own);

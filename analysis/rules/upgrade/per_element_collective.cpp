@@ -123,7 +123,7 @@ class ElementLoop {
 
   /// Whether the calls of all passes may move across the statement.
   bool canPass(const ir::Stmt& other) const {
-    const flow::Effects effects = facts_.effectsOf(function_, other);
+    const flow::Effects& effects = facts_.effectsOf(function_, other);
     if (effects.does.callsMpi || effects.does.unknown || effects.does.ends || effects.does.allocates ||
         effects.does.usesFiles() || effects.mayLeave ||
         facts_.conflict({.writes = effects.writes}, facts_.effectsOf(function_, *loop_.first)) ||

@@ -21,7 +21,7 @@ bool isInvariant(const Context& context, const ir::Function& function, const flo
   if (expr.kind == ir::ExprKind::AddressOf)
     return ir::isPlace(expr.operands[0]) && isInvariant(context, function, loop, expr.operands[0], false);
   if (isValue && expr.kind != ir::ExprKind::Cast) {
-    const flow::Effects effects = context.facts.effectsOf(function, expr);
+    const flow::Effects& effects = context.facts.effectsOf(function, expr);
     return effects.writes.empty() && effects.does == flow::Behaviour() && !context.facts.conflict(loop, effects);
   }
   for (size_t index = 0; index < expr.operands.size(); ++index) {

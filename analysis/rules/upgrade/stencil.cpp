@@ -89,7 +89,7 @@ class Splitter {
     lastButOne_ = *limit;
     lastButOne_.constant -= loop_.includesLimit() ? 1 : 2;
     return std::ranges::all_of(exchange.calls, [&](const Exchange::Call& call) {
-      const flow::Effects own = facts_.effectsOf(function_, *call.stmt);
+      const flow::Effects& own = facts_.effectsOf(function_, *call.stmt);
       const auto interiorAvoids = [&](const std::vector<Access>& accesses, const Access& memory) {
         return std::ranges::all_of(accesses, [&](const Access& access) { return avoids(access, memory); });
       };
@@ -103,12 +103,12 @@ class Splitter {
  private:
   /// Of one iteration. The loop is copied, so it must have no labels; its order changes, so nothing but memory.
   bool collectAccesses() {
-    const flow::Effects whole = facts_.effectsOf(function_, *loop_.written);
+    const flow::Effects& whole = facts_.effectsOf(function_, *loop_.written);
     if (!variable_ || whole.does != flow::Behaviour() || whole.mayLeave || whole.mayBeEntered ||
         isReadAfter(facts_, function_, *loop_.written, variable_))
       return false;
     for (const ir::Stmt& stmt : loop_.loop->body) {
-      const flow::Effects effects = facts_.effectsOf(function_, stmt);
+      const flow::Effects& effects = facts_.effectsOf(function_, stmt);
       if (effects.mayLeave) return false;
       reads_.insert(reads_.end(), effects.reads.begin(), effects.reads.end());
       writes_.insert(writes_.end(), effects.writes.begin(), effects.writes.end());

@@ -90,7 +90,7 @@ class Rewrite {
 
   bool loopOnlyDescribesBlocks() const {
     return std::ranges::all_of(activeStatements(loop_.loop->body), [&](const ir::Stmt* stmt) {
-      const flow::Effects effects = facts_.effectsOf(function_, *stmt);
+      const flow::Effects& effects = facts_.effectsOf(function_, *stmt);
       return stmt == cfg_.stmtOf(*star_.hub.expr) ||
              (effects.does == flow::Behaviour() && !effects.mayLeave && !mentions(*stmt, *baseOf(*blocks_.address)) &&
               !facts_.mayWrite(effects, {facts_.targetOf(function_, *blocks_.address)}) &&

@@ -15,7 +15,7 @@ using edit::Cursor;
 using edit::Editor;
 
 bool canPass(const Context& context, const ir::Function& function, const ir::Stmt& call, const ir::Stmt& other) {
-  const flow::Effects effects = context.facts.effectsOf(function, other);
+  const flow::Effects& effects = context.facts.effectsOf(function, other);
   return !effects.mayLeave && !effects.mayBeEntered && !effects.does.communicates && !effects.does.ends &&
          !context.facts.conflict(context.facts.effectsOf(function, call), effects);
 }
@@ -42,7 +42,7 @@ void offerToLeaveBranch(const Context& context, const ir::Site& call, std::vecto
   const auto position = arm.begin() + cursor->index();
   const bool isProducedElsewhere =
       std::ranges::any_of(&arm == &top.body ? top.otherwise : top.body, [&](const ir::Stmt& other) {
-        const flow::Effects effects = context.facts.effectsOf(function, other);
+        const flow::Effects& effects = context.facts.effectsOf(function, other);
         return std::ranges::any_of(ir::buffersOf(*call.expr), [&](const ir::BufferArgument& buffer) {
           return context.facts.mayWrite(effects, {context.facts.targetOf(function, *buffer.address)});
         });

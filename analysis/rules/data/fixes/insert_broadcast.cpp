@@ -204,7 +204,7 @@ class Broadcasts {
     if (found == arm.end() || !block_.otherwise.empty()) return false;
     const bool isPointer = array.type->kind == ir::TypeKind::Pointer;
     if (!name(isPointer ? facts_.targetOf(function_, array) : facts_.regionOf(function_, array))) return true;
-    const flow::Effects inBlock = facts_.effectsOf(function_, block_);
+    const flow::Effects& inBlock = facts_.effectsOf(function_, block_);
     for (const flow::Access& read : facts_.effectsOf(function_, *allocation).reads) {
       if (!read.expr || !facts_.mayWrite(inBlock, read) || ir::isSameExpr(*read.expr, *base)) continue;
       const bool isSettled = std::none_of(found, arm.end(), [&](const ir::Stmt& later) {

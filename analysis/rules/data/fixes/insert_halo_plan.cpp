@@ -30,7 +30,7 @@ const ir::Stmt& lifetimeOf(const flow::Facts& facts, const Halo& halo) {
   const ir::Stmt* lifetime = &halo.before;
   while (const auto loop = edit::Cursor::of(function, *lifetime)->innermostLoop()) {
     const ir::Stmt& outer = edit::writtenLoop(*loop);
-    const flow::Effects effects = facts.effectsOf(function, outer);
+    const flow::Effects& effects = facts.effectsOf(function, outer);
     const bool isSteady = std::ranges::none_of(
         std::array{halo.stencil.first, halo.stencil.limit},
         [&](const ir::Expr* bound) { return facts.conflict(effects, facts.effectsOf(function, *bound)); });

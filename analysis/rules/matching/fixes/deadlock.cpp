@@ -37,7 +37,7 @@ const ir::Stmt* nextCall(const Context& context, const ir::Function& function, c
     const ir::Stmt& stmt = blocked.siblings()[index];
     if (edit::soleMpiCall(stmt)) return &stmt;
     // A trace between the two calls doesn't hold them apart.
-    const flow::Effects effects = context.facts.effectsOf(function, stmt);
+    const flow::Effects& effects = context.facts.effectsOf(function, stmt);
     const bool onlyPrints = effects.does == flow::Behaviour{.output = true, .writesFile = effects.does.writesFile} &&
                             !effects.mayLeave && !effects.mayBeEntered &&
                             !context.facts.conflict(effects, context.facts.effectsOf(function, blocked.stmt()));
@@ -47,7 +47,7 @@ const ir::Stmt* nextCall(const Context& context, const ir::Function& function, c
 }
 
 bool dependsOn(const Context& context, const ir::Function& function, const ir::Stmt& later, const ir::Expr& earlier) {
-  const flow::Effects effects = context.facts.effectsOf(function, later);
+  const flow::Effects& effects = context.facts.effectsOf(function, later);
   const ir::Expr* status = ir::argumentOf(earlier, Role::Status);
   return context.facts.conflict(bufferEffects(context.facts, {&function, &earlier}), effects) ||
          (keepsStatus(status) && context.facts.mayRead(effects, {context.facts.targetOf(function, *status)}));
@@ -124,7 +124,7 @@ void offerToPostSends(const Context& context, const ir::Function& function, cons
     return;
   const ir::Stmt* lastReceive = nullptr;
   for (const ir::Stmt& stmt : std::span(blocked.siblings()).subspan(exchange.end)) {
-    const flow::Effects effects = context.facts.effectsOf(function, stmt);
+    const flow::Effects& effects = context.facts.effectsOf(function, stmt);
     const auto disturbs = [&](const Exchange::Call& call) {
       return context.facts.conflict(bufferEffects(context.facts, {&function, call.expr}), effects);
     };

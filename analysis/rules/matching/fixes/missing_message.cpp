@@ -111,7 +111,7 @@ class Counterpart {
 
   /// A receive must precede the reads of its buffer, and a send follow the writes.
   bool needs(const ir::Function& function, const ir::Stmt& stmt, const flow::Region* buffer) const {
-    const flow::Effects effects = facts_.effectsOf(function, stmt);
+    const flow::Effects& effects = facts_.effectsOf(function, stmt);
     return std::ranges::any_of(addsReceive_ ? effects.reads : effects.writes, [&](const flow::Access& access) {
       return buffer && access.region && flow::isPartOf(access.region, buffer);
     });
@@ -189,7 +189,7 @@ class Counterpart {
     // A variable that is merely unused is weak evidence, so a send takes one only from an arm that has nothing better.
     const bool seeksOwnBuffer = addsReceive_ || (!holdsTop && std::ranges::none_of(body, isNeeding));
     for (size_t index = start; seeksOwnBuffer && index < body.size(); ++index) {
-      const flow::Effects effects = facts_.effectsOf(function, body[index]);
+      const flow::Effects& effects = facts_.effectsOf(function, body[index]);
       const flow::Access* own = home.ownBuffer || &body[index] == top_ ? nullptr : findOwnBuffer(function, effects);
       if (!own) continue;
       home.ownBuffer = baseOf(*own->expr);
@@ -213,7 +213,7 @@ class Counterpart {
     const bool isPipeline = !home.ownBuffer && home.runners != processesOf(partners_) &&
                             std::ranges::any_of(callers_, [&](Process caller) { return partners_.contains(caller); });
     const auto updates = [&](const ir::Stmt& stmt) {
-      const flow::Effects effects = facts_.effectsOf(*home.function, stmt);
+      const flow::Effects& effects = facts_.effectsOf(*home.function, stmt);
       return !effects.does.communicates && facts_.mayRead(effects, {buffer}) && facts_.mayWrite(effects, {buffer});
     };
     if (!isPipeline) return addsReceive_ || !callers_.contains(partners_.begin()->first) ? top + 1 : top;

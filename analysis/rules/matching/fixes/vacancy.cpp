@@ -269,7 +269,7 @@ class Search {
     const auto isWait = [&](const ir::Stmt& stmt) { return std::ranges::count(waits_, edit::soleMpiCall(stmt)) > 0; };
     if (user && !side_.isSend() && isWait(*user) && user != &vacancy.body->back()) ++user;
     if (!user || user->kind == StmtKind::Declare) return 0;
-    const flow::Effects effects = facts_.effectsOf(function_, *user);
+    const flow::Effects& effects = facts_.effectsOf(function_, *user);
     double evidence = 0;
     for (const flow::Access& access : side_.isSend() ? effects.writes : effects.reads) {
       if (isStatus(access) && isOrphan(access.region)) evidence = weight::orphan;

@@ -30,7 +30,7 @@ std::vector<Fix> endBeforeUse(const Context& context, const ir::Site& begin) {
   const flow::Effects values{.writes = {{.region = facts.targetOf(*begin.function, begin.expr->operands[1])}}};
   const edit::Body& body = cursor->siblings();
   const auto obstacle = std::find_if(body.begin() + cursor->index() + 1, body.end(), [&](const ir::Stmt& stmt) {
-    const flow::Effects effects = facts.effectsOf(*begin.function, stmt);
+    const flow::Effects& effects = facts.effectsOf(*begin.function, stmt);
     return effects.mayLeave || effects.does.ends || effects.does.collective || stmt.kind == ir::StmtKind::Return ||
            facts.conflict(values, effects);
   });

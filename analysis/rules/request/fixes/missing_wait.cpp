@@ -80,11 +80,11 @@ const ir::Stmt* firstObstacle(const Context& context, const ir::Site& post, cons
   const ir::Function& function = *post.function;
   const flow::Effects buffers = bufferEffects(context.facts, post);
   const ir::Expr& request = *ir::argumentOf(*post.expr, Role::Request);
-  const flow::Effects own = context.facts.effectsOf(function, request);
+  const flow::Effects& own = context.facts.effectsOf(function, request);
   const ir::Expr* place = ir::placeAt(request);
   for (size_t index = level.index() + 1; index < level.siblings().size(); ++index) {
     const ir::Stmt& stmt = level.siblings()[index];
-    const flow::Effects effects = context.facts.effectsOf(function, stmt);
+    const flow::Effects& effects = context.facts.effectsOf(function, stmt);
     const bool frees =
         effects.does.allocates && context.facts.mayWrite(effects, {context.facts.targetOf(function, request)});
     const bool leaves = effects.mayLeave || stmt.kind == ir::StmtKind::Return || effects.does.ends;
@@ -168,7 +168,7 @@ void offerWaitForAll(const Context& context, const ir::Site& post, std::vector<F
   // The exchange goes on until a statement needs its data.
   const ir::Stmt* last = &level.stmt();
   for (const ir::Stmt& stmt : std::span(level.siblings()).subspan(level.index() + 1)) {
-    const flow::Effects effects = context.facts.effectsOf(function, stmt);
+    const flow::Effects& effects = context.facts.effectsOf(function, stmt);
     const auto needs = [&](const ir::Site& each) {
       return each.expr->span.begin < stmt.span.begin &&
              context.facts.conflict(bufferEffects(context.facts, each), effects);
