@@ -17,7 +17,7 @@ using Ending = Outcome::Ending;
 
 /// The first rank counts always run. Later ones, and the variations on a run, only while these budgets last.
 constexpr uint64_t stepsForRankCounts = 16'000'000;
-constexpr uint64_t stepsForVariations = 1'000'000;
+constexpr uint64_t stepsForVariations = 500'000;
 /// Past these steps, the counts from this one up run only if more ranks have led to more calls so far.
 constexpr uint64_t stepsOfShortRuns = 100'000;
 constexpr int firstLargeCount = 5;
