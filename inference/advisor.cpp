@@ -5,8 +5,10 @@
 #include <cstdlib>
 #include <set>
 
+#include "analysis/base/cache.h"
 #include "analysis/base/paths.h"
 #include "analysis/base/worker/supervisor.h"
+#include "analysis/ir/lost_code.h"
 #include "inference/decoding/listing.h"
 #include "inference/encoding/surroundings.h"
 #include "inference/network/weights.h"
@@ -20,14 +22,6 @@ constexpr size_t maxRemembered = 20000;
 constexpr size_t shortestList = 6;
 /// The share of a clue's belief that goes to calls which the model doesn't propose in this file.
 constexpr float unproposed = 0.1F;
-
-/// Code that was lost may hold the very call that seems to be missing.
-bool isWhole(const ir::Program& program, const ir::Function& function) {
-  return !function.hasErrors && std::ranges::none_of(program.lostCalls, [&](const ir::LostCall& lost) {
-    return lost.location.path == program.locate(function).path &&
-           program.locate(function).contains(lost.location.begin);
-  });
-}
 
 /// The functions of one file that a question is about, with what is needed to write into them.
 class File {
@@ -129,7 +123,7 @@ Suggestion suggestionFor(const Candidate& candidate, Writer writer, const Source
                         .edits = writer.finish()};
 
   const auto holdsCall = [&](const Edit& edit) {
-    return edit::lowerCase(edit.text).find(edit::lowerCase(suggestion.function)) != std::string::npos;
+    return lowerCase(edit.text).find(lowerCase(suggestion.function)) != std::string::npos;
   };
   const auto edit = std::ranges::find_if(suggestion.edits, holdsCall);
   if (edit != suggestion.edits.end() && edit->where.begin == text.lineStart(text.lineOf(edit->where.begin)))
@@ -167,8 +161,10 @@ std::filesystem::path defaultWeights() {
 }
 
 struct Advisor::State {
-  explicit State(std::filesystem::path path)
-      : weights(std::move(path)), worker({.executable = "mpils-model", .arguments = {weights.string()}}) {}
+  State(std::filesystem::path path, std::string cacheFolder)
+      : weights(std::move(path)),
+        cache(std::move(cacheFolder)),
+        worker({.executable = "mpils-model", .arguments = {weights.string()}}) {}
 
   std::vector<Reply> ask(std::vector<Request> requests, const std::stop_token& abandon) {
     const std::scoped_lock lock(mutex);
@@ -182,15 +178,24 @@ struct Advisor::State {
       newKeys.push_back(keys.back());
       changed.push_back(std::move(request));
     }
-    std::vector<Reply> answers = infer(changed, abandon);
+    std::vector<Reply> answers = recallOrInfer(changed, newKeys, abandon);
     for (size_t index = 0; index < answers.size(); ++index) replies[newKeys[index]] = std::move(answers[index]);
     answers.clear();
     for (const uint64_t key : keys) answers.push_back(replies.at(key));
     return answers;
   }
 
-  std::vector<Reply> infer(const std::vector<Request>& requests, const std::stop_token& abandon) {
+  std::vector<Reply> recallOrInfer(const std::vector<Request>& requests, const std::vector<uint64_t>& keys,
+                                   const std::stop_token& abandon) {
     if (requests.empty()) return {};
+    const std::string key = weights.native() + stampOf(weights) + mpils::encode(keys);
+    if (auto known = cache.read<std::vector<Reply>>(key)) return std::move(*known);
+    std::vector<Reply> answers = infer(requests, abandon);
+    cache.write(key, answers);
+    return answers;
+  }
+
+  std::vector<Reply> infer(const std::vector<Request>& requests, const std::stop_token& abandon) {
     try {
       // Checked here, so that bad weights don't cost the start of LibTorch.
       if (!hasWeights) hasWeights = !loadModel(weights).networks.empty();
@@ -204,6 +209,7 @@ struct Advisor::State {
   }
 
   const std::filesystem::path weights;
+  const Cache cache;
   worker::Supervisor worker;
   std::mutex mutex;
   Sketchbook book;
@@ -212,12 +218,13 @@ struct Advisor::State {
   std::unordered_map<uint64_t, Reply> replies;
 };
 
-Advisor::Advisor(std::filesystem::path weights) : state_(std::make_unique<State>(std::move(weights))) {}
+Advisor::Advisor(std::filesystem::path weights, std::string cacheFolder)
+    : state_(std::make_unique<State>(std::move(weights), std::move(cacheFolder))) {}
 
 Advisor::~Advisor() = default;
 
 std::vector<Finding> Advisor::review(const ir::Program& program, Name path, const std::stop_token& abandon) {
-  File file(program, path, state_->book, [&](const ir::Function& function) { return isWhole(program, function); });
+  File file(program, path, state_->book, [&](const ir::Function& function) { return ir::isIntact(program, function); });
   std::vector<size_t> asked;
   std::vector<Request> requests;
   for (size_t index = 0; index < file.sketches.size(); ++index) {

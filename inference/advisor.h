@@ -55,7 +55,7 @@ std::filesystem::path defaultWeights();
 /// whose text `program.sources` must hold, and throws ModelError if the model can't be asked.
 class Advisor {
  public:
-  explicit Advisor(std::filesystem::path weights = defaultWeights());
+  explicit Advisor(std::filesystem::path weights = defaultWeights(), std::string cacheFolder = {});
   ~Advisor();
 
   /// Only what the model is nearly sure of, in order of place. The checker has not yet verified the fixes.

@@ -1,17 +1,15 @@
 #include "analysis/base/cache.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include <algorithm>
-#include <boost/scope/unique_fd.hpp>
 #include <chrono>
 #include <filesystem>
 #include <format>
 #include <fstream>
 
+#include "analysis/base/draft.h"
 #include "analysis/base/paths.h"
 
 namespace mpils {
@@ -95,14 +93,9 @@ void Cache::writeBytes(std::string_view key, std::string bytes) const {
   std::call_once(isPrepared_, [this] { prepareFolder(); });
   const Digest checksum = digestOf(bytes);
   bytes.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
-  const std::string path = pathOf(key);
-  std::string temporary = path + "-XXXXXX";
   // Only its owner may read it, as it holds the user's code.
-  const boost::scope::unique_fd file(mkostemp(temporary.data(), O_CLOEXEC));
-  if (!file) return;
-  if (::write(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) ||
-      rename(temporary.c_str(), path.c_str()) != 0)
-    unlink(temporary.c_str());
+  Draft draft(pathOf(key), S_IRUSR | S_IWUSR);
+  if (draft.write(bytes)) draft.commit();
 }
 
 void Cache::prepareFolder() const {

@@ -15,22 +15,13 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/base/draft.h"
 #include "analysis/base/paths.h"
 
 namespace mpils {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool writeAt(int file, size_t offset, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = pwrite(file, bytes.data(), bytes.size(), static_cast<off_t>(offset));
-    if (count <= 0) return false;
-    bytes.remove_prefix(count);
-    offset += count;
-  }
-  return true;
-}
 
 /// Makes `from` into `to`. The file grows first, so that a full disk shows before anything is overwritten.
 bool overwrite(int file, std::string_view from, std::string_view to) {
@@ -69,10 +60,6 @@ bool makeAlike(int copy, int original) {
 class Staged {
  public:
   explicit Staged(const Replacement& replacement) : path_(replacement.path), target_(withoutLinks(path_.str())) {}
-  Staged(const Staged&) = delete;
-  ~Staged() {
-    if (!copy_.empty()) unlink(copy_.c_str());
-  }
 
   void prepare(std::string_view before, std::string_view after) {
     if (const std::string obstacle = obstacleToReplacing(path_); !obstacle.empty())
@@ -82,20 +69,16 @@ class Staged {
     before_ = current->saved();
     after_ = current->savedFormOf(after);
     const boost::scope::unique_fd original = openTarget();
-    std::string name = target_.parent_path() / ".mpils-XXXXXX";
-    const boost::scope::unique_fd copy(original ? mkostemp(name.data(), O_CLOEXEC) : -1);
-    if (!copy) throw InputError(failure());
-    copy_ = name;
-    if (!overwrite(copy.get(), {}, after_)) throw InputError(failure());
-    standsIn_ = makeAlike(copy.get(), original.get());
+    if (!original || !copy_.emplace(target_, S_IRUSR | S_IWUSR).write(after_) || !copy_->sync())
+      throw InputError(failure());
+    standsIn_ = makeAlike(copy_->descriptor(), original.get());
   }
 
   bool standsIn() const { return standsIn_; }
 
   void commit() {
     if (standsIn_) {
-      if (rename(copy_.c_str(), target_.c_str()) != 0) throw InputError(failure());
-      copy_.clear();
+      if (!copy_.value().commit()) throw InputError(failure());
     } else if (!overwrite(openTarget().get(), before_, after_)) {
       const std::string message = failure();
       throw InputError(message + restore());
@@ -105,8 +88,8 @@ class Staged {
   /// Returns what the user must know if that fails too.
   std::string restore() {
     if (overwrite(openTarget().get(), before_, before_)) return "";
-    return "; " + path_.str() + " could not be restored" +
-           (copy_.empty() ? "" : ", and its fixed text is in " + std::exchange(copy_, {}));
+    const std::string kept = copy_.value().keep();
+    return "; " + path_.str() + " could not be restored" + (kept.empty() ? "" : ", and its fixed text is in " + kept);
   }
 
  private:
@@ -120,7 +103,7 @@ class Staged {
   fs::path target_;
   std::string before_;
   std::string after_;
-  std::string copy_;
+  std::optional<Draft> copy_;
   bool standsIn_ = false;
 };
 

@@ -18,20 +18,6 @@ bool instructsCompiler(std::string_view comment) {
   return comment.size() > 3 && comment[3] == '$' && std::ranges::all_of(comment.substr(0, 3), isWordCharacter);
 }
 
-/// The end of the C string or character literal that opens at `begin`.
-size_t literalEnd(std::string_view text, size_t begin) {
-  if (text[begin] == '"' && begin > 0 && text[begin - 1] == 'R') {
-    const size_t open = text.find_first_of("(\n", begin);
-    if (open != npos && text[open] == '(') {
-      const std::string closer = ")" + std::string(text.substr(begin + 1, open - begin - 1)) + "\"";
-      if (const size_t close = text.find(closer, open); close != npos) return close + closer.size();
-    }
-  }
-  size_t at = begin + 1;
-  while (at < text.size() && text[at] != text[begin] && text[at] != '\n') at += text[at] == '\\' ? 2 : 1;
-  return std::min(text.size(), at + (at < text.size() && text[at] != '\n'));
-}
-
 /// C++'s `1'000`.
 bool separatesDigits(std::string_view text, size_t quote) {
   size_t start = quote;
@@ -40,20 +26,6 @@ bool separatesDigits(std::string_view text, size_t quote) {
 }
 
 }  // namespace
-
-bool isWordCharacter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
-
-std::string lowerCase(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return result;
-}
-
-std::string upperCase(std::string_view text) {
-  std::string result(text);
-  for (char& letter : result) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-  return result;
-}
 
 bool usesWideFixedForm(std::string_view text) {
   constexpr size_t cardWidth = 80;
@@ -95,15 +67,11 @@ void Scan::scanC() {
     } else if (rest.starts_with("\\\n") || rest.starts_with("\\\r\n")) {
       end = nextLineStart(at);
       value = ByteClass::Space;
-    } else if (rest.starts_with("//")) {
-      end = lineEnd(at);
-      value = ByteClass::Comment;
-    } else if (rest.starts_with("/*")) {
-      const size_t close = text_.find("*/", at + 2);
-      end = close == npos ? text_.size() : close + 2;
+    } else if (rest[0] == '/' && commentEnd(text_, at, false) > at) {
+      end = rest[1] == '/' ? lineEnd(at) : commentEnd(text_, at, false);
       value = ByteClass::Comment;
     } else if ((rest[0] == '"' || rest[0] == '\'') && !separatesDigits(text_, at)) {
-      end = literalEnd(text_, at);
+      end = literalEnd(text_, at, false);
       value = ByteClass::String;
     } else if (isBlank(rest[0])) {
       value = ByteClass::Space;

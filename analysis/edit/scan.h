@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/base/lexer.h"
 #include "analysis/base/location.h"
 
 namespace mpils::edit {
@@ -67,9 +68,5 @@ class Scan {
   Language language_;
   std::vector<ByteClass> classes_;
 };
-
-bool isWordCharacter(char letter);
-std::string lowerCase(std::string_view text);
-std::string upperCase(std::string_view text);
 
 }  // namespace mpils::edit

@@ -46,13 +46,6 @@ const ir::Expr* resultBufferOf(const ir::Expr& call) {
 
 bool isOnAllRanks(const Facts& facts, ir::Site site) { return facts.guardOf(site).kind == GuardKind::AllRanks; }
 
-bool mayHaveLostData(const ir::Program& program) {
-  return std::ranges::any_of(program.lostCalls, [](const ir::LostCall& call) {
-    const std::vector<mpi::Parameter>& parameters = mpi::routine(call.routine).parameters;
-    return std::ranges::find(parameters, mpi::ValueType::Choice, &mpi::Parameter::type) != parameters.end();
-  });
-}
-
 std::string describeRank(const Identity& rank) {
   return rank.number() ? "rank " + std::to_string(rank.value) : "the root";
 }

@@ -24,8 +24,6 @@ bool haveSameComm(const Facts& facts, ir::Site left, ir::Site right);
 const ir::Expr* resultBufferOf(const ir::Expr& call);
 /// Whether every rank that runs the program comes here together.
 bool isOnAllRanks(const Facts& facts, ir::Site site);
-/// Whether a call that could move data is in the text but not in the IR.
-bool mayHaveLostData(const ir::Program& program);
 /// "rank 0", or "the root" if its number is not known.
 std::string describeRank(const Identity& rank);
 

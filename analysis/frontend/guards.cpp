@@ -1,10 +1,11 @@
 #include "analysis/frontend/guards.h"
 
 #include <algorithm>
-#include <cctype>
 #include <set>
 #include <utility>
 
+#include <cctype>
+#include "analysis/base/lexer.h"
 #include "analysis/mpi/plans.h"
 
 namespace mpils::frontend {
@@ -14,16 +15,6 @@ using Words = std::vector<std::string>;
 
 bool isAmong(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
-}
-
-bool isWordCharacter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_';
-}
-
-std::string upperCase(std::string_view text) {
-  std::string upper(text);
-  for (char& c : upper) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return upper;
 }
 
 Words wordsOf(std::string_view macro) {
@@ -79,7 +70,7 @@ class Scanner {
   Scanner(std::string_view text, bool isFortran) : text_(text), isFortran_(isFortran) {}
 
   Outline scan() && {
-    for (bool isLineStart = true; at_ < text_.size();) {
+    for (bool isLineStart = true; !rest_.empty();) {
       const std::string_view token = next();
       if (token == "#" && isLineStart) {
         directive();
@@ -95,55 +86,15 @@ class Scanner {
   }
 
  private:
-  bool ahead(std::string_view start) const { return text_.substr(at_).starts_with(start); }
-  void skipTo(std::string_view end, size_t from) { at_ = std::min(text_.find(end, from), text_.size()); }
+  bool ahead(std::string_view start) const { return rest_.starts_with(start); }
+  size_t offset() const { return text_.size() - rest_.size(); }
+  void skipBlanks() { skipGap(rest_, isFortran_ && !isInDirective_); }
 
-  bool isFortranComment() const {
-    if (text_[at_] == '!') return !isInDirective_;
-    const bool isFirstColumn = at_ == 0 || text_[at_ - 1] == '\n';
-    return isFirstColumn && (ahead("c ") || ahead("C ") || ahead("*"));
-  }
-
-  void skipBlanks() {
-    while (at_ < text_.size()) {
-      const char first = text_[at_];
-      if (first == ' ') {
-        ++at_;
-        continue;
-      }
-      const bool mayStartComment = first == '/' || (isFortran_ && isFortranComment());
-      if (first > ' ' && first != '\\' && !mayStartComment) return;
-      if (ahead("\\\n") || ahead("\\\r\n")) {
-        at_ = text_.find('\n', at_) + 1;
-      } else if (text_[at_] != '\n' && std::isspace(static_cast<unsigned char>(text_[at_]))) {
-        ++at_;
-      } else if (isFortran_ ? isFortranComment() : ahead("//")) {
-        skipTo("\n", at_);
-      } else if ((!isFortran_ || isInDirective_) && ahead("/*")) {
-        skipTo("*/", at_ + 2);
-        at_ = std::min(at_ + 2, text_.size());
-      } else {
-        return;
-      }
-    }
-  }
-
-  /// A word, a quoted text, a line end or any other single character. Empty at the end.
   std::string_view next() {
-    skipBlanks();
-    const size_t begin = at_;
-    if (at_ == text_.size()) return {};
-    const char first = text_[at_++];
-    if (isWordCharacter(first)) {
-      while (at_ < text_.size() && isWordCharacter(text_[at_])) ++at_;
-    } else if (first == '"' || first == '\'') {
-      while (at_ < text_.size() && text_[at_] != '\n') {
-        const char c = text_[at_++];
-        if (c == first) break;
-        if (c == '\\' && !isFortran_ && at_ < text_.size()) ++at_;
-      }
-    }
-    return text_.substr(begin, at_ - begin);
+    const bool isFirstColumn = offset() == 0 || text_[offset() - 1] == '\n';
+    if (isFortran_ && isFirstColumn && (ahead("c ") || ahead("C ") || ahead("*")))
+      rest_.remove_prefix(std::min(rest_.find('\n'), rest_.size()));
+    return takeToken(rest_, isFortran_ && !isInDirective_);
   }
 
   void word(std::string_view token) {
@@ -156,7 +107,7 @@ class Scanner {
       if (token == "MPI" && ahead("::")) outline_.usesCxxBindings = outline_.mentionsMpi = true;
       return;
     }
-    const auto end = static_cast<uint32_t>(at_);
+    const auto end = static_cast<uint32_t>(offset());
     const mpi::Routine* routine = mpi::findRoutine(token);
     skipBlanks();
     const bool isDeclared = isAmong(previous_, {"int", "void", "double"});
@@ -238,7 +189,7 @@ class Scanner {
 
   std::string_view text_;
   bool isFortran_;
-  size_t at_ = 0;
+  std::string_view rest_ = text_;
   bool isInDirective_ = false;
   std::string_view previous_;
   std::string justNegated_;  ///< By the directive before: if it is now defined, it is an include guard.

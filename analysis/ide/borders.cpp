@@ -22,9 +22,9 @@ void dropFindingsOfNestedPrograms(const Snapshot& snapshot, FileReport& report) 
   if (!snapshot.project->isNested(report.path)) return;
   std::erase_if(report.findings, [&](const Finding& finding) {
     return std::ranges::none_of(snapshot.analyses, [&](const auto& analysis) {
-      const ir::Function* entry = analysis->context().program.entry;
-      return entry && !snapshot.project->isNested(analysis->context().program.locate(*entry).path) &&
-             findDetection(*analysis, finding);
+      const ir::Function* entry = analysis->program().entry;
+      return entry && !snapshot.project->isNested(analysis->program().locate(*entry).path) &&
+             claims(*analysis, finding);
     });
   });
 }

@@ -29,10 +29,10 @@ bool isNeverBuilt(const edit::Conditions& conditions) {
 Coverage::Coverage(const Snapshot& snapshot, const std::set<Name>& paths) : snapshot_(snapshot) {
   for (const Name path : paths) files_[path];
   for (const auto& analysis : snapshot.analyses) {
-    for (const rules::CallCoverage& call : analysis->coverage()) add(call);
-    for (const ir::Function* function : analysis->context().program.functions) {
-      if (paths.contains(analysis->context().program.locate(*function).path))
-        analysed_.insert(analysis->context().program.locate(*function));
+    for (const rules::CallCoverage& call : analysis->conclusions().coverage) add(call);
+    for (const ir::Function* function : analysis->program().functions) {
+      if (paths.contains(analysis->program().locate(*function).path))
+        analysed_.insert(analysis->program().locate(*function));
     }
   }
   std::map<Name, Language> languages;

@@ -42,7 +42,7 @@ std::shared_ptr<const rules::Analysis> earlierAnalysis(const Request& request, c
   if (!canReuseEarlier(request, snapshot)) return nullptr;
   const auto& analyses = request.earlier->analyses;
   const auto found =
-      std::ranges::find_if(analyses, [&](auto& each) { return isSameProgram(program, each->context().program); });
+      std::ranges::find_if(analyses, [&](auto& each) { return isSameProgram(program, each->program()); });
   return found == analyses.end() ? nullptr : *found;
 }
 
@@ -89,7 +89,8 @@ class Counter {
 
 }  // namespace
 
-Driver::Driver(workspace::Options options) : options_(std::move(options)), parser_(options_) {
+Driver::Driver(workspace::Options options)
+    : options_(std::move(options)), parser_(options_), stored_(options_.isInteractive ? "" : options_.cacheFolder) {
   worker::useLargeStacks();
 }
 
@@ -174,10 +175,7 @@ std::vector<std::string> Driver::analysePrograms(std::vector<ir::Program> progra
     auto& analysis = snapshot.analyses[index];
     analysis = earlierAnalysis(request, snapshot, programs[index]);
     try {
-      if (!analysis) {
-        const auto program = std::make_shared<ir::Program>(std::move(programs[index]));
-        analysis = std::make_shared<rules::Analysis>(program, options);
-      }
+      if (!analysis) analysis = stored_.analyse(std::move(programs[index]), options);
     } catch (const std::exception& error) {
       const std::scoped_lock lock(mutex);
       failures[std::ranges::lower_bound(targets, path) - targets.begin()] = internalError(error);
@@ -197,7 +195,7 @@ std::string Driver::objectionTo(const Snapshot& snapshot, std::span<const Propos
     findings.push_back(proposal->finding);
   }
   try {
-    return ide::tryEdits(snapshot, parser_, editsOf(proposals), findings, stop).objection;
+    return stored_.tryEdits(snapshot, parser_, editsOf(proposals), findings, stop).objection;
   } catch (const std::exception& error) {
     return internalError(error);
   }
@@ -271,7 +269,7 @@ std::vector<FileReport> Driver::reportsWithFixes(const Snapshot& snapshot, const
 }
 
 Verdict Driver::tryEdits(const Snapshot& snapshot, std::span<const Edit> edits, const std::stop_token& stop) {
-  return ide::tryEdits(snapshot, parser_, edits, {}, stop);
+  return stored_.tryEdits(snapshot, parser_, edits, {}, stop);
 }
 
 }  // namespace mpils::ide

@@ -9,6 +9,7 @@
 
 #include <set>
 #include "analysis/ide/snapshot.h"
+#include "analysis/ide/stored_analyses.h"
 #include "analysis/ide/trial.h"
 #include "analysis/workspace/options.h"
 
@@ -49,6 +50,7 @@ class Driver {
   std::shared_ptr<const workspace::Project> projectAt(const workspace::Root& root);
   /// Files have been saved, or have come or gone: projects are scanned again when next needed.
   void refresh();
+  const workspace::Options& options() const { return options_; }
   /// Makes running parses fail at once, and later ones too.
   void shutDown() { parser_.shutDown(); }
 
@@ -69,6 +71,7 @@ class Driver {
   const workspace::Options options_;
   const std::shared_ptr<Disk> disk_ = std::make_shared<Disk>();
   workspace::Parser parser_;
+  const StoredAnalyses stored_;
   std::mutex mutex_;
   std::map<workspace::Root, KnownProject> projects_;
 };

@@ -32,7 +32,7 @@ std::string dump(const rules::Analysis& analysis, std::string_view layer) {
 std::string dump(const Snapshot& snapshot, std::string_view layer) {
   std::string text;
   for (const auto& analysis : snapshot.analyses) {
-    const ir::Program& program = analysis->context().program;
+    const ir::Program& program = analysis->program();
     text += program.entry ? "== the program that starts at " +
                                 ir::describeLine(program, program.locate(*program.entry), {}) + "\n"
                           : "== library code\n";

@@ -42,7 +42,7 @@ bool holdsUnderEveryName(Finding finding, const Snapshot& snapshot) {
   return std::ranges::all_of(aliasesOf(finding.location.path, snapshot), [&](Name alias) {
     finding.location.path = alias;
     return std::ranges::all_of(snapshot.analysesAt(finding.location),
-                               [&](const rules::Analysis* analysis) { return findDetection(*analysis, finding); });
+                               [&](const rules::Analysis* analysis) { return claims(*analysis, finding); });
   });
 }
 

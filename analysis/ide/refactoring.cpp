@@ -39,7 +39,7 @@ std::optional<Location> callAt(const Snapshot& snapshot, const Location& place) 
   std::optional<Location> found;
   for (const rules::Analysis* analysis : text ? snapshot.analysesAt(place) : std::vector<const rules::Analysis*>()) {
     for (const ir::Site& site : analysis->context().facts.mpiCalls()) {
-      const Location call = analysis->context().program.locate(site);
+      const Location call = analysis->program().locate(site);
       if (call.path != place.path) continue;
       const bool isOnLine =
           text->lineOf(call.begin) <= text->lineOf(place.begin) && text->lineOf(place.begin) <= text->lineOf(call.end);
@@ -58,7 +58,7 @@ std::vector<TriedFix> tryRefactorings(Driver& driver, const Snapshot& snapshot, 
     auto& [fix, objection, version] = *refactoring;
     if (objection.empty()) objection = driver.tryEdits(snapshot, fix.edits, stop).objection;
     if (!objection.empty()) fix.edits.clear();
-    if (version > 0 && !knownMpiVersion(snapshot, analyses.front()->context().program, call.path))
+    if (version > 0 && !knownMpiVersion(snapshot, analyses.front()->program(), call.path))
       fix.title += " (needs " + describeMpiVersion(version) + ")";
     tried.push_back({std::move(fix), std::move(objection)});
   }

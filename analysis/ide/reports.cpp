@@ -83,29 +83,28 @@ class Collector {
   }
 
   void addAnalysis(const rules::Analysis& analysis) {
-    const rules::Context context = analysis.context();
-    const bool isOwnProgram = context.program.entry && isTarget(context.program.locate(*context.program.entry).path);
-    for (const rules::Detection& detection : analysis.detections()) {
-      const Finding& finding = detection.finding;
+    const ir::Program& program = analysis.program();
+    const bool isOwnProgram = program.entry && isTarget(program.locate(*program.entry).path);
+    for (const auto& [finding, mpiVersion] : analysis.conclusions().claims) {
       // Until the callers are parsed, only what is wrong with a call by itself is sure.
-      if (snapshot_.isPending && (finding.family != Family::Argument || detection.fault)) continue;
+      if (snapshot_.isPending && (finding.family != Family::Argument || findDetection(analysis, finding)->fault))
+        continue;
       // A call deleted from a target shows as a fault in some other file, with nothing left to point back at.
       const bool isWanted = isOwnProgram || isAlarm(finding) || involvesTarget(finding);
-      if (isWanted && holdsEverywhere(finding) && suitsMpiVersion(context, detection)) addFinding(finding);
+      if (isWanted && holdsEverywhere(finding) && suitsMpiVersion(program, finding, mpiVersion)) addFinding(finding);
     }
     if (snapshot_.isPending) return;
-    for (const auto& stub : context.program.replacements) {
+    for (const auto& stub : program.replacements) {
       crashed_.insert(stub->location.path);
       reportOf(stub->location.path)
           .degrade(Status::Partial,
                    "internal error in mpils: it crashed on `" + (*stub)->displayName.str() + "`, which is left out");
     }
-    const std::vector<std::string> gaps = gapsIn(context.program);
-    for (const ir::Function* function : context.program.functions) {
-      if (isOwnProgram ? function != context.program.entry : !isTarget(context.program.locate(*function).path))
-        continue;
-      FileReport& report = reportOf(context.program.locate(*function).path);
-      for (const std::string& note : context.runs.notes) report.degrade(Status::Partial, note);
+    const std::vector<std::string> gaps = gapsIn(program);
+    for (const ir::Function* function : program.functions) {
+      if (isOwnProgram ? function != program.entry : !isTarget(program.locate(*function).path)) continue;
+      FileReport& report = reportOf(program.locate(*function).path);
+      for (const std::string& note : analysis.conclusions().notes) report.degrade(Status::Partial, note);
       for (const std::string& note : gaps) report.degrade(Status::Partial, note);
     }
   }
@@ -133,16 +132,13 @@ class Collector {
   /// A call that one program could do without may be needed by another that shares the code.
   bool holdsEverywhere(const Finding& finding) const {
     if (!rules::isAdvice(finding.family)) return true;
-    return std::ranges::all_of(snapshot_.analysesAt(finding.location), [&](const rules::Analysis* analysis) {
-      return findDetection(*analysis, finding) != nullptr;
-    });
+    return std::ranges::all_of(snapshot_.analysesAt(finding.location),
+                               [&](const rules::Analysis* analysis) { return claims(*analysis, finding); });
   }
 
-  bool suitsMpiVersion(const rules::Context& context, const rules::Detection& detection) const {
-    const int needed = rules::mpiVersionFor(detection);
+  bool suitsMpiVersion(const ir::Program& program, const Finding& finding, int needed) const {
     return needed == 0 ||
-           needed <=
-               knownMpiVersion(snapshot_, context.program, detection.finding.location.path).value_or(assumedMpiVersion);
+           needed <= knownMpiVersion(snapshot_, program, finding.location.path).value_or(assumedMpiVersion);
   }
 
   void addFinding(const Finding& finding) {
@@ -189,7 +185,14 @@ std::vector<FileReport> collectReports(const Snapshot& snapshot, const std::vect
   return Collector(snapshot, targets).finish(folders);
 }
 
+bool claims(const rules::Analysis& analysis, const Finding& finding) {
+  const auto here = std::ranges::equal_range(analysis.conclusions().claims, finding.location, {},
+                                             [](auto& each) { return each.finding.location; });
+  return std::ranges::any_of(here, [&](auto& each) { return each.finding.rule == finding.rule; });
+}
+
 const rules::Detection* findDetection(const rules::Analysis& analysis, const Finding& finding) {
+  if (!claims(analysis, finding)) return nullptr;
   const auto& detections = analysis.detections();
   const auto here =
       std::ranges::equal_range(detections, finding.location, {}, [](auto& each) { return each.finding.location; });

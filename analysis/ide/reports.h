@@ -15,4 +15,7 @@ std::vector<FileReport> collectReports(const Snapshot& snapshot, const std::vect
 /// The detection of the same rule at the same place, or null.
 const rules::Detection* findDetection(const rules::Analysis& analysis, const Finding& finding);
 
+/// Whether there is such a detection. This never makes a stored analysis do its work again.
+bool claims(const rules::Analysis& analysis, const Finding& finding);
+
 }  // namespace mpils::ide

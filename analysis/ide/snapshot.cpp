@@ -19,7 +19,7 @@ const FileReport* Snapshot::report(Name path) const {
 std::vector<const rules::Analysis*> Snapshot::analysesAt(const Location& place) const {
   std::vector<const rules::Analysis*> result;
   for (const auto& analysis : analyses) {
-    if (analysis->context().program.functionAt(place)) result.push_back(analysis.get());
+    if (analysis->program().functionAt(place)) result.push_back(analysis.get());
   }
   return result;
 }

@@ -110,28 +110,11 @@ struct Comparison {
   }
 };
 
-/// The analyses that the edits affect, those that show the finding first.
-std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, std::span<const Edit> edits,
-                                                     std::span<const Finding* const> findings) {
-  std::vector<Location> places;
-  for (const Finding* finding : findings) places.push_back(finding->location);
-  for (const Edit& edit : edits) places.push_back(edit.where);
-  std::vector<const rules::Analysis*> affected;
-  for (const Location& place : places) {
-    for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
-      if (std::ranges::count(affected, analysis) == 0) affected.push_back(analysis);
-    }
-  }
-  std::ranges::stable_partition(
-      affected, [&](auto* analysis) { return !findings.empty() && findDetection(*analysis, *findings.front()); });
-  return affected;
-}
-
 /// None if one is library code, which is what all programs leave over.
 std::set<Name> mainFilesOf(std::span<const rules::Analysis* const> analyses) {
   std::set<Name> files;
   for (const rules::Analysis* analysis : analyses) {
-    const ir::Program& program = analysis->context().program;
+    const ir::Program& program = analysis->program();
     if (!program.entry) return {};
     files.insert(program.locate(*program.entry).path);
   }
@@ -180,6 +163,22 @@ std::string reparse(const Snapshot& snapshot, workspace::Parser& parser, const F
 
 }  // namespace
 
+std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, std::span<const Edit> edits,
+                                                     std::span<const Finding* const> findings) {
+  std::vector<Location> places;
+  for (const Finding* finding : findings) places.push_back(finding->location);
+  for (const Edit& edit : edits) places.push_back(edit.where);
+  std::vector<const rules::Analysis*> affected;
+  for (const Location& place : places) {
+    for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
+      if (std::ranges::count(affected, analysis) == 0) affected.push_back(analysis);
+    }
+  }
+  std::ranges::stable_partition(
+      affected, [&](auto* analysis) { return !findings.empty() && claims(*analysis, *findings.front()); });
+  return affected;
+}
+
 Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
                  std::span<const Finding* const> findings, const std::stop_token& stop) {
   auto changes = applyEdits(*snapshot.files, edits);
@@ -187,14 +186,14 @@ Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<
   const Files files(*snapshot.files, std::move(*changes));
   workspace::Sources sources = snapshot.sources;
   Verdict verdict{reparse(snapshot, parser, files, sources)};
-  if (!verdict.objection.empty()) return verdict;
+  if (!verdict.objection.empty()) return {.objection = verdict.objection, .hasParsed = false};
 
   const std::vector<const rules::Analysis*> affected = affectedAnalyses(snapshot, edits, findings);
   const std::vector<ir::Program> programs =
       sources.link(*snapshot.project, files, {.mainFiles = mainFilesOf(affected)});
   const EditMap editMap(edits);
   for (const rules::Analysis* before : affected) {
-    const ir::Program& old = before->context().program;
+    const ir::Program& old = before->program();
     const ir::Program* program = counterpartOf(old, programs, edits.front().where);
     // Library code whose last MPI call was removed makes no program.
     if (!program && !old.entry) continue;
@@ -202,7 +201,9 @@ Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<
     verdict.objection = versionObjection(*program, editMap, knownMpiVersion(snapshot, old, edits.front().where.path));
     if (!verdict.objection.empty()) return {verdict.objection};
     const rules::Analysis after(std::make_shared<ir::Program>(*program),
-                                {.rankCounts = snapshot.project->settings().rankCounts, .stop = stop});
+                                {.rankCounts = snapshot.project->settings().rankCounts,
+                                 .dueCounts = before->context().runs.triedRankCounts,
+                                 .stop = stop});
     if (stop.stop_requested()) return {"the check was stopped"};
     const Comparison comparison{*before, after, editMap, findings};
     if (std::string objection = comparison.objection(); !objection.empty()) return {std::move(objection)};

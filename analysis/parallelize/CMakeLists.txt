@@ -2,7 +2,7 @@ mpils_library(parallelize USES mpils_rules)
 
 # The files are short and share their containers, so they compile in groups.
 set_target_properties(mpils_parallelize PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(polynomial.cpp symbols.cpp memory.cpp words.cpp updates.cpp rows.cpp dependence.cpp
+set_source_files_properties(symbols.cpp memory.cpp words.cpp updates.cpp rows.cpp dependence.cpp
                             syntax.cpp PROPERTIES UNITY_GROUP basics)
 set_source_files_properties(control.cpp loops.cpp kernels.cpp places.cpp planes.cpp values.cpp calls.cpp library.cpp
                             PROPERTIES UNITY_GROUP interpreter)

@@ -9,7 +9,6 @@
 namespace mpils::parallelize {
 namespace {
 
-using edit::lowerCase;
 using ir::TypeKind;
 
 /// Holds every value of the type, also if a flag promotes that.
@@ -72,7 +71,7 @@ std::string Helpers::fresh(const std::string& wish) {
 }
 
 std::string Helpers::word(std::string_view text) const {
-  return isFortran_ && style_.keywords == edit::LetterCase::Upper ? edit::upperCase(text) : std::string(text);
+  return isFortran_ && style_.keywords == edit::LetterCase::Upper ? upperCase(text) : std::string(text);
 }
 
 std::string Helpers::use(const std::string& part, ir::Type element, bool isTable) {
@@ -118,7 +117,7 @@ std::string Helpers::expand(std::string_view text, const Used& used) {
   for (size_t at = 0; at < text.size();) {
     const bool isMarked = text[at] == '$' || text[at] == '@';
     size_t end = at + isMarked;
-    while (end < text.size() && edit::isWordCharacter(text[end])) ++end;
+    while (end < text.size() && isWordCharacter(text[end])) ++end;
     const std::string name(text.substr(at + isMarked, end - at - isMarked));
     if (text[at] == '$')
       result += name == "self" ? used.name : use(name, {}, used.isTable);

@@ -44,7 +44,7 @@ bool opens(const Directive& directive) { return directive.name.starts_with("if")
 bool tests(const Directive& directive) { return opens(directive) || directive.name.starts_with("elif"); }
 
 std::string subjectOf(const Directive& directive) {
-  return {directive.rest.begin(), std::ranges::find_if_not(directive.rest, edit::isWordCharacter)};
+  return {directive.rest.begin(), std::ranges::find_if_not(directive.rest, isWordCharacter)};
 }
 
 std::string valueOf(const Directive& definition) {
@@ -103,7 +103,7 @@ class Surveyor {
     }
     for (const Directive& directive : file.directives) {
       if (directive.name != "define" && directive.name != "include") continue;
-      if (directive.name == "include" && !edit::isWordCharacter(directive.rest[0])) continue;
+      if (directive.name == "include" && !isWordCharacter(directive.rest[0])) continue;
       for (const std::string& word : identifiersIn(directive.name == "define" ? valueOf(directive) : directive.rest))
         macros_[word].isInOtherMacro = true;
     }
@@ -207,8 +207,8 @@ class Surveyor {
     MacroGuard guard{name};
     if (literal == Literal::Integer && (isGiven || !macro.choosesCode)) {
       const bool mayBeMissing = macro.fallback == value && !macro.choosesCode;
-      guard.lines = stopIf((mayBeMissing ? defined + " && " : "!" + defined + " || ") + "(" + name + " + 0) != " +
-                               (std::ranges::all_of(value, edit::isWordCharacter) ? value : "(" + value + ")"),
+      guard.lines = stopIf((mayBeMissing ? defined + " && " : "!" + defined + " || ") + "(" + name +
+                               " + 0) != " + (std::ranges::all_of(value, isWordCharacter) ? value : "(" + value + ")"),
                            asGiven);
       guard.mayStayOpen = isOnlyInStatements(macro);
     } else if (!isGiven) {

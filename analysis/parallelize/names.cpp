@@ -9,14 +9,13 @@
 namespace mpils::parallelize {
 namespace {
 
-using edit::lowerCase;
 using ir::Expr;
 using ir::ExprKind;
 using ir::TypeKind;
 
 constexpr int maxDepth = 3;
 
-bool isWord(std::string_view text) { return !text.empty() && std::ranges::all_of(text, edit::isWordCharacter); }
+bool isWord(std::string_view text) { return !text.empty() && std::ranges::all_of(text, isWordCharacter); }
 
 bool isSum(const std::string& text) { return text.find(" + ") != text.npos || text.find('-') != text.npos; }
 

@@ -215,7 +215,7 @@ std::optional<Hover> hoverAt(const flow::Facts& facts, Name path, uint32_t offse
   // The heading's variables are left to the editor's other servers.
   Location keyword = program.locate(*loop->function, loop->stmt->span);
   const std::string_view text = program.source(path)->slice(keyword.begin, keyword.end);
-  keyword.end = keyword.begin + (std::ranges::find_if_not(text, edit::isWordCharacter) - text.begin());
+  keyword.end = keyword.begin + (std::ranges::find_if_not(text, isWordCharacter) - text.begin());
   if (!keyword.contains(offset)) return std::nullopt;
 
   const Build build{{{path, program.sources.at(path), loop->function->language}}};

@@ -39,7 +39,7 @@ bool startsItsText(const flow::Facts& facts, const ir::Function& function, const
 bool choosesIntegerKinds(const BuildFile& file) {
   const edit::Scan& scan = file.scan;
   return std::ranges::any_of(scan.words(0, scan.text().size()), [&](size_t start) {
-    const std::string word = edit::lowerCase(scan.wordAt(start));
+    const std::string word = lowerCase(scan.wordAt(start));
     return word == "integer" && scan.text().substr(scan.codeFrom(start + word.size()), 1).find_first_of("(*") == 0;
   });
 }
@@ -158,7 +158,7 @@ const Stmt& writtenStatement(const flow::Facts& facts, const ir::Function& funct
 
 bool isPure(const ir::Program& program, const ir::Function& function) {
   if (!isFortran(function.language)) return false;
-  const std::string prefix = edit::lowerCase(ir::textOf(program, function, {0, std::max(0, function.nameSpan.begin)}));
+  const std::string prefix = lowerCase(ir::textOf(program, function, {0, std::max(0, function.nameSpan.begin)}));
   return prefix.find("impure") == prefix.npos &&
          (prefix.find("pure") != prefix.npos || prefix.find("elemental") != prefix.npos);
 }

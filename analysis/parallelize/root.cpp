@@ -74,7 +74,7 @@ std::string variableOf(const ir::Program& program, const ir::Function& function,
     if (!other.fromMacro && ir::isPlace(other) && ir::isSameExpr(other, place))
       name = ir::textOf(program, function, other.span);
   });
-  return std::ranges::all_of(name, edit::isWordCharacter) ? name : "";
+  return std::ranges::all_of(name, isWordCharacter) ? name : "";
 }
 
 /// How many statements from the first on come from one text.

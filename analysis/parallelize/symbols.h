@@ -4,9 +4,12 @@
 #include <deque>
 
 #include "analysis/base/name.h"
-#include "analysis/parallelize/polynomial.h"
+#include "analysis/ir/polynomial.h"
 
 namespace mpils::parallelize {
+
+using ir::Atom;
+using ir::Poly;
 
 /// Each is at least zero.
 using Known = std::vector<Poly>;

@@ -104,7 +104,7 @@ bool hasImpliedDo(const ir::Program& program, const ir::Function& function, ir::
   const std::string_view text = ir::textOf(program, function, span);
   const edit::Scan scan(text, Language::FortranFree, true);
   // Only the control list of a READ or WRITE has keywords before the first closing parenthesis.
-  const size_t items = edit::lowerCase(scan.wordAt(0)) == "write" ? text.find(')') : 0;
+  const size_t items = lowerCase(scan.wordAt(0)) == "write" ? text.find(')') : 0;
   for (size_t at = items; at < text.size(); ++at) {
     if (text[at] == '=' && (scan.at(at) == edit::ByteClass::Code || function.language == Language::FortranFixed) &&
         scan.at(at) != edit::ByteClass::String)

@@ -157,7 +157,7 @@ class Inspection {
       const ir::TypeKind kind = ir::innermostElement(expr.type)->kind;
       const std::string name(ir::textOf(program_, function, expr.span));
       rounds |= (kind == ir::TypeKind::Real || kind == ir::TypeKind::Complex) &&
-                std::ranges::count(summed, isFortran(function.language) ? edit::lowerCase(name) : name) > 0;
+                std::ranges::count(summed, isFortran(function.language) ? lowerCase(name) : name) > 0;
     });
     return rounds;
   }

@@ -18,7 +18,7 @@ bool onlyReleases(const ir::Program& program, const std::string& name) {
   bool isFound = false, doesMore = false;
   for (const auto& unit : program.units) {
     for (const auto& function : unit->functions) {
-      if (edit::lowerCase(function->displayName.str()) != name) continue;
+      if (lowerCase(function->displayName.str()) != name) continue;
       isFound = true;
       ir::forEachExpr(function->body, [&](const Expr& expr) {
         doesMore |= expr.kind == ExprKind::Call || expr.kind == ExprKind::IndirectCall ||
@@ -33,7 +33,7 @@ bool onlyReleases(const ir::Program& program, const std::string& name) {
 void findHooks(const Plan& plan, const BuildFile& file, Reasons& reasons) {
   using Kind = edit::Hook::Kind;
   const edit::Scan& scan = file.scan;
-  const auto releases = [&](size_t at) { return onlyReleases(plan.facts.program(), edit::lowerCase(scan.wordAt(at))); };
+  const auto releases = [&](size_t at) { return onlyReleases(plan.facts.program(), lowerCase(scan.wordAt(at))); };
   for (const edit::Hook& hook : edit::hooksIn(scan, isFortran(file.language))) {
     const auto refuse = [&](const std::string& what) {
       reasons.push_back(plan.build.line(file, hook.offset) + " " + what);
@@ -52,9 +52,9 @@ void findHooks(const Plan& plan, const BuildFile& file, Reasons& reasons) {
 void findClashes(const Plan& plan, const BuildFile& file, Reasons& reasons) {
   std::set<std::string> clashes;
   for (const size_t start : file.scan.words(0, file.scan.text().size())) {
-    const std::string word = edit::lowerCase(file.scan.wordAt(start));
-    const bool isMpis = word == "mpi" || (word.starts_with("mpi_") &&
-                                          (mpi::findRoutine(word) || mpi::findConstant(edit::upperCase(word))));
+    const std::string word = lowerCase(file.scan.wordAt(start));
+    const bool isMpis =
+        word == "mpi" || (word.starts_with("mpi_") && (mpi::findRoutine(word) || mpi::findConstant(upperCase(word))));
     if (isMpis && file.scan.isCode(start) && clashes.insert(word).second) {
       reasons.push_back(plan.build.line(file, start) + " uses the name " + parallelize::quoted(word) +
                         ", which MPI's module has too: rename it");
@@ -77,7 +77,7 @@ bool storesCount(const Expr& output) {
 
 /// The IR has an implied DO as a section, and its counter keeps the value that it had.
 void findCounters(const Plan& plan, const ir::Function& function, const ir::Stmt& stmt, Reasons& reasons) {
-  const std::string text = edit::lowerCase(ir::textOf(plan.facts.program(), function, stmt.span));
+  const std::string text = lowerCase(ir::textOf(plan.facts.program(), function, stmt.span));
   const edit::Scan scan(text, Language::FortranFree, true);
   for (const size_t start : scan.words(0, text.size())) {
     const std::string_view word = scan.wordAt(start);
@@ -91,7 +91,7 @@ void findCounters(const Plan& plan, const ir::Function& function, const ir::Stmt
     const Expr* counter = nullptr;
     ir::forEachExpr(function.body, [&](const Expr& expr) {
       if (ir::isPlace(expr) && ir::isInteger(expr.type) &&
-          edit::lowerCase(ir::textOf(plan.facts.program(), function, expr.span)) == word)
+          lowerCase(ir::textOf(plan.facts.program(), function, expr.span)) == word)
         counter = &expr;
     });
     if (!counter || isInControlList) continue;

@@ -19,7 +19,7 @@ namespace {
 bool isComparison(Op op) { return op >= Op::Equal && op <= Op::GreaterEqual; }
 
 bool isIdentifier(std::string_view text) {
-  return !text.empty() && !(text[0] >= '0' && text[0] <= '9') && std::ranges::all_of(text, edit::isWordCharacter);
+  return !text.empty() && !(text[0] >= '0' && text[0] <= '9') && std::ranges::all_of(text, isWordCharacter);
 }
 
 bool isConstantExpr(const Expr& root) {
@@ -47,7 +47,7 @@ Value Interpreter::value(const Expr& expr) {
     const auto number = symbols().number(*result.number);
     if (number && isIdentifier(text))
       result.number =
-          symbols().named(Name(inFortran() ? edit::lowerCase(text) : std::string(text)), *number, open_.contains(text));
+          symbols().named(Name(inFortran() ? lowerCase(text) : std::string(text)), *number, open_.contains(text));
   }
   if (!result.number->isTame()) result.number = symbols().unknown(depth_);
   return result;

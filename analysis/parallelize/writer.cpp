@@ -183,10 +183,10 @@ std::vector<Edit> Writer::write() {
 void Writer::checkIntrinsics(const ir::Function& function, const std::vector<Edit>& changes) {
   for (const std::string intrinsic : {"dble", "int", "kind", "size", "sqrt", "ubound"}) {
     const auto callsIn = [&](std::string_view text) {
-      const std::string lower = edit::lowerCase(text);
+      const std::string lower = lowerCase(text);
       int count = 0;
       for (size_t at = 0; (at = lower.find(intrinsic + "(", at)) != lower.npos; ++at)
-        count += at == 0 || !edit::isWordCharacter(lower[at - 1]);
+        count += at == 0 || !isWordCharacter(lower[at - 1]);
       return count;
     };
     const auto addsCall = [&](const Edit& edit) {
@@ -264,7 +264,7 @@ void Writer::finish() {
 }
 
 void Writer::addUse(const ir::Function& function, std::vector<Edit>& edits) {
-  const std::string module = edit::lowerCase(helpers_.use("distribution"));
+  const std::string module = lowerCase(helpers_.use("distribution"));
   if (const auto use = edit::useModule(program_, function, module)) {
     edits.insert(edits.end(), use->begin(), use->end());
   } else if (function.nameSpan.begin == function.nameSpan.end) {

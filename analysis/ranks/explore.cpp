@@ -19,7 +19,7 @@ using Ending = Outcome::Ending;
 constexpr uint64_t stepsForRankCounts = 16'000'000;
 constexpr uint64_t stepsForVariations = 500'000;
 /// Past these steps, the counts from this one up run only if more ranks have led to more calls so far.
-constexpr uint64_t stepsOfShortRuns = 100'000;
+constexpr uint64_t stepsOfShortRuns = 400'000;
 constexpr int firstLargeCount = 5;
 constexpr int mostRepairs = 16;
 constexpr size_t mostInputVariations = 16;
@@ -66,6 +66,7 @@ class Explorer {
         break;
       }
       if (tried.size() == 1) announce({}, 0);
+      report_.triedRankCounts.push_back(count);
       const int named = exploreRankCount(count);
       highestNamed_ = std::max(highestNamed_, named);
       if (named >= count && options_.rankCounts.empty()) counts_.push_back(named + 1);
@@ -80,7 +81,8 @@ class Explorer {
  private:
   bool isFutile(int count, uint64_t steps) const {
     // Three ranks have shown what an odd count does, while eight are the first to make a cube.
-    const bool mayShowMore = hasGrown_ && count != firstLargeCount;
+    const bool mayShowMore =
+        (hasGrown_ && count != firstLargeCount) || std::ranges::count(options_.dueCounts, count) > 0;
     return count >= firstLargeCount && options_.rankCounts.empty() && steps > stepsOfShortRuns && !mayShowMore &&
            workingCounts_ >= 2 && highestNamed_ < firstLargeCount - 1;
   }

@@ -58,8 +58,9 @@ struct Report {
   std::vector<Transfer> transfers;              ///< Distinct in rank count, ranks and sites.
   std::vector<Meeting> meetings;                ///< Distinct in rank count, ranks and sites.
   std::unordered_set<const ir::Expr*> reached;  ///< The MPI calls that some run made.
-  std::vector<int> finishedRankCounts;          ///< Those at which a run came to its end.
-  std::vector<std::string> notes;               ///< Why the runs were partial; empty if they were complete.
+  std::vector<int> triedRankCounts;
+  std::vector<int> finishedRankCounts;  ///< Those at which a run came to its end.
+  std::vector<std::string> notes;       ///< Why the runs were partial; empty if they were complete.
 
   // These are of runs with two ranks or more. Each reason ends with what the user can do.
   std::unordered_set<const ir::Function*> entered;

@@ -10,6 +10,7 @@
 #include "analysis/ranks/explore.h"
 #include "analysis/ranks/monitor.h"
 #include "analysis/rules/proof/proof.h"
+#include "analysis/rules/upgrade/refactoring.h"
 #include "analysis/store/culprit.h"
 
 namespace mpils::rules {
@@ -61,30 +62,41 @@ bool explainsRun(const Detection& detection) {
 
 }  // namespace
 
-Analysis::Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& options)
-    : program_(std::move(program)), facts_(std::make_unique<flow::Facts>(*program_)) {
-  const worker::Culprit culprit = store::culpritOf(*program_);
+struct Analysis::Work {
+  Work(const ir::Program& program, const ranks::Options& options);
+
+  Context context() const { return {facts.program(), facts, runs}; }
+  void applyRules(uint64_t programKey, const ranks::Options& options);
+
+  const flow::Facts facts;
+  ranks::Report runs;
+  std::vector<Detection> detections;
+  std::vector<CallCoverage> coverage;
+  Leases views;  ///< Their facts, which the next edit will need again.
+};
+
+Analysis::Work::Work(const ir::Program& program, const ranks::Options& options) : facts(program) {
+  const worker::Culprit culprit = store::culpritOf(program);
   worker::attempt(culprit, [&] {
     auto factNotes = std::async(options.hasSpareThread ? std::launch::async : std::launch::deferred, [&] {
       const worker::Suspect suspect(culprit);
-      return facts_->notes();
+      return facts.notes();
     });
-    runs_ = runRanks(*facts_, options);
+    runs = runRanks(facts, options);
     const std::vector<std::string> notes = factNotes.get();
-    discountThreads(*facts_, runs_);
+    discountThreads(facts, runs);
     applyRules(culprit.key, options);
-    coverage_ = coverageOf(context(), detections_);
-    runs_.notes.insert(runs_.notes.end(), notes.begin(), notes.end());
+    coverage = coverageOf(context(), detections);
+    runs.notes.insert(runs.notes.end(), notes.begin(), notes.end());
   });
 }
 
-void Analysis::applyRules(uint64_t programKey, const ranks::Options& options) {
+void Analysis::Work::applyRules(uint64_t programKey, const ranks::Options& options) {
   std::vector<std::pair<const Rule*, worker::Culprit>> checks;
   for (const Rule& rule : allRules()) {
     const worker::Culprit culprit{mix(programKey, static_cast<uint64_t>(rule.id)), Name(nameOf(rule.id))};
     if (const auto crash = worker::crashOf(culprit.key)) {
-      runs_.notes.push_back("internal error in mpils: the rule " + nameOf(rule.id) + " " + *crash +
-                            ", and is left out");
+      runs.notes.push_back("internal error in mpils: the rule " + nameOf(rule.id) + " " + *crash + ", and is left out");
     } else if (rule.check) {
       checks.emplace_back(&rule, culprit);
     }
@@ -95,21 +107,40 @@ void Analysis::applyRules(uint64_t programKey, const ranks::Options& options) {
     if (!options.stop.stop_requested()) found[index] = detect(*checks[index].first, context());
   });
   for (Detection& detection : std::views::join(found)) {
-    if (explainsRun(detection) || !isShownByRun(detection, runs_)) detections_.push_back(std::move(detection));
+    if (explainsRun(detection) || !isShownByRun(detection, runs)) detections.push_back(std::move(detection));
   }
-  if (!options.stop.stop_requested()) views_ = keepProven(context(), detections_);
-  const size_t checked = detections_.size();
-  for (const ranks::Fault& fault : runs_.faults) {
+  if (!options.stop.stop_requested()) views = keepProven(context(), detections);
+  const size_t checked = detections.size();
+  for (const ranks::Fault& fault : runs.faults) {
     const auto isItsCause = [&](const Detection& other) {
       return explainsRun(other) &&
              std::ranges::find(fault.parties, other.site, &ranks::Party::site) != fault.parties.end();
     };
-    if (std::ranges::none_of(std::span(detections_).first(checked), isItsCause))
-      detections_.push_back(detectionOf(*program_, fault));
+    if (std::ranges::none_of(std::span(detections).first(checked), isItsCause))
+      detections.push_back(detectionOf(facts.program(), fault));
   }
-  std::ranges::stable_sort(detections_, {}, [](const Detection& detection) { return detection.finding.location; });
+  std::ranges::stable_sort(detections, {}, [](const Detection& detection) { return detection.finding.location; });
+}
+
+Analysis::Analysis(std::shared_ptr<const ir::Program> program, ranks::Options options, std::optional<Conclusions> known)
+    : program_(std::move(program)), options_(std::move(options)) {
+  if (known) {
+    conclusions_ = std::move(*known);
+    return;
+  }
+  conclusions_ = {.coverage = work().coverage, .notes = work().runs.notes};
+  for (const Detection& each : detections()) conclusions_.claims.push_back({each.finding, mpiVersionFor(each)});
 }
 
 Analysis::~Analysis() = default;
+
+const Analysis::Work& Analysis::work() const {
+  std::call_once(isDone_, [this] { work_ = std::make_unique<Work>(*program_, options_); });
+  return *work_;
+}
+
+Context Analysis::context() const { return work().context(); }
+
+const std::vector<Detection>& Analysis::detections() const { return work().detections; }
 
 }  // namespace mpils::rules

@@ -4,32 +4,50 @@
 #include <memory>
 #include <vector>
 
+#include <mutex>
+#include <optional>
 #include "analysis/ranks/options.h"
 #include "analysis/rules/coverage.h"
 
 namespace mpils::rules {
 
-/// Immutable once built, so hovers and fixes may read it from any thread.
+/// All that a report needs of an analysis. It points into no IR, so it can be stored.
+struct Conclusions {
+  struct Claim {
+    Finding finding;
+    int mpiVersion = 0;  ///< That its advice needs.
+  };
+
+  std::vector<Claim> claims;  ///< One for each detection.
+  std::vector<CallCoverage> coverage;
+  std::vector<std::string> notes;
+};
+
+/// Hovers and fixes may read it from any thread.
 class Analysis {
  public:
+  /// With conclusions from an earlier process, the work is done only if more than those is asked for.
   /// Throws worker::CrashError if it has crashed on this program before.
-  Analysis(std::shared_ptr<const ir::Program> program, const ranks::Options& options);
+  Analysis(std::shared_ptr<const ir::Program> program, ranks::Options options,
+           std::optional<Conclusions> known = std::nullopt);
   ~Analysis();
 
-  Context context() const { return {*program_, *facts_, runs_}; }
+  const ir::Program& program() const { return *program_; }
+  const Conclusions& conclusions() const { return conclusions_; }
+  Context context() const;
   /// In order of location, one for each cause, without fixes.
-  const std::vector<Detection>& detections() const { return detections_; }
-  const std::vector<CallCoverage>& coverage() const { return coverage_; }
+  const std::vector<Detection>& detections() const;
 
  private:
-  void applyRules(uint64_t programKey, const ranks::Options& options);
+  struct Work;
+
+  const Work& work() const;
 
   std::shared_ptr<const ir::Program> program_;
-  std::unique_ptr<const flow::Facts> facts_;
-  ranks::Report runs_;
-  std::vector<Detection> detections_;
-  std::vector<CallCoverage> coverage_;
-  std::vector<std::shared_ptr<const void>> views_;  ///< Their facts, which the next edit will need again.
+  const ranks::Options options_;
+  Conclusions conclusions_;
+  mutable std::once_flag isDone_;
+  mutable std::unique_ptr<const Work> work_;
 };
 
 }  // namespace mpils::rules

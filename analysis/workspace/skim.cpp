@@ -4,6 +4,7 @@
 #include <cctype>
 #include <string>
 
+#include "analysis/base/lexer.h"
 #include "analysis/mpi/plans.h"
 
 namespace mpils::workspace {
@@ -11,27 +12,10 @@ namespace {
 
 constexpr size_t npos = std::string_view::npos;
 
-bool isWordCharacter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
-
 std::string_view takeUntil(std::string_view& text, size_t end) {
   const std::string_view taken = text.substr(0, end);
   text.remove_prefix(taken.size());
   return taken;
-}
-
-/// A word, a quoted string, a line break or one other character. Empty at the end.
-std::string_view takeToken(std::string_view& text, bool hasEscapes) {
-  takeUntil(text, text.find_first_not_of(" \t\r\f"));
-  if (text.empty()) return {};
-  size_t end = 1;
-  if (text[0] == '"' || text[0] == '\'') {
-    while (end < text.size() && text[end] != text[0] && text[end] != '\n')
-      end += hasEscapes && text[end] == '\\' ? 2 : 1;
-    if (end < text.size() && text[end] != '\n') ++end;
-  } else if (isWordCharacter(text[0])) {
-    while (end < text.size() && isWordCharacter(text[end])) ++end;
-  }
-  return takeUntil(text, end);
 }
 
 /// What both skimmers collect.
@@ -96,20 +80,7 @@ class CSkimmer : public Skimmer {
     int parentheses = 0;
   };
 
-  std::string_view next() {
-    while (true) {
-      const std::string_view token = takeToken(rest_, true);
-      if (token == "/" && rest_.starts_with('/')) {
-        takeUntil(rest_, rest_.find('\n'));
-      } else if (token == "/" && rest_.starts_with('*')) {
-        takeUntil(rest_, std::min(rest_.find("*/", 1), rest_.size()) + 2);
-      } else if (token == "\\") {
-        takeToken(rest_, true);
-      } else {
-        return token;
-      }
-    }
-  }
+  std::string_view next() { return takeToken(rest_, false); }
 
   void directive() {
     std::string_view token = next();
@@ -208,8 +179,7 @@ class FortranSkimmer : public Skimmer {
     } else if (!isContinued_) {
       endStatement();
     }
-    for (std::string_view token = takeToken(line, false); !token.empty() && token != "!";
-         token = takeToken(line, false)) {
+    for (std::string_view token = takeToken(line, true); !token.empty(); token = takeToken(line, true)) {
       isContinued_ = token == "&";
       if (token == ";") {
         endStatement();
@@ -220,7 +190,7 @@ class FortranSkimmer : public Skimmer {
   }
 
   void directive(std::string_view line) {
-    const std::string_view name = takeToken(line, true);
+    const std::string_view name = takeToken(line, false);
     if (name == "include") include(line);
     if (name.starts_with("if")) depthsAtIf_.push_back(depth_);
     if (name.starts_with("el") && !depthsAtIf_.empty()) {

@@ -20,10 +20,9 @@ const ir::Unit* unitOf(const ide::Snapshot& snapshot, Name path) {
 /// A program that has the file among its units, or else the file alone.
 ir::Program programOf(const ide::Snapshot& snapshot, Name path) {
   const auto& unit = snapshot.sources.find(path)->unit;
-  const auto found = std::ranges::find_if(snapshot.analyses, [&](const auto& analysis) {
-    return std::ranges::count(analysis->context().program.units, unit) > 0;
-  });
-  ir::Program program = found != snapshot.analyses.end() ? (*found)->context().program : ir::programOf(unit);
+  const auto found = std::ranges::find_if(
+      snapshot.analyses, [&](const auto& analysis) { return std::ranges::count(analysis->program().units, unit) > 0; });
+  ir::Program program = found != snapshot.analyses.end() ? (*found)->program() : ir::programOf(unit);
   program.sources[path] = snapshot.files->read(path).text;
   return program;
 }
@@ -85,7 +84,9 @@ bool Assistant::review(const ide::Snapshot& snapshot, ide::FileReport& report, c
 bool Assistant::admit(const ide::Snapshot& snapshot, Finding& suspicion, std::vector<Finding>& findings,
                       const std::stop_token& stop) {
   for (const rules::Analysis* analysis : snapshot.analysesAt(suspicion.location)) {
-    if (!rules::vetGuess(analysis->context(), suspicion)) return false;
+    if (rules::isAdvice(suspicion.family) && !rules::isAccountedFor(analysis->context(), suspicion.location))
+      return false;
+    rules::confineGuess(analysis->program(), suspicion);
   }
   bool confirmsChecker = false;
   const size_t refuted = std::erase_if(suspicion.fixes, [&](const Fix& fix) {

@@ -13,7 +13,9 @@ namespace mpils::model {
 class Assistant {
  public:
   Assistant(ide::Driver& driver, std::function<void(const std::string&)> tell)
-      : driver_(driver), tell_(std::move(tell)) {}
+      : driver_(driver),
+        tell_(std::move(tell)),
+        advisor_(inference::defaultWeights(), driver.options().isInteractive ? "" : driver.options().cacheFolder) {}
 
   /// Adds the model's findings to a file's report, and marks those of the checker that it confirms.
   /// Returns whether the report changed.

@@ -227,7 +227,7 @@ bool isSerial(const ide::Snapshot& snapshot, Name path, std::span<const Suggesti
   return std::ranges::none_of(suggestions, [&](const Suggestion& suggestion) {
     const auto isResult = [&](const UnsetValue& value) {
       const std::string_view result = suggestion.arguments.back();
-      return edit::lowerCase(result.substr(result.starts_with('&'))) == edit::lowerCase(value.name);
+      return lowerCase(result.substr(result.starts_with('&'))) == lowerCase(value.name);
     };
     return inference::purposeOf(*mpi::findRoutine(suggestion.function)) == Purpose::Rank &&
            suggestion.confidence >= plainlyRank && std::ranges::any_of(unset, isResult);

@@ -32,7 +32,7 @@ bool endsMpiArm(const Scan& scan, size_t start) {
     start = scan.lineStart(start - 1);
     const Directive directive = directiveAt(scan, start);
     if (depth == 0 && (directive == Directive::If || directive == Directive::Else)) {
-      const std::string text = edit::lowerCase(lineAt(scan, start));
+      const std::string text = lowerCase(lineAt(scan, start));
       const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
       return has("mpi") && (has("ifndef") || has("!")) == (has("no_mpi") || has("nompi"));
     }
@@ -51,7 +51,7 @@ AsideKind kindOf(const Scan& scan, size_t start) {
   }
   const std::string_view text = lineAt(scan, start);
   if (text.find_first_not_of(" \t") == std::string_view::npos) return AsideKind::Blank;
-  return std::ranges::count_if(text, edit::isWordCharacter) > 1 ? AsideKind::Comment : AsideKind::Rule;
+  return std::ranges::count_if(text, isWordCharacter) > 1 ? AsideKind::Comment : AsideKind::Rule;
 }
 
 }  // namespace

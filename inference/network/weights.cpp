@@ -2,10 +2,12 @@
 
 #include <xxhash.h>
 
+#include <sys/stat.h>
 #include <cmath>
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include "analysis/base/draft.h"
 
 namespace mpils::inference {
 namespace {
@@ -75,15 +77,12 @@ float Calibration::operator()(float confidence) const {
 }
 
 void writeSealed(const std::filesystem::path& path, std::string_view title, std::string_view content) {
-  const std::filesystem::path partial = path.string() + ".partial";
   const uint64_t checksum = XXH3_64bits(content.data(), content.size());
-  std::ofstream file(partial, std::ios::binary);
-  file << titleLine(title) << content;
-  file.write(reinterpret_cast<const char*>(&checksum), sizeof checksum);
-  file.close();
-  std::error_code error(file ? 0 : errno, std::generic_category());
-  if (file) std::filesystem::rename(partial, path, error);
-  if (!file || error) throw FileError("cannot write " + path.string() + ": " + error.message());
+  const std::string bytes =
+      titleLine(title).append(content).append(reinterpret_cast<const char*>(&checksum), sizeof checksum);
+  Draft draft(path, DEFFILEMODE);
+  if (!draft.write(bytes) || !draft.commit())
+    throw FileError("cannot write " + path.string() + ": " + std::strerror(errno));
 }
 
 std::string readSealed(const std::filesystem::path& path, std::string_view title) {

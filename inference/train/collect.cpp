@@ -9,6 +9,7 @@
 #include "analysis/base/paths.h"
 #include "analysis/edit/scan.h"
 #include "analysis/frontend/fortran/parsed.h"
+#include "analysis/ir/lost_code.h"
 #include "analysis/ir/walk.h"
 #include "analysis/workspace/link.h"
 #include "analysis/workspace/sources.h"
@@ -145,7 +146,7 @@ class Collector {
     std::vector<Mentioning> files, cxxFiles;
     for (const Name path : project.workspace().sources()) {
       const Text text = files_.read(path).text;
-      const std::string lower = text ? edit::lowerCase(text->bytes()) : "";
+      const std::string lower = text ? lowerCase(text->bytes()) : "";
       size_t count = 0;
       for (size_t at = lower.find("mpi_"); at != std::string::npos; at = lower.find("mpi_", at + 1)) ++count;
       if (count) (languageOf(path.str()) == Language::Cxx ? cxxFiles : files).emplace_back(path, count);
@@ -188,12 +189,9 @@ class Collector {
 
   /// Why the function's calls can't be trusted as labels, or nothing.
   const char* flawOf(const ir::Program& program, const ir::Function& function) const {
-    const auto isLostHere = [&](const ir::LostCall& lost) {
-      return lost.reason == ir::LostCall::Reason::ParseError && lost.location.path == program.locate(function).path &&
-             program.locate(function).contains(lost.location.begin);
-    };
+    const auto isUnparsed = [](const ir::LostCall& lost) { return lost.reason == ir::LostCall::Reason::ParseError; };
     if (excluded_.contains(program.locate(function).path)) return "excluded functions";
-    if (std::ranges::any_of(program.lostCalls, isLostHere)) return "functions with a call lost to a parse error";
+    if (ir::hasLostCallIn(program, function, isUnparsed)) return "functions with a call lost to a parse error";
     const std::string_view text = ir::textOf(program, function, function.bodySpan);
     const bool isExercise = corpus_.repositories.back().kind == "course" &&
                             (boost::icontains(text, "todo") || boost::icontains(text, "fixme"));

@@ -122,7 +122,7 @@ std::string Writer::nameOf(OperandId id) {
   const ir::Span span = anchor.expr ? anchor.expr->span : local < locals.size() ? locals[local].span : ir::Span{};
   const std::string_view written = ir::textOf(program_, *function_.function, span);
   const bool isQualified = !editor_.isFortran() && written.ends_with("::" + name);
-  return isQualified || edit::lowerCase(written) == name ? std::string(written) : name;
+  return isQualified || lowerCase(written) == name ? std::string(written) : name;
 }
 
 std::string Writer::numberText(int64_t value, const mpi::Parameter& parameter) const {

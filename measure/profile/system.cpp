@@ -1,7 +1,6 @@
 #include "measure/profile/system.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -15,6 +14,9 @@
 #include <fstream>
 #include <sstream>
 
+#include <boost/scope/unique_fd.hpp>
+#include "analysis/base/draft.h"
+#include "analysis/base/spawn.h"
 #include "measure/profile/profile.h"
 
 namespace mpils::profile {
@@ -54,46 +56,24 @@ class SignalsPassedOn {
   std::array<struct sigaction, signals.size()> before_{};
 };
 
-std::vector<std::string> environmentOf(const Command& command) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!command.environment.contains({*entry, std::strcspn(*entry, "=")})) entries.emplace_back(*entry);
-  }
-  for (const auto& [name, value] : command.environment) entries.push_back(name + "=" + value);
-  return entries;
-}
-
-std::vector<char*> pointersTo(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
+Error unwritable(const std::string& path, int cause) {
+  return Error{path + " can't be written: " + std::strerror(cause)};
 }
 
 pid_t start(const Command& command) {
-  std::vector<std::string> arguments = command.arguments;
-  if (!command.folder.empty()) {
-    // The oldest C library that we run on can't change folder in posix_spawn.
-    arguments.insert(arguments.begin(), {"/bin/sh", "-c", R"(cd "$0" && exec "$@")", fs::absolute(command.folder)});
-  }
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
+  Launch launch{command.arguments, command.environment, command.folder};
+  boost::scope::unique_fd output;
   if (!command.outputFile.empty()) {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, command.outputFile.c_str(), O_WRONLY | O_CREAT | O_TRUNC,
-                                     DEFFILEMODE);
-    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    output.reset(open(command.outputFile.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE));
+    if (!output) throw unwritable(command.outputFile, errno);
+    launch.descriptors = {{output.get(), STDOUT_FILENO}, {output.get(), STDERR_FILENO}};
+    launch.hasInput = false;
   }
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, arguments[0].c_str(), &actions, nullptr, pointersTo(arguments).data(),
-                                 pointersTo(environmentOf(command)).data());
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw Error("can't start " + command.arguments[0] + ": " + std::strerror(error));
-  return pid;
-}
-
-Error unwritable(const std::string& path, int cause) {
-  return Error{path + " can't be written: " + std::strerror(cause)};
+  try {
+    return spawn(launch);
+  } catch (const std::system_error& error) {
+    throw Error(error.what());
+  }
 }
 
 fs::path targetOf(const std::string& path) {
@@ -108,14 +88,6 @@ bool isSpecial(const std::string& path) {
   return fs::is_other(path, ignored);
 }
 
-/// Closes the file, if there is one. On failure errno says why.
-bool writeAndClose(std::FILE* file, std::string_view bytes) {
-  if (file == nullptr) return false;
-  const bool isWritten = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() && std::fflush(file) == 0 &&
-                         (fsync(fileno(file)) == 0 || errno == EINVAL);
-  return std::fclose(file) == 0 && isWritten;
-}
-
 }  // namespace
 
 std::string Outcome::describe() const {
@@ -128,9 +100,7 @@ Outcome runCommand(const Command& command) {
   std::fflush(nullptr);
   const SignalsPassedOn passedOn;
   child = start(command);
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = awaitExit(child);
   if (WIFSIGNALED(status)) return {.signal = WTERMSIG(status)};
   return {.status = WEXITSTATUS(status), .signal = receivedSignal};
 }
@@ -157,15 +127,15 @@ void checkWritable(const std::string& path) {
 void writeFile(const std::string& path, std::string_view bytes) {
   checkWritable(path);
   if (isSpecial(path)) {
-    if (!writeAndClose(std::fopen(path.c_str(), "w"), bytes)) throw unwritable(path, errno);
+    if (!(std::ofstream(path) << bytes << std::flush)) throw unwritable(path, errno);
     return;
   }
   const fs::path target = targetOf(path);
-  const TemporaryFolder folder(target.parent_path());
-  const std::string draft = folder.path() + "/draft";
-  if (!writeAndClose(std::fopen(draft.c_str(), "w"), bytes)) throw unwritable(path, errno);
-  if (struct stat earlier{}; stat(target.c_str(), &earlier) == 0) chmod(draft.c_str(), earlier.st_mode & ALLPERMS);
-  if (std::rename(draft.c_str(), target.c_str()) != 0) throw unwritable(path, errno);
+  Draft draft(target, DEFFILEMODE);
+  if (!draft.write(bytes) || !draft.sync()) throw unwritable(path, errno);
+  if (struct stat earlier{}; stat(target.c_str(), &earlier) == 0)
+    fchmod(draft.descriptor(), earlier.st_mode & ALLPERMS);
+  if (!draft.commit()) throw unwritable(path, errno);
 }
 
 TemporaryFolder::TemporaryFolder(const std::string& parent) {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "analysis/base/lexer.h"
 #include "measure/profile/profile.h"
 
 namespace mpils::scaling {
@@ -43,8 +44,6 @@ constexpr std::array operations{
     Operation{"sqrt", 1, [](double a, double) { return std::sqrt(a); }},
     Operation{"log2", 1, [](double a, double) { return std::log2(a); }},
 };
-
-bool isNameCharacter(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
 
 class Parser {
  public:
@@ -115,7 +114,7 @@ class Parser {
   }
 
   void variableOrCall() {
-    const std::string_view name(rest_.begin(), std::ranges::find_if_not(rest_, isNameCharacter));
+    const std::string_view name(rest_.begin(), std::ranges::find_if_not(rest_, isWordCharacter));
     if (name.empty()) fail();
     rest_.remove_prefix(name.size());
     if (!take('(')) {
@@ -223,7 +222,7 @@ std::string Formula::pretty() const {
     const auto* found = std::ranges::find_if(spellings, [&](const auto& spelling) {
       if (!rest.starts_with(spelling.first)) return false;
       const std::string_view after = rest.substr(spelling.first.size());
-      return rest[0] != '^' || after.empty() || (after[0] != '.' && !isNameCharacter(after[0]));
+      return rest[0] != '^' || after.empty() || (after[0] != '.' && !isWordCharacter(after[0]));
     });
     result += found == spellings.end() ? rest.substr(0, 1) : found->second;
     rest.remove_prefix(found == spellings.end() ? 1 : found->first.size());

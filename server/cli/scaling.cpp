@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <iostream>
 
+#include "analysis/base/lexer.h"
 #include "analysis/base/paths.h"
 #include "measure/scaling/calibration.h"
 #include "measure/scaling/modelling.h"
@@ -28,9 +29,8 @@ std::vector<double> distinct(std::vector<double> values) {
 
 Axis parseParameter(const std::string& text) {
   Axis axis{text.substr(0, text.find('='))};
-  const auto isNameCharacter = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   if (axis.name == text || axis.name.empty() || std::isdigit(static_cast<unsigned char>(text[0])) != 0 ||
-      !std::ranges::all_of(axis.name, isNameCharacter)) {
+      !std::ranges::all_of(axis.name, isWordCharacter)) {
     throw Error("--param " + text + " is not of the form NAME=VALUE, as in n=100");
   }
   if (pointAt({}, 1, 2).contains(axis.name)) {

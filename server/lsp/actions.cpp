@@ -45,8 +45,8 @@ bool asksToRewrite(const Json& params) {
 
 Language languageAt(const ide::Snapshot& snapshot, const Location& place) {
   for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
-    for (const ir::Function* function : analysis->context().program.functions) {
-      if (analysis->context().program.locate(*function).path == place.path) return function->language;
+    for (const ir::Function* function : analysis->program().functions) {
+      if (analysis->program().locate(*function).path == place.path) return function->language;
     }
   }
   return snapshot.project->workspace().requestFor(place.path, {}).language;

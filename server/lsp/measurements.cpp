@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/base/lexer.h"
 #include "analysis/ide/features/calltext.h"
 #include "measure/profile/figures.h"
 #include "measure/profile/reports/annotations.h"
@@ -18,8 +19,8 @@ constexpr int hintSeverity = 4;
 const mpi::Routine* routineAt(std::string_view text, size_t offset) {
   size_t begin = std::min(offset, text.size());
   size_t end = begin;
-  while (begin > 0 && features::isNameCharacter(text[begin - 1])) --begin;
-  while (end < text.size() && features::isNameCharacter(text[end])) ++end;
+  while (begin > 0 && isWordCharacter(text[begin - 1])) --begin;
+  while (end < text.size() && isWordCharacter(text[end])) ++end;
   return mpi::findRoutine(text.substr(begin, end - begin));
 }
 

@@ -1,7 +1,6 @@
 #include "tests/support/run.h"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <stdexcept>
 
 #include "analysis/base/paths.h"
+#include "analysis/base/spawn.h"
 
 namespace mpils::test {
 
@@ -19,25 +19,12 @@ pid_t start(const std::vector<std::string>& command, const std::string& folder, 
   std::vector<std::string> words{"env", "-C", folder, std::string("PATH=" TOOLS_FOLDER ":") + (path ? path : ""),
                                  "MPILS_CACHE="};
   words.insert(words.end(), command.begin(), command.end());
-  std::vector<char*> argv(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) argv[i] = words[i].data();
-
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-  pid_t process = 0;
-  const int error = posix_spawnp(&process, argv[0], &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (error != 0) throw std::runtime_error("can't start " + command[0] + ": " + std::strerror(error));
-  return process;
+  return spawn(
+      {.arguments = words, .descriptors = {{input, STDIN_FILENO}, {output, STDOUT_FILENO}, {errors, STDERR_FILENO}}});
 }
 
 int waitFor(pid_t process) {
-  int status = 0;
-  while (waitpid(process, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = awaitExit(process);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 

@@ -7,6 +7,7 @@
 #include <csignal>
 #include <cstring>
 #include <iostream>
+#include "analysis/base/spawn.h"
 #include "analysis/base/worker/process.h"
 #include "analysis/base/worker/quarantine.h"
 
@@ -28,9 +29,7 @@ Fork::Fork(const std::function<int()>& work) : earlierCrashes_(crashCount()) {
 }
 
 Fork::Ending Fork::wait() {
-  int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = awaitExit(pid_);
   if (WIFEXITED(status)) return {WEXITSTATUS(status)};
   // Whoever has stopped reading the output is no fault of the worker's.
   if (WTERMSIG(status) == SIGPIPE) raise(SIGPIPE);

@@ -1,7 +1,5 @@
 #include "analysis/base/worker/process.h"
 
-#include <fcntl.h>
-#include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -12,7 +10,9 @@
 #include <cstring>
 #include <filesystem>
 
+#include <boost/scope/unique_fd.hpp>
 #include "analysis/base/paths.h"
+#include "analysis/base/spawn.h"
 #include "analysis/base/worker/channel.h"
 #include "analysis/base/worker/memory.h"
 
@@ -23,24 +23,20 @@ Process::Process(const std::string& path, const std::vector<std::string>& argume
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     throw WorkerError("can't start " + path + ": " + std::strerror(errno));
   }
+  boost::scope::unique_fd ours(ends[0]);
+  const boost::scope::unique_fd theirs(ends[1]);
   // The parent's standard input and output may carry the protocol, so the worker gets neither.
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, ends[1], channelDescriptor);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-
-  std::vector<char*> argv{const_cast<char*>(path.c_str())};
-  for (const std::string& argument : arguments) argv.push_back(const_cast<char*>(argument.c_str()));
-  argv.push_back(nullptr);
-  const int error = posix_spawn(&pid_, path.c_str(), &actions, nullptr, argv.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  close(ends[1]);
-  if (error != 0) {
-    close(ends[0]);
-    throw WorkerError("can't start " + path + ": " + std::strerror(error));
+  Launch launch{.arguments = arguments,
+                .descriptors = {{theirs.get(), channelDescriptor}, {STDERR_FILENO, STDOUT_FILENO}},
+                .hasInput = false};
+  launch.arguments.insert(launch.arguments.begin(), path);
+  try {
+    pid_ = spawn(launch);
+  } catch (const std::system_error& error) {
+    throw WorkerError(error.what());
   }
-  socket_ = ends[0];
+  socket_ = ours.get();
+  ours.release();
 }
 
 Process::~Process() {
@@ -60,9 +56,7 @@ void Process::limitMemory(size_t bytes) {
 std::string Process::finish() {
   if (pid_ == 0) return "has ended";
   kill(pid_, SIGKILL);
-  int status = 0;
-  while (waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = awaitExit(pid_);
   pid_ = 0;
   constexpr int loaderFailure = 127;
   isTooLarge_ = WIFEXITED(status) && WEXITSTATUS(status) == loaderFailure && addressSpaceLimit() != SIZE_MAX;

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "analysis/frontend/fortran/words.h"
+#include "analysis/base/lexer.h"
 
 namespace mpils::fortran {
 namespace {

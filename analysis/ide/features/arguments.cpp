@@ -2,6 +2,7 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "analysis/base/lexer.h"
 #include "analysis/ide/features/calltext.h"
 #include "analysis/ide/features/navigation.h"
 #include "analysis/ir/walk.h"
@@ -90,7 +91,7 @@ std::optional<Signature> signatureAt(std::string_view textBefore, bool isFortran
 
 std::optional<size_t> routinePrefixLength(std::string_view textBefore, bool isFortran) {
   size_t begin = textBefore.size();
-  while (begin > 0 && isNameCharacter(textBefore[begin - 1])) --begin;
+  while (begin > 0 && isWordCharacter(textBefore[begin - 1])) --begin;
   if (!boost::istarts_with(textBefore.substr(begin), "mpi_") || openCallIn(textBefore, isFortran)) return std::nullopt;
   std::string_view line = textBefore.substr(0, begin);
   line = line.substr(line.rfind('\n') + 1);

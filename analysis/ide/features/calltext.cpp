@@ -3,16 +3,14 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <cctype>
+#include "analysis/base/lexer.h"
 
 namespace mpils::features {
 namespace {
 
-constexpr size_t npos = std::string_view::npos;
-
 /// The length of the comment or continuation mark at the start of `text`, or 0.
 size_t gapLength(std::string_view text, bool isFortran) {
-  if (text.starts_with(isFortran ? "!" : "//")) return std::min(text.find('\n'), text.size());
-  if (!isFortran) return text.starts_with("/*") ? std::min(text.find("*/", 2), text.size() - 2) + 2 : 0;
+  if (const size_t comment = commentEnd(text, 0, isFortran); comment > 0 || !isFortran) return comment;
   constexpr std::string_view fixedMargin = "\n     ";
   if (text.starts_with(fixedMargin) && text.size() > fixedMargin.size()) {
     const char mark = text[fixedMargin.size()];
@@ -27,7 +25,7 @@ void readArguments(std::string_view text, bool isFortran, CallText& call) {
   for (int depth = 0; !text.empty() && !call.isClosed;) {
     size_t length = gapLength(text, isFortran);
     const char letter = length > 0 || std::isspace(static_cast<unsigned char>(text[0])) != 0 ? ' ' : text[0];
-    if (letter == '"' || letter == '\'') length = std::min(text.find(letter, 1), text.size() - 1) + 1;
+    if (letter == '"' || letter == '\'') length = literalEnd(text, 0, isFortran);
     length = std::max<size_t>(length, 1);
     depth += letter == '(' || letter == '[' ? 1 : letter == ')' || letter == ']' ? -1 : 0;
     std::string& argument = call.arguments.back();
@@ -45,15 +43,13 @@ void readArguments(std::string_view text, bool isFortran, CallText& call) {
 
 }  // namespace
 
-bool isNameCharacter(char letter) { return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_'; }
-
 std::vector<CallText> mpiCallsInText(std::string_view text, bool isFortran) {
   std::vector<CallText> calls;
   while (!text.empty()) {
-    const size_t length = std::ranges::find_if_not(text, isNameCharacter) - text.begin();
+    const size_t length = wordEnd(text, 0);
     const size_t next = text.find_first_not_of(" \t", length);
     const mpi::Routine* routine =
-        next != npos && text[next] == '(' ? mpi::findRoutine(text.substr(0, length)) : nullptr;
+        next != std::string_view::npos && text[next] == '(' ? mpi::findRoutine(text.substr(0, length)) : nullptr;
     if (routine) readArguments(text.substr(next + 1), isFortran, calls.emplace_back(CallText{routine}));
     text.remove_prefix(std::max({length, gapLength(text, isFortran), size_t{1}}));
   }

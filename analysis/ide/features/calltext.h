@@ -18,6 +18,4 @@ struct CallText {
 /// In the order of their names. A call that a semicolon or brace cuts off counts as closed.
 std::vector<CallText> mpiCallsInText(std::string_view text, bool isFortran);
 
-bool isNameCharacter(char letter);
-
 }  // namespace mpils::features

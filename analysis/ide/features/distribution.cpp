@@ -17,7 +17,7 @@ std::set<workspace::Word> modulesUsedBy(const parallelize::BuildFile& file) {
   std::set<workspace::Word> modules;
   std::string previous;
   for (const size_t start : file.scan.words(0, isFortran(file.language) ? file.scan.text().size() : 0)) {
-    const std::string word = edit::lowerCase(file.scan.wordAt(start));
+    const std::string word = lowerCase(file.scan.wordAt(start));
     if (previous == "use" || previous == "non_intrinsic") modules.insert(workspace::wordOf(word));
     previous = word;
   }

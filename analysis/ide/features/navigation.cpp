@@ -50,7 +50,7 @@ std::vector<ir::PlacedFunction> functionsIn(const ide::Snapshot& snapshot, Name 
 std::vector<Location> partnersAt(const ide::Snapshot& snapshot, Name path, uint32_t offset) {
   std::set<Location> places;
   for (const rules::Analysis* analysis : snapshot.analysesAt({path, offset, offset})) {
-    const ir::Program& program = analysis->context().program;
+    const ir::Program& program = analysis->program();
     const std::span<const Site> all = analysis->context().facts.mpiCalls();
     const std::vector<Site> calls(all.begin(), all.end());
     const Site call = callAt(program, calls, path, offset);

@@ -33,8 +33,8 @@ bool usesKindOf(const ir::Program& program, const mpi::Constant& datatype) {
     const std::string& text = source.second->bytes();
     for (auto found = boost::make_find_iterator(text, boost::first_finder(kind, boost::is_iequal())); !found.eof();
          ++found) {
-      const bool startsWord = found->begin() == text.begin() || !edit::isWordCharacter(found->begin()[-1]);
-      if (startsWord && (found->end() == text.end() || !edit::isWordCharacter(*found->end()))) return true;
+      const bool startsWord = found->begin() == text.begin() || !isWordCharacter(found->begin()[-1]);
+      if (startsWord && (found->end() == text.end() || !isWordCharacter(*found->end()))) return true;
     }
     return false;
   });

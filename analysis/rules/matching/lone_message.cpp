@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/lost_code.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
@@ -60,14 +61,13 @@ bool mayMatch(const End& left, const End& right) {
 /// Whether the other end may be in code that is not here, or a run has already judged the messages.
 bool mayBeExplained(const Context& context, bool sending) {
   if (!context.program.entry || !context.runs.faults.empty() || callsMissingCode(context.facts)) return true;
-  const auto isOtherEnd = [&](const ir::LostCall& lost) {
-    return mpi::routine(lost.routine).has(sending ? Role::Source : Role::Destination);
+  const auto isOtherEnd = [&](const mpi::Routine& lost) {
+    return lost.has(sending ? Role::Source : Role::Destination);
   };
   const auto leavesWorld = [](const ir::Site& call) {
     return ir::routineOf(*call.expr)->operation == mpi::Operation::Spawn;
   };
-  return std::ranges::any_of(context.program.lostCalls, isOtherEnd) ||
-         std::ranges::any_of(context.facts.mpiCalls(), leavesWorld);
+  return ir::hasLostCall(context.program, isOtherEnd) || std::ranges::any_of(context.facts.mpiCalls(), leavesWorld);
 }
 
 /// Complete runs that made the call, or passed it by, know better.

@@ -18,7 +18,7 @@ using Use = Mention::Use;
 /// C and Fortran agree on it.
 std::string keyOf(std::string_view name) {
   name.remove_prefix(name.find_last_of(":~") + 1);
-  return edit::lowerCase(name.substr(0, name.find_last_not_of('_') + 1));
+  return lowerCase(name.substr(0, name.find_last_not_of('_') + 1));
 }
 
 bool isNumber(ir::Type type) { return type->kind >= TypeKind::Bool && type->kind <= TypeKind::Handle; }

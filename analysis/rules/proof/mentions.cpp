@@ -7,7 +7,6 @@
 namespace mpils::rules {
 namespace {
 
-using edit::lowerCase;
 using edit::Token;
 using Use = Mention::Use;
 

@@ -5,6 +5,7 @@
 #include "analysis/flow/calls.h"
 #include "analysis/flow/spread_algebra.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/lost_code.h"
 #include "analysis/rules/support/exchange.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
@@ -35,7 +36,7 @@ bool joinsGroups(const mpi::Routine& routine) {
 template <class Test>
 bool hasCall(const Context& context, Test test) {
   return std::ranges::any_of(context.facts.mpiCalls(), [&](auto& call) { return test(*ir::routineOf(*call.expr)); }) ||
-         std::ranges::any_of(context.program.lostCalls, [&](auto& lost) { return test(mpi::routine(lost.routine)); });
+         ir::hasLostCall(context.program, test);
 }
 
 /// Whether the call is surely not on an inter-communicator, where collectives mean something else.
@@ -55,8 +56,7 @@ bool isWithinOneGroup(const View& view, const ir::Site& call) {
 
 /// A tool may wrap a routine by way of the profiling interface.
 bool isRedefined(const ir::Program& program, const mpi::Routine& routine) {
-  const std::string name = "P" + std::string(routine.name), upper = edit::upperCase(name),
-                    lower = edit::lowerCase(name);
+  const std::string name = "P" + std::string(routine.name), upper = upperCase(name), lower = lowerCase(name);
   return std::ranges::any_of(program.sources, [&](const auto& source) {
     const std::string& text = source.second->bytes();
     return text.find(name) != text.npos || text.find(upper) != text.npos || text.find(lower) != text.npos;
@@ -103,10 +103,8 @@ std::string obstacleAt(const View& view, const ir::Site& call) {
       return "`" + nameOf(context.program, function, *buffer.address) + "` may be reached under another name";
   }
   if (!routine && touchesExposed(facts, effects)) return "its data may be reached under another name";
-  const auto usesWindow = [](const ir::LostCall& lost) {
-    return mpi::routine(lost.routine).category == mpi::Category::OneSided;
-  };
-  if (std::ranges::any_of(context.program.lostCalls, usesWindow))
+  if (ir::hasLostCall(context.program,
+                      [](const mpi::Routine& lost) { return lost.category == mpi::Category::OneSided; }))
     return "another build has windows, whose accesses this call may order";
   if (!effects.does.collective) return {};
   if (!context.program.entry) return "no caller is at hand to show that all ranks make the collective at this call";

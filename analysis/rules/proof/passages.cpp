@@ -22,8 +22,7 @@ bool isFollowedBy(const std::vector<Token>& tokens, size_t index, std::string_vi
 bool jumpsUnseen(const std::vector<Token>& tokens, size_t index) {
   if (index == 0 || index + 1 == tokens.size() || !std::isdigit(uint8_t(tokens[index + 1].text[0]))) return false;
   const std::string_view before = tokens[index - 1].text;
-  return (tokens[index].text == "*" && (before == "(" || before == ",")) ||
-         edit::lowerCase(tokens[index].text) == "assign";
+  return (tokens[index].text == "*" && (before == "(" || before == ",")) || lowerCase(tokens[index].text) == "assign";
 }
 
 /// The last token of the handler whose `catch` is at `index`.
@@ -70,7 +69,7 @@ class Finder {
       if (file_.isFortran() && jumpsUnseen(tokens, index)) addHidden();
       if (!token.isWord()) continue;
       const bool isCode = file_.scan().at(token.offset) == edit::ByteClass::Code;
-      if (edit::lowerCase(token.text) == "include") addInclude(token);
+      if (lowerCase(token.text) == "include") addInclude(token);
       if (!isCode) continue;
       if (token.text == "_Pragma" || builds_.instructsCompiler(token.text)) addPragma(token);
       if (builds_.varies(token.text)) addMacro(tokens, index);
@@ -191,7 +190,7 @@ std::vector<std::string> namesInUnreadFunctions(const ir::Program& program, cons
         depth += (token.text == "{") - (token.text == "}");
         const bool isDefinition = file->isFortran() ? before == "subroutine" || before == "function" : depth <= 0;
         if (!isDefinition && !isInFunction(path, token.offset)) used.push_back(token);
-        before = edit::lowerCase(token.text);
+        before = lowerCase(token.text);
       }
       for (Mention& mention : read(builds, used, file->isFortran(), false).mentions)
         names.push_back(std::move(mention.name));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/flow/calls.h"
+#include "analysis/ir/lost_code.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/proof/confine.h"
 #include "analysis/rules/proof/obstacles.h"
@@ -113,11 +114,20 @@ void proveSafety(const View& view, const Detection& detection, std::vector<Fix>&
   }
 }
 
+ir::Site callAt(const ir::Program& program, const Location& place) {
+  const ir::Function* function = program.functionAt(place);
+  if (!function) return {};
+  for (const ir::Expr* call : function->contents.mpiCalls) {
+    if (place.contains(program.locate({function, call}).begin)) return {function, call};
+  }
+  return {};
+}
+
 }  // namespace
 
 Leases keepProven(const Context& context, std::vector<Detection>& detections) {
   Leases leases = keepProvenAdvice(context, detections);
-  if (!flow::mayHaveLostData(context.program) || std::ranges::none_of(detections, restsOnSpread)) return leases;
+  if (!ir::mayHaveLostData(context.program) || std::ranges::none_of(detections, restsOnSpread)) return leases;
   const View view(context);
   SecondLook look(view);
   std::erase_if(detections, [&](const Detection& each) { return restsOnSpread(each) && !look.find(each); });
@@ -184,21 +194,20 @@ std::vector<Fix> Prover::fixesOf(const Detection& detection) {
   return fixes;
 }
 
-bool vetGuess(const Context& context, Finding& guess) {
-  const std::span<const ir::Site> calls = context.facts.mpiCalls();
-  const auto call = std::ranges::find_if(calls, [&](const ir::Site& each) {
-    const Location place = context.program.locate(each);
-    return place.path == guess.location.path && guess.location.contains(place.begin);
-  });
-  if (call == calls.end()) return !isAdvice(guess.family);
+void confineGuess(const ir::Program& program, Finding& guess) {
+  const ir::Site call = callAt(program, guess.location);
   std::vector<Fix> confined;
   for (Fix& fix : guess.fixes) {
-    if (confine(context.program, *call, fix) != Confinement::Broken) confined.push_back(std::move(fix));
+    if (!call || confine(program, call, fix) != Confinement::Broken) confined.push_back(std::move(fix));
   }
   guess.fixes = std::move(confined);
-  if (!isAdvice(guess.family)) return true;
-  const View view(context, View::scopeOf(context, {&*call, 1}));
-  const ir::Site copy = view.copyOf(*call);
+}
+
+bool isAccountedFor(const Context& context, const Location& advised) {
+  const ir::Site call = callAt(context.program, advised);
+  if (!call) return false;
+  const View view(context, View::scopeOf(context, {&call, 1}));
+  const ir::Site copy = view.copyOf(call);
   const auto hasUnreadCode = [&](const ir::Function* function) {
     return view.passageAt(*function, view.context().program.locate(*function)) != nullptr;
   };

@@ -36,9 +36,11 @@ class Prover {
   std::unique_ptr<Look> latest_;
 };
 
-/// For a finding that no rule can find again, as the model's. False if it is advice and anything is unaccounted for in
-/// its function or its callers. Drops the fixes that would leave the #if of the call.
-bool vetGuess(const Context& context, Finding& guess);
+/// These two are for a finding that no rule can find again, as the model's.
+/// Drops the fixes that would leave the #if of its call.
+void confineGuess(const ir::Program& program, Finding& guess);
+/// Whether advice on the call there can't be upset by any code, build or caller that is out of sight.
+bool isAccountedFor(const Context& context, const Location& advised);
 /// One for each of `refactorings`.
 std::vector<std::optional<Refactoring>> provenRefactorings(const Context& context, const ir::Site& call);
 

@@ -78,13 +78,13 @@ Settings::Settings(const ir::Program& program, const Builds& builds) : program_(
     for (const auto* definitions : {&file->macros(), &file->constants()}) {
       for (const edit::Macro& definition : *definitions) {
         const bool ignoresCase = file->isFortran() && definitions == &file->constants();
-        const std::string name = ignoresCase ? edit::lowerCase(definition.name) : std::string(definition.name);
+        const std::string name = ignoresCase ? lowerCase(definition.name) : std::string(definition.name);
         if (builds.presenceOf(file->conditionsAt(definition.begin)) == edit::Presence::Sometimes)
           pending.push_back(name);
         for (const edit::Token& token : file->tokens(definition.begin, definition.end)) {
           if (!token.isWord()) continue;
           users.emplace(token.text, name);
-          if (ignoresCase) users.emplace(edit::lowerCase(token.text), name);
+          if (ignoresCase) users.emplace(lowerCase(token.text), name);
         }
       }
     }
@@ -103,7 +103,7 @@ std::vector<Settings::Use> Settings::usesIn(const ir::Function& function) const 
   for (const size_t start : file->scan().words(program_.locate(function).begin, program_.locate(function).end)) {
     const std::string_view word = file->scan().wordAt(start);
     auto name = names_.find(word);
-    if (name == names_.end() && file->isFortran()) name = names_.find(edit::lowerCase(word));
+    if (name == names_.end() && file->isFortran()) name = names_.find(lowerCase(word));
     if (name != names_.end()) uses.push_back({int32_t(start - program_.locate(function).begin), Name(*name)});
   }
   return uses;

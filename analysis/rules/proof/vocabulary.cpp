@@ -11,7 +11,7 @@ namespace {
 using Words = std::set<std::string_view>;
 
 bool isAmong(std::string_view word, bool isFortran, const Words& ofC, const Words& ofFortran) {
-  return isFortran ? ofFortran.contains(edit::lowerCase(word)) : ofC.contains(word);
+  return isFortran ? ofFortran.contains(lowerCase(word)) : ofC.contains(word);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "analysis/edit/cursor.h"
 #include "analysis/ir/buffers.h"
 #include "analysis/ir/compare.h"
+#include "analysis/ir/lost_code.h"
 #include "analysis/rules/request/branch_facts.h"
 #include "analysis/rules/request/skipped_wait.h"
 #include "analysis/rules/support/values.h"
@@ -49,11 +50,9 @@ struct CallRecord {
 };
 
 bool hasLostCalls(const ir::Program& program, const ir::Function& function) {
-  return function.hasErrors || std::ranges::any_of(program.lostCalls, [&](const ir::LostCall& lost) {
+  return function.hasErrors || ir::hasLostCallIn(program, function, [](const ir::LostCall& lost) {
            const mpi::Routine& routine = mpi::routine(lost.routine);
-           return lost.location.path == program.locate(function).path &&
-                  program.locate(function).contains(lost.location.begin) &&
-                  (routine.has(mpi::Role::Request) || routine.has(mpi::Role::Requests));
+           return routine.has(mpi::Role::Request) || routine.has(mpi::Role::Requests);
          });
 }
 

@@ -108,7 +108,8 @@ std::string describeDependence(const flow::Facts& facts, const ir::Site& call, c
     return ir::describeLine(facts.program(), facts.program().locate(function, span),
                             facts.program().locate(function).path);
   };
-  const flow::Effects &effects = facts.effectsOf(function, stmt), own = facts.effectsOf(function, *call.expr);
+  const flow::Effects& effects = facts.effectsOf(function, stmt);
+  const flow::Effects own = facts.effectsOf(function, *call.expr);
   const auto clash = [&](const std::vector<flow::Access>& theirs, const std::vector<flow::Access>& ours,
                          const char* verb) {
     for (const flow::Access& access : theirs) {

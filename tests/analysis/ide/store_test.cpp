@@ -28,6 +28,7 @@ int depth(int n);
 
 const std::string library = R"(#include <stdlib.h>
 #include "grid.h"
+#include <format>
 int steps = 3;
 void set_up(Grid *g, int n) {
   g->comm = MPI_COMM_WORLD;
@@ -176,6 +177,44 @@ TEST_CASE("After seeded edits across files and programs, every layer is as a fre
     REQUIRE(project.analyse()[Work::Effects] > 0);
     REQUIRE(project.dumpAll() == incremental);
   }
+}
+
+TEST_CASE("A later process analyses only the programs that have changed, and reports the same") {
+  const test::Scratch scratch(gridProject), cache;
+  scratch.write("one.c", cProgram("if (rank == 0) MPI_Ssend(&size, 1, MPI_INT, 1, 7, MPI_COMM_WORLD);"));
+  const auto check = [&](const std::string& cacheFolder) {
+    Driver driver({.cacheFolder = cacheFolder});
+    const store::Tally before = store::tally();
+    const Name folder(scratch.folder());
+    const auto snapshot = driver.analyse({.targets = {.root = {folder, true}, .folders = {folder}}});
+    const std::vector<FileReport> reports = driver.reportsWithFixes(*snapshot);
+    return std::pair(encode(reports), (store::tally() - before)[Work::Run]);
+  };
+  check(cache.folder());
+  scratch.write("numerics.c", "// A comment.\n" + numerics);
+  const auto [reports, runs] = check(cache.folder());
+  const auto [freshReports, freshRuns] = check("");
+  CHECK(reports == freshReports);
+  CHECK(runs < freshRuns);
+  CHECK(check(cache.folder()).second < runs);
+}
+
+TEST_CASE("While a project is still being parsed, the open file gets the findings that need no callers") {
+  std::vector<SourceFile> files{{"main.c", cProgram("f0(); f1(); f2(); f3(); f4(); f5();")}};
+  for (int index = 0; index < 6; ++index)
+    files.push_back({std::format("f{}.c", index), std::format("void f{}(void) {{}}\n", index)});
+  const test::Scratch scratch(files);
+  const Name path(scratch.path("main.c"));
+  const auto text = std::make_shared<SourceText>(
+      cProgram("float x[2];\nf0(); f1(); f2(); f3(); f4(); f5();\nMPI_Bcast(x, 1, MPI_INT, 0, MPI_COMM_WORLD);\n"
+               "if (rank == 0) MPI_Barrier(MPI_COMM_WORLD);"));
+  Request request{.targets = {.root = {Name(scratch.folder()), true}, .files = {path}}};
+  request.buffers[path] = text;
+  request.mayWait = false;
+  const auto snapshot = Driver({.isInteractive = true}).analyse(request);
+  REQUIRE(snapshot->isPending);
+  REQUIRE(snapshot->report(path)->findings.size() == 1);
+  CHECK(snapshot->report(path)->findings[0].rule == RuleId::BufferTypeMismatch);
 }
 
 TEST_CASE("Ten times the fixes take no more analyses") {

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "analysis/base/lexer.h"
 #include "analysis/frontend/fortran/parser/reader.h"
-#include "analysis/frontend/fortran/words.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::flang {
@@ -62,7 +62,7 @@ std::string_view Reader::withBrackets(std::string_view text) const {
   line = line.substr(0, line.find('\n'));
   const size_t open = line.find_first_not_of(' ', text.size());
   if (open == std::string_view::npos || (line[open] != '(' && line[open] != '[')) return text;
-  return line.substr(0, fortran::groupEnd(line, open));
+  return line.substr(0, groupEnd(line, open, true));
 }
 
 std::string_view Reader::textOf(const fp::StructureComponent& node) const {

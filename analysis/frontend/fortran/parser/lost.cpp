@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <boost/algorithm/string/predicate.hpp>
 
+#include "analysis/base/lexer.h"
 #include "analysis/frontend/fortran/form.h"
-#include "analysis/frontend/fortran/words.h"
 
 namespace mpils::flang {
 
@@ -12,7 +12,7 @@ std::vector<CallInText> mpiCallsIn(std::string_view line) {
   constexpr std::string_view keyword = "call";
   std::vector<CallInText> calls;
   bool followsKeyword = false;
-  for (std::string_view word : fortran::wordsOf(line)) {
+  for (std::string_view word : fortranNamesIn(line)) {
     const bool isKeyword = word.size() >= keyword.size() && boost::iequals(word.substr(0, keyword.size()), keyword);
     if (isKeyword) word.remove_prefix(keyword.size());  // Fixed form needs no blank after it.
     const mpi::Routine* routine = isKeyword || followsKeyword ? mpi::findRoutine(word) : nullptr;

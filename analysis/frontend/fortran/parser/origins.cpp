@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/frontend/fortran/words.h"
+#include "analysis/base/lexer.h"
 
 namespace mpils::flang {
 
@@ -59,13 +59,13 @@ Trail Origins::trail(const char* at) const {
 
 uint32_t Origins::macroEnd(const Point& use, const char* at) const {
   const std::string_view bytes = use.file->text().bytes();
-  const size_t nameEnd = fortran::wordEnd(bytes, use.offset);
+  const size_t nameEnd = wordEnd(bytes, use.offset);
   const size_t open = bytes.find_first_not_of(" \t", nameEnd);
   if (open == std::string_view::npos || bytes[open] != '(') return nameEnd;
   Point next = use;
   while (next.provenance == use.provenance || *at == ' ') next = point(++at);
   const bool takesArguments = next.file != use.file || next.offset != open;
-  return takesArguments ? fortran::groupEnd(bytes, open) : nameEnd;
+  return takesArguments ? groupEnd(bytes, open, true) : nameEnd;
 }
 
 /// `outwards` is -1 for the first character of a text and 1 for the last.

@@ -10,8 +10,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "analysis/base/lexer.h"
 #include "analysis/base/paths.h"
-#include "analysis/frontend/fortran/words.h"
 
 namespace mpils::flang {
 namespace {
@@ -144,7 +144,7 @@ void Sources::prepare(Source& source) {
   for (uint32_t line = 1; line <= source.text().lineCount(); ++line) {
     const std::string_view code = codeLine(source.text(), line);
     const auto include = asIncludeLine(code);
-    const bool isSkipped = line > 1 && isLoneAmpersand(code) && !fortran::endsInString(source.text().line(line - 1));
+    const bool isSkipped = line > 1 && isLoneAmpersand(code) && !endsInString(source.text().line(line - 1));
     if (!isSkipped) copy += include ? redirect(source, line, include->spelling, include->isDirective) : asAscii(code);
     copy += '\n';
   }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "analysis/base/lexer.h"
 #include "analysis/frontend/fortran/parser/reader.h"
-#include "analysis/frontend/fortran/words.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::flang {
@@ -106,8 +106,7 @@ Stmt Reader::lostStatement() {
   frame_.procedure->hasErrors = true;
   findings.lostLines.push_back(line.data());
   Stmt lost = shell(StmtKind::Opaque, heading, heading);
-  for (const std::string_view word : fortran::wordsOf(line))
-    lost.exprs.push_back(fortran::identifier(word, span(word)));
+  for (const std::string_view word : fortranNamesIn(line)) lost.exprs.push_back(fortran::identifier(word, span(word)));
   return lost;
 }
 

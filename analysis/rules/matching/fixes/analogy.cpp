@@ -10,7 +10,6 @@
 namespace mpils::rules {
 namespace {
 
-using edit::lowerCase;
 using ir::ExprKind;
 using Pair = std::pair<std::string_view, std::string_view>;
 
@@ -24,7 +23,7 @@ constexpr Pair directions[] = {{"left", "right"}, {"prev", "next"},  {"up", "dow
 std::string spellingIn(const std::string& text, const std::string& lowered, const std::string& name) {
   for (size_t at = lowered.find(name); at != std::string::npos; at = lowered.find(name, at + 1)) {
     const size_t end = at + name.size();
-    if ((at == 0 || !edit::isWordCharacter(text[at - 1])) && (end == text.size() || !edit::isWordCharacter(text[end])))
+    if ((at == 0 || !isWordCharacter(text[at - 1])) && (end == text.size() || !isWordCharacter(text[end])))
       return text.substr(at, name.size());
   }
   return {};
@@ -132,7 +131,7 @@ std::string mirrored(const ir::Program& program, const ir::Function& function, c
   const std::string whole = own + "\n" + (source ? source->bytes() : ""), lowered = lowerCase(whole);
   std::string result;
   for (auto at = text.begin(); at != text.end();) {
-    const auto end = std::find_if_not(at, text.end(), edit::isWordCharacter);
+    const auto end = std::find_if_not(at, text.end(), isWordCharacter);
     if (end == at) {
       result += *at++;
       continue;

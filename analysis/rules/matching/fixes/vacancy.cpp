@@ -81,10 +81,10 @@ class Search {
     const ir::Expr& buffer = *ir::argumentOf(*wanted.lone.expr, side_.opposite().buffer);
     element_ = edit::bufferElement(ir::withoutCasts(buffer).type);
     const std::string name = nameOf(facts.program(), *wanted.lone.function, buffer);
-    bufferNames_ = {edit::lowerCase(name), edit::lowerCase(mirrored(facts.program(), function, name, Opposites::Ends))};
+    bufferNames_ = {lowerCase(name), lowerCase(mirrored(facts.program(), function, name, Opposites::Ends))};
     for (const ir::Expr* call : own_) {
       if (const ir::Expr& own = *ir::argumentOf(*call, side_.buffer); isStartOfVariable(function, own))
-        bufferNames_.insert(edit::lowerCase(nameOf(facts.program(), function, own)));
+        bufferNames_.insert(lowerCase(nameOf(facts.program(), function, own)));
     }
   }
 
@@ -240,7 +240,7 @@ class Search {
 
   bool isBuffer(const flow::Access& access) const {
     return access.expr && access.region && access.region->type->kind != ir::TypeKind::Pointer && baseOf(*access.expr) &&
-           bufferNames_.contains(edit::lowerCase(nameOf(facts_.program(), function_, *access.expr)));
+           bufferNames_.contains(lowerCase(nameOf(facts_.program(), function_, *access.expr)));
   }
 
   bool isStatus(const flow::Access& access) const {

@@ -4,6 +4,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "analysis/ide/refactoring.h"
+#include "analysis/rules/proof/proof.h"
 #include "tests/analysis/ranks/twins.h"
 #include "tests/support/checked.h"
 
@@ -298,6 +299,16 @@ program main
   call MPI_Finalize(ierr)
 end program
 )"}});
+}
+
+TEST_CASE("The model's advice stands only where no unread code is near") {
+  for (const bool isTrue : {true, false}) {
+    const Checked checked("a.c", cProgram(twin("[[|\n#ifdef LOG\n  puts(\"go\");\n#endif\n]]", isTrue) +
+                                          "  @@MPI_Barrier(MPI_COMM_WORLD);"));
+    Location call = checked.cursors().front();
+    call.end += 1;
+    CHECK(rules::isAccountedFor(checked.analysis().context(), call) == isTrue);
+  }
 }
 
 }  // namespace

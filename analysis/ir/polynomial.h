@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-namespace mpils::parallelize {
+namespace mpils::ir {
 
-/// An unknown integer; see Symbols. A later one may be defined in terms of earlier ones.
+/// An unknown integer, as its user numbers them.
 using Atom = uint32_t;
 
 class Poly {
@@ -54,4 +54,4 @@ class Poly {
   std::vector<Term> terms_;
 };
 
-}  // namespace mpils::parallelize
+}  // namespace mpils::ir

@@ -1,9 +1,9 @@
-#include "analysis/parallelize/polynomial.h"
+#include "analysis/ir/polynomial.h"
 
 #include <algorithm>
 #include <iterator>
 
-namespace mpils::parallelize {
+namespace mpils::ir {
 namespace {
 
 int64_t wrappingProduct(int64_t left, int64_t right) { return int64_t(uint64_t(left) * uint64_t(right)); }
@@ -123,4 +123,4 @@ Poly operator*(const Poly& left, const Poly& right) {
 
 bool operator==(const Poly& left, const Poly& right) { return left.terms_ == right.terms_; }
 
-}  // namespace mpils::parallelize
+}  // namespace mpils::ir
