@@ -1,42 +1,63 @@
 #include "inference/advisor.h"
 
-#include <xxhash.h>
-
 #include <cstdlib>
 #include <set>
 
-#include "analysis/base/cache.h"
+#include <deque>
 #include "analysis/base/paths.h"
-#include "analysis/base/worker/supervisor.h"
 #include "analysis/ir/lost_code.h"
 #include "inference/decoding/listing.h"
 #include "inference/encoding/surroundings.h"
-#include "inference/network/weights.h"
+#include "inference/model_client.h"
 #include "inference/writing/findings.h"
 
 namespace mpils::inference {
 namespace {
 
-constexpr size_t maxRemembered = 20000;
 /// Guesses fill the list up to this length, since the checker may refute some.
 constexpr size_t shortestList = 6;
 /// The share of a clue's belief that goes to calls which the model doesn't propose in this file.
 constexpr float unproposed = 0.1F;
 
+/// Keeps the surroundings of the last few programs, as their files are asked about one after another. Thread-safe.
+class Library {
+ public:
+  std::shared_ptr<const Surroundings> surroundingsOf(const ir::Program& program) {
+    constexpr size_t mostKept = 4;
+    const std::scoped_lock lock(mutex_);
+    if (const auto known = std::ranges::find(kept_, program.units, &Entry::units); known != kept_.end())
+      return known->surroundings;
+    if (kept_.size() == mostKept) kept_.pop_front();
+    return kept_.emplace_back(program.units, std::make_shared<Surroundings>(program, book_)).surroundings;
+  }
+
+  size_t drafted() { return book_.drafted(); }
+
+ private:
+  struct Entry {
+    std::vector<std::shared_ptr<const ir::Unit>> units;
+    std::shared_ptr<const Surroundings> surroundings;
+  };
+
+  Sketchbook book_;
+  std::mutex mutex_;
+  std::deque<Entry> kept_;
+};
+
 /// The functions of one file that a question is about, with what is needed to write into them.
 class File {
  public:
   template <class Predicate>
-  File(const ir::Program& program, Name path, Sketchbook& book, Predicate&& isWanted) : program_(program) {
+  File(const ir::Program& program, Name path, Library& library, Predicate&& isWanted) : program_(program) {
     const SourceText* source = program.source(path);
-    std::optional<Surroundings> surroundings;
+    std::shared_ptr<const Surroundings> surroundings;
     std::set<Location> seen;
     for (const auto& unit : program.units) {
       for (const auto& function : unit->functions) {
         if (!source || function.location.path != path || !seen.insert(function.location).second || !isWanted(*function))
           continue;
         if (!text_) text_.emplace(source->bytes(), function->language);
-        if (!surroundings) surroundings.emplace(program, book);
+        if (!surroundings) surroundings = library.surroundingsOf(program);
         functions_.push_back(function);
         sketches.push_back(surroundings->sketchOf(function, *text_));
       }
@@ -161,61 +182,10 @@ std::filesystem::path defaultWeights() {
 }
 
 struct Advisor::State {
-  State(std::filesystem::path path, std::string cacheFolder)
-      : weights(std::move(path)),
-        cache(std::move(cacheFolder)),
-        worker({.executable = "mpils-model", .arguments = {weights.string()}}) {}
+  State(std::filesystem::path weights, std::string cacheFolder) : client(std::move(weights), std::move(cacheFolder)) {}
 
-  std::vector<Reply> ask(std::vector<Request> requests, const std::stop_token& abandon) {
-    const std::scoped_lock lock(mutex);
-    if (replies.size() > maxRemembered) replies.clear();
-    std::vector<uint64_t> keys, newKeys;
-    std::vector<Request> changed;
-    for (Request& request : requests) {
-      const std::string bytes = mpils::encode(request);
-      keys.push_back(XXH3_64bits(bytes.data(), bytes.size()));
-      if (replies.contains(keys.back())) continue;
-      newKeys.push_back(keys.back());
-      changed.push_back(std::move(request));
-    }
-    std::vector<Reply> answers = recallOrInfer(changed, newKeys, abandon);
-    for (size_t index = 0; index < answers.size(); ++index) replies[newKeys[index]] = std::move(answers[index]);
-    answers.clear();
-    for (const uint64_t key : keys) answers.push_back(replies.at(key));
-    return answers;
-  }
-
-  std::vector<Reply> recallOrInfer(const std::vector<Request>& requests, const std::vector<uint64_t>& keys,
-                                   const std::stop_token& abandon) {
-    if (requests.empty()) return {};
-    const std::string key = weights.native() + stampOf(weights) + mpils::encode(keys);
-    if (auto known = cache.read<std::vector<Reply>>(key)) return std::move(*known);
-    std::vector<Reply> answers = infer(requests, abandon);
-    cache.write(key, answers);
-    return answers;
-  }
-
-  std::vector<Reply> infer(const std::vector<Request>& requests, const std::stop_token& abandon) {
-    try {
-      // Checked here, so that bad weights don't cost the start of LibTorch.
-      if (!hasWeights) hasWeights = !loadModel(weights).networks.empty();
-      asked += requests.size();
-      return worker.call<std::vector<Reply>>(requests, abandon);
-    } catch (const FileError& error) {
-      throw ModelError(std::string("the model's weights can't be used: ") + error.what());
-    } catch (const worker::WorkerError& error) {
-      throw ModelError(std::string("the model failed: ") + error.what());
-    }
-  }
-
-  const std::filesystem::path weights;
-  const Cache cache;
-  worker::Supervisor worker;
-  std::mutex mutex;
-  Sketchbook book;
-  size_t asked = 0;
-  bool hasWeights = false;
-  std::unordered_map<uint64_t, Reply> replies;
+  ModelClient client;
+  Library library;
 };
 
 Advisor::Advisor(std::filesystem::path weights, std::string cacheFolder)
@@ -224,7 +194,8 @@ Advisor::Advisor(std::filesystem::path weights, std::string cacheFolder)
 Advisor::~Advisor() = default;
 
 std::vector<Finding> Advisor::review(const ir::Program& program, Name path, const std::stop_token& abandon) {
-  File file(program, path, state_->book, [&](const ir::Function& function) { return ir::isIntact(program, function); });
+  File file(program, path, state_->library,
+            [&](const ir::Function& function) { return ir::isIntact(program, function); });
   std::vector<size_t> asked;
   std::vector<Request> requests;
   for (size_t index = 0; index < file.sketches.size(); ++index) {
@@ -233,7 +204,7 @@ std::vector<Finding> Advisor::review(const ir::Program& program, Name path, cons
     asked.push_back(index);
     requests.push_back({Task::Review, std::move(file.sketches[index])});
   }
-  const std::vector<Reply> replies = state_->ask(std::move(requests), abandon);
+  const std::vector<Reply> replies = state_->client.ask(std::move(requests), abandon);
   std::vector<Finding> findings;
   for (size_t index = 0; index < replies.size(); ++index) {
     for (const Proposal& proposal : replies[index].proposals)
@@ -247,16 +218,16 @@ std::vector<Finding> Advisor::review(const ir::Program& program, Name path, cons
 
 Restoration Advisor::suggest(const ir::Program& program, Name path, std::span<const Clue> clues,
                              const std::stop_token& abandon) {
-  const auto file = std::make_shared<File>(program, path, state_->book, [](const ir::Function&) { return true; });
+  const auto file = std::make_shared<File>(program, path, state_->library, [](const ir::Function&) { return true; });
   std::vector<Request> requests;
   for (const Sketch& sketch : file->sketches) requests.push_back({Task::Restore, sketch});
-  std::vector<Candidate> candidates = shortlist(*file, state_->ask(std::move(requests), abandon), clues);
+  std::vector<Candidate> candidates = shortlist(*file, state_->client.ask(std::move(requests), abandon), clues);
   Restoration restoration;
   for (Candidate& candidate : candidates) {
     Proposal& proposal = candidate.proposal;
     if (!candidate.isLikely) {
       const Request request{Task::Fill, file->sketches[candidate.function], proposal.gap, proposal.call.routine};
-      proposal.call = state_->ask({request}, abandon).front().proposals.at(0).call;
+      proposal.call = state_->client.ask({request}, abandon).front().proposals.at(0).call;
     }
     restoration.suggestions.push_back(
         suggestionFor(candidate, file->writer(candidate.function), *program.source(path)));
@@ -270,20 +241,17 @@ Restoration Advisor::suggest(const ir::Program& program, Name path, std::span<co
   return restoration;
 }
 
-std::pair<size_t, size_t> Advisor::workDone() const {
-  const std::scoped_lock lock(state_->mutex);
-  return {state_->book.drafted(), state_->asked};
-}
+std::pair<size_t, size_t> Advisor::workDone() const { return {state_->library.drafted(), state_->client.askedCount()}; }
 
 std::vector<Completion> Advisor::complete(const ir::Program& program, Name path, uint32_t offset,
                                           const std::stop_token& abandon) {
-  File file(program, path, state_->book,
+  File file(program, path, state_->library,
             [&](const ir::Function& function) { return program.locate(function, function.bodySpan).contains(offset); });
   if (file.sketches.empty()) return {};
   // A function within another comes after it.
   const size_t index = file.sketches.size() - 1;
   const int gap = openGapAt(program, file.anchored(index), file.sketches[index], offset);
-  const std::vector<Reply> replies = state_->ask({{Task::Complete, file.sketches[index], gap}}, abandon);
+  const std::vector<Reply> replies = state_->client.ask({{Task::Complete, file.sketches[index], gap}}, abandon);
   std::vector<Completion> completions;
   for (const Proposal& proposal : replies.front().proposals) {
     completions.push_back({std::string(mpi::routine(proposal.call.routine).name),
