@@ -8,6 +8,7 @@
 #include "analysis/ide/proposals.h"
 #include "analysis/ide/reports.h"
 #include "analysis/rules/data/fixes/halo_plan.h"
+#include "analysis/rules/proof/proof.h"
 #include "analysis/workspace/loader.h"
 
 namespace mpils::ide {
@@ -195,7 +196,7 @@ std::string Driver::objectionTo(const Snapshot& snapshot, std::span<const Propos
     findings.push_back(proposal->finding);
   }
   try {
-    return stored_.tryEdits(snapshot, parser_, editsOf(proposals), findings, stop).objection;
+    return Trial(snapshot, parser_, editsOf(proposals), findings, stop).onAll(stored_).objection;
   } catch (const std::exception& error) {
     return internalError(error);
   }
@@ -269,7 +270,14 @@ std::vector<FileReport> Driver::reportsWithFixes(const Snapshot& snapshot, const
 }
 
 Verdict Driver::tryEdits(const Snapshot& snapshot, std::span<const Edit> edits, const std::stop_token& stop) {
-  return stored_.tryEdits(snapshot, parser_, edits, {}, stop);
+  return Trial(snapshot, parser_, edits, {}, stop).onAll(stored_);
+}
+
+bool Driver::isAccountedFor(const Snapshot& snapshot, const Location& advised) const {
+  return std::ranges::all_of(snapshot.analysesAt(advised), [&](const rules::Analysis* analysis) {
+    const auto prove = [&] { return rules::isAccountedFor(analysis->context(), advised); };
+    return stored_.answer(snapshot, *analysis, "advice " + encode(advised), prove, [](bool) { return true; });
+  });
 }
 
 }  // namespace mpils::ide

@@ -45,6 +45,8 @@ class Driver {
                           const std::stop_token& stop = {});
   /// Tries edits that no rule proposed, such as the model's.
   Verdict tryEdits(const Snapshot& snapshot, std::span<const Edit> edits, const std::stop_token& stop = {});
+  /// Whether advice that no rule gave may stand at that call, in all its programs.
+  bool isAccountedFor(const Snapshot& snapshot, const Location& advised) const;
 
   /// Throws InputError if mpils.toml is wrong.
   std::shared_ptr<const workspace::Project> projectAt(const workspace::Root& root);

@@ -44,23 +44,9 @@ std::shared_ptr<const rules::Analysis> StoredAnalyses::analyse(ir::Program progr
   return analysis;
 }
 
-Verdict StoredAnalyses::tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
-                                 std::span<const Finding* const> findings, const std::stop_token& stop) const {
-  if (!cache_.isOn() || edits.empty()) return ide::tryEdits(snapshot, parser, edits, findings, stop);
-  const Name path = edits.front().where.path;
-  Encoder encoder;
-  encoder.put(std::vector(edits.begin(), edits.end()));
-  encoder.put(snapshot.project->settings().text);
-  encoder.put(snapshot.project->workspace().requestFor(path, {}));
-  for (const Finding* finding : findings) encoder.put(*finding);
-  const std::vector<const rules::Analysis*> affected = affectedAnalyses(snapshot, edits, findings);
-  for (const rules::Analysis* analysis : affected)
-    encoder.put(digestOf(analysis->program(), snapshot.project->settings().rankCounts));
-  const std::string key = "trial " + std::move(encoder).take();
-  if (auto known = cache_.read<Verdict>(key)) return std::move(*known);
-  Verdict verdict = ide::tryEdits(snapshot, parser, edits, findings, stop);
-  if (verdict.hasParsed && !affected.empty() && !stop.stop_requested()) cache_.write(key, verdict);
-  return verdict;
+std::string StoredAnalyses::keyOf(const Snapshot& snapshot, const rules::Analysis& analysis) {
+  const workspace::Settings& settings = snapshot.project->settings();
+  return encode(std::pair(digestOf(analysis.program(), settings.rankCounts), settings.text));
 }
 
 }  // namespace mpils::ide

@@ -1,9 +1,9 @@
-// What programs' analyses and trials of fixes concluded, kept on disk, so that a later `check` redoes only the programs
-// that have changed.
+// What was concluded about each program, kept on disk, so that a later `check` redoes only those that have changed.
 #pragma once
 
+#include <functional>
 #include "analysis/base/cache.h"
-#include "analysis/ide/trial.h"
+#include "analysis/ide/snapshot.h"
 
 namespace mpils::ide {
 
@@ -14,11 +14,22 @@ class StoredAnalyses {
   explicit StoredAnalyses(std::string folder) : cache_(std::move(folder)) {}
 
   std::shared_ptr<const rules::Analysis> analyse(ir::Program program, const ranks::Options& options) const;
-  /// As ide::tryEdits.
-  Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
-                   std::span<const Finding* const> findings, const std::stop_token& stop) const;
+
+  /// What `compute` makes of a question about one analysis. An answer is kept only if `isLasting` says so.
+  template <class Compute, class IsLasting>
+  auto answer(const Snapshot& snapshot, const rules::Analysis& analysis, const std::string& question, Compute compute,
+              IsLasting isLasting) const {
+    if (!cache_.isOn()) return compute();
+    const std::string key = keyOf(snapshot, analysis) + question;
+    if (auto known = cache_.read<decltype(compute())>(key)) return std::move(*known);
+    auto fresh = compute();
+    if (std::invoke(isLasting, fresh)) cache_.write(key, fresh);
+    return fresh;
+  }
 
  private:
+  static std::string keyOf(const Snapshot& snapshot, const rules::Analysis& analysis);
+
   Cache cache_;
 };
 

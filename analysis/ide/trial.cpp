@@ -6,6 +6,7 @@
 #include "analysis/ide/edit_map.h"
 #include "analysis/ide/mpi_version.h"
 #include "analysis/ide/reports.h"
+#include "analysis/ide/stored_analyses.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::ide {
@@ -110,6 +111,23 @@ struct Comparison {
   }
 };
 
+/// The analyses that the edits affect, those that show the finding first.
+std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, std::span<const Edit> edits,
+                                                     std::span<const Finding* const> findings) {
+  std::vector<Location> places;
+  for (const Finding* finding : findings) places.push_back(finding->location);
+  for (const Edit& edit : edits) places.push_back(edit.where);
+  std::vector<const rules::Analysis*> affected;
+  for (const Location& place : places) {
+    for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
+      if (std::ranges::count(affected, analysis) == 0) affected.push_back(analysis);
+    }
+  }
+  std::ranges::stable_partition(
+      affected, [&](auto* analysis) { return !findings.empty() && claims(*analysis, *findings.front()); });
+  return affected;
+}
+
 /// None if one is library code, which is what all programs leave over.
 std::set<Name> mainFilesOf(std::span<const rules::Analysis* const> analyses) {
   std::set<Name> files;
@@ -163,56 +181,63 @@ std::string reparse(const Snapshot& snapshot, workspace::Parser& parser, const F
 
 }  // namespace
 
-std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, std::span<const Edit> edits,
-                                                     std::span<const Finding* const> findings) {
-  std::vector<Location> places;
-  for (const Finding* finding : findings) places.push_back(finding->location);
-  for (const Edit& edit : edits) places.push_back(edit.where);
-  std::vector<const rules::Analysis*> affected;
-  for (const Location& place : places) {
-    for (const rules::Analysis* analysis : snapshot.analysesAt(place)) {
-      if (std::ranges::count(affected, analysis) == 0) affected.push_back(analysis);
-    }
-  }
-  std::ranges::stable_partition(
-      affected, [&](auto* analysis) { return !findings.empty() && claims(*analysis, *findings.front()); });
-  return affected;
+Trial::Trial(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
+             std::span<const Finding* const> findings, std::stop_token stop)
+    : snapshot_(snapshot),
+      parser_(parser),
+      edits_(edits),
+      findings_(findings),
+      stop_(std::move(stop)),
+      affected_(affectedAnalyses(snapshot, edits, findings)) {}
+
+const std::string& Trial::apply() {
+  if (objection_) return *objection_;
+  auto changes = applyEdits(*snapshot_.files, edits_);
+  if (edits_.empty() || !changes) return objection_.emplace("its edits overlap or are out of range");
+  const Files files(*snapshot_.files, std::move(*changes));
+  workspace::Sources sources = snapshot_.sources;
+  const std::string& objection = objection_.emplace(reparse(snapshot_, parser_, files, sources));
+  if (objection.empty()) programs_ = sources.link(*snapshot_.project, files, {.mainFiles = mainFilesOf(affected_)});
+  return objection;
 }
 
-Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
-                 std::span<const Finding* const> findings, const std::stop_token& stop) {
-  auto changes = applyEdits(*snapshot.files, edits);
-  if (edits.empty() || !changes) return {"its edits overlap or are out of range"};
-  const Files files(*snapshot.files, std::move(*changes));
-  workspace::Sources sources = snapshot.sources;
-  Verdict verdict{reparse(snapshot, parser, files, sources)};
-  if (!verdict.objection.empty()) return {.objection = verdict.objection, .hasParsed = false};
-
-  const std::vector<const rules::Analysis*> affected = affectedAnalyses(snapshot, edits, findings);
-  const std::vector<ir::Program> programs =
-      sources.link(*snapshot.project, files, {.mainFiles = mainFilesOf(affected)});
-  const EditMap editMap(edits);
-  for (const rules::Analysis* before : affected) {
-    const ir::Program& old = before->program();
-    const ir::Program* program = counterpartOf(old, programs, edits.front().where);
-    // Library code whose last MPI call was removed makes no program.
-    if (!program && !old.entry) continue;
-    if (!program) return {"the program is no longer found"};
-    verdict.objection = versionObjection(*program, editMap, knownMpiVersion(snapshot, old, edits.front().where.path));
-    if (!verdict.objection.empty()) return {verdict.objection};
-    const rules::Analysis after(std::make_shared<ir::Program>(*program),
-                                {.rankCounts = snapshot.project->settings().rankCounts,
-                                 .dueCounts = before->context().runs.triedRankCounts,
-                                 .stop = stop});
-    if (stop.stop_requested()) return {"the check was stopped"};
-    const Comparison comparison{*before, after, editMap, findings};
-    if (std::string objection = comparison.objection(); !objection.empty()) return {std::move(objection)};
-    for (const rules::Detection& detection : before->detections()) {
-      if (isAlarm(detection.finding) && !comparison.remains(detection.finding))
-        verdict.mended.push_back(detection.finding);
-    }
+Verdict Trial::on(const rules::Analysis& before) {
+  if (!apply().empty()) return {.objection = apply(), .isLasting = false};
+  const ir::Program& old = before.program();
+  const ir::Program* program = counterpartOf(old, programs_, edits_.front().where);
+  // Library code whose last MPI call was removed makes no program.
+  if (!program) return {old.entry ? "the program is no longer found" : ""};
+  const EditMap editMap(edits_);
+  Verdict verdict{versionObjection(*program, editMap, knownMpiVersion(snapshot_, old, edits_.front().where.path))};
+  if (!verdict.objection.empty()) return verdict;
+  const rules::Analysis after(std::make_shared<ir::Program>(*program),
+                              {.rankCounts = snapshot_.project->settings().rankCounts,
+                               .dueCounts = before.context().runs.triedRankCounts,
+                               .stop = stop_});
+  if (stop_.stop_requested()) return {.objection = "the check was stopped", .isLasting = false};
+  const Comparison comparison{before, after, editMap, findings_};
+  verdict.objection = comparison.objection();
+  for (const rules::Detection& detection : before.detections()) {
+    if (isAlarm(detection.finding) && !comparison.remains(detection.finding))
+      verdict.mended.push_back(detection.finding);
   }
   return verdict;
+}
+
+Verdict Trial::onAll(const StoredAnalyses& stored) {
+  if (affected_.empty() || edits_.empty()) return {apply()};
+  Encoder question;
+  question.put(std::vector(edits_.begin(), edits_.end()));
+  question.put(snapshot_.project->workspace().requestFor(edits_.front().where.path, {}));
+  for (const Finding* finding : findings_) question.put(*finding);
+  const std::string asked = "trial " + std::move(question).take();
+  Verdict all;
+  for (const rules::Analysis* before : affected_) {
+    Verdict one = stored.answer(snapshot_, *before, asked, [&] { return on(*before); }, &Verdict::isLasting);
+    if (!one.objection.empty()) return {std::move(one.objection)};
+    std::ranges::move(one.mended, std::back_inserter(all.mended));
+  }
+  return all;
 }
 
 }  // namespace mpils::ide

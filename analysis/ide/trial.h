@@ -15,15 +15,33 @@ struct Verdict {
   std::string objection;
   /// The errors and warnings that they remove.
   std::vector<Finding> mended;
-  bool hasParsed = true;  ///< If not, a worker may be to blame.
+  bool isLasting = true;  ///< Not if a worker or a stop may be to blame.
 };
 
-/// `findings` are those of the checker that the edits are for, if any.
-Verdict tryEdits(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
-                 std::span<const Finding* const> findings, const std::stop_token& stop);
+class StoredAnalyses;
 
-/// The analyses that the edits affect, those that show the first finding first.
-std::vector<const rules::Analysis*> affectedAnalyses(const Snapshot& snapshot, std::span<const Edit> edits,
-                                                     std::span<const Finding* const> findings);
+/// Applies edits in memory, and compares each program that they affect before and after.
+class Trial {
+ public:
+  /// `findings` are those that the edits are meant to remove.
+  Trial(const Snapshot& snapshot, workspace::Parser& parser, std::span<const Edit> edits,
+        std::span<const Finding* const> findings, std::stop_token stop);
+
+  Verdict onAll(const StoredAnalyses& stored);
+
+ private:
+  /// Parses and links the edited files, once. Returns an objection, or nothing.
+  const std::string& apply();
+  Verdict on(const rules::Analysis& before);
+
+  const Snapshot& snapshot_;
+  workspace::Parser& parser_;
+  std::span<const Edit> edits_;
+  std::span<const Finding* const> findings_;
+  std::stop_token stop_;
+  std::vector<const rules::Analysis*> affected_;
+  std::optional<std::string> objection_;
+  std::vector<ir::Program> programs_;
+};
 
 }  // namespace mpils::ide

@@ -83,11 +83,9 @@ bool Assistant::review(const ide::Snapshot& snapshot, ide::FileReport& report, c
 
 bool Assistant::admit(const ide::Snapshot& snapshot, Finding& suspicion, std::vector<Finding>& findings,
                       const std::stop_token& stop) {
-  for (const rules::Analysis* analysis : snapshot.analysesAt(suspicion.location)) {
-    if (rules::isAdvice(suspicion.family) && !rules::isAccountedFor(analysis->context(), suspicion.location))
-      return false;
+  if (rules::isAdvice(suspicion.family) && !driver_.isAccountedFor(snapshot, suspicion.location)) return false;
+  for (const rules::Analysis* analysis : snapshot.analysesAt(suspicion.location))
     rules::confineGuess(analysis->program(), suspicion);
-  }
   bool confirmsChecker = false;
   const size_t refuted = std::erase_if(suspicion.fixes, [&](const Fix& fix) {
     const ide::Verdict verdict = driver_.tryEdits(snapshot, fix.edits, stop);
