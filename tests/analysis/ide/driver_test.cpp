@@ -6,6 +6,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "analysis/base/finding_names.h"
+#include "analysis/ide/stored_analyses.h"
 #include "analysis/ide/suppression.h"
 #include "tests/support/checked.h"
 
@@ -243,8 +244,8 @@ TEST_CASE("A trial refuses edits that break, keep or move the fault") {
   workspace::Parser parser({});
   const auto objectionTo = [&](const std::string& inserted) {
     const Edit edit{checked.cursors()[0], inserted};
-    return ide::tryEdits(checked.snapshot(), parser, {&edit, 1}, std::array{&checked.finding("missing-receive")}, {})
-        .objection;
+    const std::array findings{&checked.finding("missing-receive")};
+    return ide::Trial(checked.snapshot(), parser, {&edit, 1}, findings, {}).onAll(ide::StoredAnalyses("")).objection;
   };
   CHECK(objectionTo(receive).empty());
   CHECK_THAT(objectionTo(receive + " ("), ContainsSubstring("doesn't parse"));
