@@ -1,4 +1,4 @@
-// Applies fixes until none is left. Two fixes that each pass alone may clash, so they go in one at a time.
+// Applies fixes until none is left. Two fixes that each pass alone may clash, so what goes in together is tried together.
 #pragma once
 
 #include <set>

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include <boost/container/flat_map.hpp>
 #include "analysis/edit/cursor.h"
@@ -116,8 +117,8 @@ class Tracker {
       for (size_t way = 0; way < cfg[id].successors.size(); ++way) {
         const flow::NodeId next = cfg[id].successors[way];
         bool changed = false;
-        State along =
-            leave(function, *events, id, way, way + 1 == cfg[id].successors.size() ? std::move(state) : state);
+        const bool isLastWay = way + 1 == cfg[id].successors.size();
+        State along = leave(function, *events, id, way, isLastWay ? std::exchange(state, {}) : state);
         if (before[next].empty()) {
           changed = !along.empty();
           before[next] = std::move(along);
