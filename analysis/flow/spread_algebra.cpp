@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::flow {
@@ -65,16 +66,6 @@ Meaning negate(Meaning meaning) {
     case Meaning::IsAlone: return Meaning::IsNotAlone;
     case Meaning::IsNotAlone: return Meaning::IsAlone;
     default: return Meaning::None;
-  }
-}
-
-Op mirror(Op op) {
-  switch (op) {
-    case Op::Less: return Op::Greater;
-    case Op::LessEqual: return Op::GreaterEqual;
-    case Op::Greater: return Op::Less;
-    case Op::GreaterEqual: return Op::LessEqual;
-    default: return op;
   }
 }
 
@@ -229,7 +220,7 @@ Spread apply(Op op, const Spread& left, const Spread& right) {
   } else if (op >= Op::Equal && op <= Op::GreaterEqual) {
     if (result.kind == Partial) result.kind = Differs;
     const bool isMirrored = left.meaning == Meaning::None || right.meaning == Meaning::Rank;
-    interpretComparison(result, isMirrored ? mirror(op) : op, isMirrored ? right : left, isMirrored ? left : right);
+    interpretComparison(result, isMirrored ? ir::mirrored(op) : op, isMirrored ? right : left, isMirrored ? left : right);
   }
   return result;
 }

@@ -21,6 +21,17 @@ std::optional<int64_t> literalOf(const Expr& expr);
 
 constexpr bool isOrdering(Op op) { return op >= Op::Less && op <= Op::GreaterEqual; }
 
+/// The comparison with its operands swapped.
+constexpr Op mirrored(Op op) {
+  switch (op) {
+    case Op::Less: return Op::Greater;
+    case Op::LessEqual: return Op::GreaterEqual;
+    case Op::Greater: return Op::Less;
+    case Op::GreaterEqual: return Op::LessEqual;
+    default: return op;
+  }
+}
+
 /// Empty unless `op` is a comparison.
 template <class T>
 std::optional<bool> compare(Op op, const T& left, const T& right) {

@@ -6,7 +6,11 @@
 
 #include "analysis/ir/walk.h"
 #include "analysis/mpi/plans.h"
+#include "analysis/rules/collective/partings.h"
+#include "analysis/rules/matching/message_ends.h"
 #include "analysis/rules/proof/threads.h"
+#include "analysis/rules/request/request_flow.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
@@ -37,9 +41,10 @@ class Explainer {
     if (!isModelled(routine))
       return std::string(routine.name) + " is not matched with the other ranks' calls; review it yourself";
     if (runs_.judged.contains(call.expr) || blamed_.contains(call.expr)) return {};
+    if (isJudgedBySummaries(call)) return {};
     if (!context_.program.entry) {
-      return "no main program calls " + quoted(*call.function) +
-             ", so only its arguments and requests are checked; check it together with a program or test that does";
+      return whyNotSummarised(call) + "; check `" + call.function->displayName.str() +
+             "` together with a program or test that calls it";
     }
     const auto made = runs_.doubts.find(call.expr);
     if (made != runs_.doubts.end() && !made->second.empty()) return made->second;
@@ -50,6 +55,26 @@ class Explainer {
   }
 
  private:
+  bool isJudgedBySummaries(const ir::Site& call) {
+    const flow::Facts& facts = context_.facts;
+    const bool isJudged = partingsOf(facts).agreed.contains(call.expr) || messagePairsOf(facts).paired.contains(call.expr) ||
+                          isWaitFollowed(facts, *call.expr);
+    return isJudged && !concurrency_.isConcurrent(call);
+  }
+
+  std::string whyNotSummarised(const ir::Site& call) const {
+    const auto& doubts = partingsOf(context_.facts).doubts;
+    if (const auto doubt = doubts.find(call.expr); doubt != doubts.end())
+      return "it is not known whether all ranks agree on " + ir::quote(context_.program, doubt->second);
+    for (const mpi::Role role : {mpi::Role::SendTag, mpi::Role::RecvTag}) {
+      if (const ir::Expr* tag = ir::argumentOf(*call.expr, role))
+        return "it is not known which calls match the tag " + ir::quote(context_.program, {call.function, tag});
+    }
+    const ir::Expr* request = ir::routineOf(*call.expr)->category == Category::Request ? requestArgumentOf(*call.expr) : nullptr;
+    return request ? "it is not known which requests " + ir::quote(context_.program, {call.function, request}) + " stands for"
+                   : "it is not known which ranks take part";
+  }
+
   std::string whyNotReached(const ir::Site& call) {
     std::deque<ir::Site> pending{call};
     std::unordered_set<const ir::Function*> seen;
@@ -103,6 +128,7 @@ class Explainer {
 
   const Context& context_;
   const ranks::Report& runs_;
+  Concurrency concurrency_{context_.facts};
   std::unordered_set<const ir::Expr*> blamed_;
   std::unordered_map<const std::vector<ir::Stmt>*, bool> bodies_;
 };

@@ -8,10 +8,10 @@
 
 namespace mpils::store {
 
-enum class Work : uint8_t { Slice, Run, Effects, Summary, Aliases, Environment, Activation };
+enum class Work : uint8_t { Slice, Run, Effects, Summary, Aliases, Environment, Activation, Writes };
 
 struct Tally {
-  std::array<size_t, 7> counts{};
+  std::array<size_t, 8> counts{};
 
   size_t operator[](Work work) const { return counts.at(static_cast<size_t>(work)); }
   Tally operator-(const Tally& earlier) const;

@@ -6,6 +6,7 @@
 #include "analysis/ir/walk.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/rules/collective/fixes.h"
+#include "analysis/rules/collective/partings.h"
 #include "analysis/rules/data/hidden_cause.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/rule.h"
@@ -125,6 +126,7 @@ void check(const Context& context, std::vector<Detection>& found) {
       }
     }
   }
+  reportPartings(context, false, found);
 }
 
 /// The variable into which an MPI_Allreduce just before the test has combined `operand`.

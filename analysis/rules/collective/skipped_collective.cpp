@@ -1,6 +1,7 @@
 #include "analysis/rules/collective/fixes.h"
 #include "analysis/rules/data/fixes.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/collective/partings.h"
 
 namespace mpils::rules {
 namespace {
@@ -24,6 +25,7 @@ const Registration registration{Rule{
     .why = "The ranks that do call it wait for ever.",
     .example = "if (rank == 0) MPI_Bcast(&n, 1, MPI_INT, 0, MPI_COMM_WORLD);",
     .remedy = "Call it on every rank: move it out of the branch, or make all ranks take the same one.",
+    .check = [](const Context& context, std::vector<Detection>& found) { reportPartings(context, true, found); },
     .monitor = monitorOf<SkippedCollective>,
     .fixes = {agreeOnHiddenCondition, shareHiddenResult, bringRanksToCollective},
 }};

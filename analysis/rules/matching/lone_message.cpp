@@ -4,6 +4,7 @@
 #include "analysis/ir/buffers.h"
 #include "analysis/ir/lost_code.h"
 #include "analysis/rules/matching/fixes.h"
+#include "analysis/rules/matching/message_ends.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
 
@@ -12,105 +13,71 @@ namespace {
 
 using mpi::Role;
 
-/// One end of a message, as far as it is the same in every run.
-struct End {
-  ir::Site call;
-  ValueSet tags;
-  const mpi::Constant* comm = nullptr;
-  const mpi::Constant* datatype = nullptr;
-};
-
-std::vector<End> endsOf(const Context& context, Values& values, bool sending) {
-  std::vector<End> ends;
-  for (const ir::Site& call : context.facts.mpiCalls()) {
-    const ir::Expr& expr = *call.expr;
-    if (!(sending ? sendsMessage(expr) : receivesMessage(expr))) continue;
-    End& end = ends.emplace_back(
-        call, values.of(*call.function, *ir::argumentOf(expr, sending ? Role::SendTag : Role::RecvTag)));
-    if (end.tags && (end.tags->empty() || *end.tags->begin() < 0)) end.tags.reset();
-    if (const ir::Expr* comm = ir::argumentOf(expr, Role::Comm)) end.comm = values.constantOf(*call.function, *comm);
-    for (const ir::BufferArgument& buffer : ir::buffersOf(expr)) {
-      const bool isEmpty = buffer.count && literalOf(*buffer.count) == 0;
-      if (buffer.role != (sending ? Role::RecvBuffer : Role::SendBuffer) && buffer.type && !isEmpty)
-        end.datatype = values.constantOf(*call.function, *buffer.type);
-    }
-  }
-  return ends;
-}
-
-bool tagsMeet(const End& left, const End& right) {
-  return !left.tags || !right.tags ||
-         std::ranges::any_of(*left.tags, [&](int64_t tag) { return right.tags->contains(tag); });
-}
-
-/// Datatypes of one size and bytes of any kind get the benefit of the doubt: the match is then another rule's to judge.
-bool typesMeet(const End& left, const End& right) {
-  if (!left.datatype || !right.datatype || left.datatype->bytes <= 1 || right.datatype->bytes <= 1) return true;
-  const auto isCompound = [](const mpi::Constant& type) {
-    return type.elementClass == mpi::ElementClass::Complex || type.elementClass == mpi::ElementClass::Pair;
-  };
-  const auto isReal = [](const mpi::Constant& type) { return type.elementClass == mpi::ElementClass::Real; };
-  return isCompound(*left.datatype) || isCompound(*right.datatype) ||
-         (left.datatype->bytes == right.datatype->bytes && isReal(*left.datatype) == isReal(*right.datatype));
-}
-
-bool mayMatch(const End& left, const End& right) {
-  return tagsMeet(left, right) && typesMeet(left, right) && (!left.comm || !right.comm || left.comm == right.comm);
-}
-
-/// Whether the other end may be in code that is not here, or a run has already judged the messages.
-bool mayBeExplained(const Context& context, bool sending) {
-  if (!context.program.entry || !context.runs.faults.empty() || callsMissingCode(context.facts)) return true;
-  const auto isOtherEnd = [&](const mpi::Routine& lost) {
-    return lost.has(sending ? Role::Source : Role::Destination);
-  };
-  const auto leavesWorld = [](const ir::Site& call) {
-    return ir::routineOf(*call.expr)->operation == mpi::Operation::Spawn;
-  };
-  return ir::hasLostCall(context.program, isOtherEnd) || std::ranges::any_of(context.facts.mpiCalls(), leavesWorld);
-}
-
 /// Complete runs that made the call, or passed it by, know better.
-bool isSettledByRuns(const Context& context, const End& end, bool sending) {
+bool isSettledByRuns(const Context& context, const MessageEnd& end) {
   if (!context.runs.finishedRankCounts.empty() && context.runs.notes.empty()) return true;
+  if (end.home != end.call) return false;
   if (context.runs.judged.contains(end.call.expr)) return true;
   return std::ranges::any_of(context.runs.transfers, [&](const ranks::Transfer& transfer) {
-    return (sending ? transfer.send : transfer.receive) == end.call;
+    return (end.isSend ? transfer.send : transfer.receive) == end.call;
   });
 }
 
-std::string describe(const End& end, const std::vector<End>& others) {
-  if (others.empty()) return "";
+std::string describeTag(const Context& context, const MessageEnd& end) {
+  if (!end.tags) return "tag " + ir::quote(context.program, end.tag);
   std::string text;
-  if (end.tags) {
-    for (const int64_t tag : *end.tags) text += (text.empty() ? " with tag " : " or ") + std::to_string(tag);
-  }
-  const auto hasTag = [&](const End& other) { return tagsMeet(end, other); };
-  if (std::ranges::none_of(others, hasTag)) return text;
+  for (const int64_t tag : *end.tags) text += (text.empty() ? "tag " : " or ") + std::to_string(tag);
+  return text;
+}
+
+std::string describe(const Context& context, const LoneEnd& lone) {
+  if (!lone.hasOpposites) return "";
+  const MessageEnd& end = lone.end;
+  std::string text = end.tags || !lone.hasTagMate ? " with " + describeTag(context, end) : "";
+  if (!lone.hasTagMate) return text;
   if (end.datatype) text = " of " + std::string(end.datatype->name) + text;
   return end.comm ? text + " on " + std::string(end.comm->name) : text;
 }
 
-void findLoneEnds(const Context& context, bool sending, std::vector<Detection>& found) {
-  if (mayBeExplained(context, sending)) return;
-  Values values(context.facts);
-  const std::vector<End> others = endsOf(context, values, !sending);
-  for (const End& end : endsOf(context, values, sending)) {
-    if (std::ranges::any_of(others, [&](const End& other) { return mayMatch(end, other); })) continue;
-    const ir::Function& function = *end.call.function;
-    const mpi::Constant* peer =
-        values.constantOf(function, *ir::argumentOf(*end.call.expr, sending ? Role::Destination : Role::Source));
-    const ir::Stmt* stmt = context.facts.cfg(function).stmtOf(*end.call.expr);
-    if ((peer && peer->meaning == mpi::Meaning::ProcNull) || isSettledByRuns(context, end, sending) || !stmt ||
-        !values.mayRun(function, *stmt))
-      continue;
-    const bool mayBeCancelled = std::ranges::any_of(context.facts.mpiCalls(), [](const ir::Site& call) {
-      return ir::routineOf(*call.expr)->operation == mpi::Operation::Cancel;
+bool isFault(const Context& context, Values& values, const LoneEnd& lone) {
+  const MessageEnd& end = lone.end;
+  const auto isInHome = [&](const ranks::Fault& fault) {
+    return !lone.isInExchange || std::ranges::any_of(fault.parties, [&](const ranks::Party& party) {
+      return party.site.function == end.call.function;
     });
-    if (mayBeCancelled && ir::argumentOf(*end.call.expr, Role::Request)) continue;
-    report(found, end.call, Severity::Warning,
+  };
+  if (std::ranges::any_of(context.runs.faults, isInHome) || isSettledByRuns(context, end) ||
+      (!lone.isInExchange && mayHaveUnseenEnds(context.facts, end.isSend)))
+    return false;
+  const ir::Expr& peer = *ir::argumentOf(*end.call.expr, end.isSend ? Role::Destination : Role::Source);
+  const mpi::Constant* special = values.constantOf(*end.call.function, peer);
+  const ir::Stmt* stmt = context.facts.cfg(*end.home.function).stmtOf(*end.home.expr);
+  if ((special && special->meaning == mpi::Meaning::ProcNull) || !stmt || !values.mayRun(*end.home.function, *stmt))
+    return false;
+  const auto cancels = [](const ir::Site& call) { return ir::routineOf(*call.expr)->operation == mpi::Operation::Cancel; };
+  return !ir::argumentOf(*end.call.expr, Role::Request) || std::ranges::none_of(context.facts.mpiCalls(), cancels);
+}
+
+void findLoneEnds(const Context& context, bool sending, std::vector<Detection>& found) {
+  Values values(context.facts);
+  std::vector<LoneEnd> faults = messagePairsOf(context.facts).lone;
+  std::erase_if(faults, [&](const LoneEnd& lone) { return !isFault(context, values, lone); });
+  for (const LoneEnd& lone : faults) {
+    const MessageEnd& end = lone.end;
+    // Two ends of one exchange that miss each other are one fault, which stands at the send.
+    const auto mate = std::ranges::find_if(faults, [&](const LoneEnd& other) {
+      return other.end.isSend != end.isSend && other.end.home.function == end.home.function && other.isInExchange;
+    });
+    if (end.isSend != sending || (!sending && mate != faults.end())) continue;
+    const std::string call = end.home == end.call ? routineName(*end.call.expr) : "call";
+    Detection& detection = report(found, end.home, Severity::Warning,
            std::string("Nothing in the program ") + (sending ? "receives" : "sends") + " a message" +
-               describe(end, others) + ", so this " + routineName(*end.call.expr) + " can never be matched");
+               describe(context, lone) + ", so this " + call + " can never be matched");
+    if (mate == faults.end()) continue;
+    const Location other = context.program.locate(mate->end.home);
+    detection.finding.related.push_back({other, "nothing is sent to this receive"});
+    if (!lone.hasTagMate)
+      detection.finding.message += "; the receive on " + lineOf(context, other, end.home) + " has " + describeTag(context, mate->end);
   }
 }
 

@@ -48,6 +48,7 @@ struct CallRecord {
   ir::Site lostAt;
   // Of a wait: what it may find, in each slot of a constant range or else in all of them together.
   std::map<Slot, std::set<Content>> finds;
+  bool findsPending = false;
 };
 
 bool hasLostCalls(const ir::Program& program, const ir::Function& function) {
@@ -57,19 +58,27 @@ bool hasLostCalls(const ir::Program& program, const ir::Function& function) {
          });
 }
 
+struct RequestFlow {
+  std::vector<RequestFault> faults;
+  std::unordered_set<const ir::Expr*> followed;
+};
+
 class Tracker {
  public:
   Tracker(const flow::Facts& facts, const RequestStore& store) : facts_(facts), store_(store), conditions_(facts) {}
 
   /// `users` are the functions that name the store, unless it is a local.
-  void addFaults(const std::vector<const ir::Function*>& users, std::vector<RequestFault>& faults) {
+  void addFaults(const std::vector<const ir::Function*>& users, RequestFlow& flow) {
     const ir::Function* root = store_.function ? store_.function : facts_.program().entry;
     if (!root || (!store_.function && !findRelevantFunctions(users))) return;
     for (const auto& [content, known] : run(*root, {}, {{Content{}, {}}})) lose(content, {});
     const auto isPost = [](const CallRecord& call) { return call.isPost; };
     const bool isOneSided = std::ranges::all_of(calls_, isPost) || std::ranges::none_of(calls_, isPost);
     if (givesUp_ || (!store_.function && isOneSided && callsMissingCode(facts_))) return;
-    for (const CallRecord& call : calls_) call.isPost ? judgePost(call, faults) : judgeWait(call, faults);
+    for (const CallRecord& call : calls_) {
+      call.isPost ? judgePost(call, flow.faults) : judgeWait(call, flow.faults);
+      if (call.findsPending) flow.followed.insert(call.site.expr);
+    }
   }
 
  private:
@@ -245,7 +254,7 @@ class Tracker {
     const bool isExact = event.kind == Event::Kind::Wait && event.slot && event.count && *event.count <= mostSlots;
     for (const auto& [content, known] : state) {
       if (!covers(content)) continue;
-      if (content.status == Status::Pending) calls_[content.call].isCompleted = true;
+      if (content.status == Status::Pending) calls_[content.call].isCompleted = calls_[call].findsPending = true;
       if (event.kind == Event::Kind::MayComplete || event.count == 0) continue;
       if (!isExact) calls_[call].finds[Slot()].insert(content);
       for (int64_t offset = 0; isExact && offset < *event.count; ++offset) {
@@ -375,11 +384,12 @@ std::vector<std::vector<const ir::Function*>> usersOf(const std::vector<RequestS
   return users;
 }
 
-std::vector<RequestFault> findAllFaults(const flow::Facts& facts) {
-  std::vector<RequestFault> faults;
+RequestFlow followRequests(const flow::Facts& facts) {
+  RequestFlow flow;
+  std::vector<RequestFault>& faults = flow.faults;
   const std::vector<RequestStore> stores = findRequestStores(facts);
   const auto users = usersOf(stores, facts.program());
-  for (size_t index = 0; index < stores.size(); ++index) Tracker(facts, stores[index]).addFaults(users[index], faults);
+  for (size_t index = 0; index < stores.size(); ++index) Tracker(facts, stores[index]).addFaults(users[index], flow);
   const std::set<const ir::Function*> incomplete = findIncompleteFunctions(facts);
   for (const ir::Function* function : facts.program().functions) {
     if (!incomplete.contains(function)) addSkippedWaits(facts, *function, faults);
@@ -392,13 +402,17 @@ std::vector<RequestFault> findAllFaults(const flow::Facts& facts) {
     return (count && onlyValue(values.of(function, *count)) == 0) || !reported.insert(fault.site.expr).second ||
            !values.mayRun(function, *facts.cfg(function).stmtOf(*fault.site.expr));
   });
-  return faults;
+  return flow;
 }
 
 }  // namespace
 
+bool isWaitFollowed(const flow::Facts& facts, const ir::Expr& wait) {
+  return facts.derived(followRequests).followed.contains(&wait);
+}
+
 std::vector<RequestFault> findRequestFaults(const Context& context) {
-  std::vector<RequestFault> faults = context.facts.derived(findAllFaults);
+  std::vector<RequestFault> faults = context.facts.derived(followRequests).faults;
   std::erase_if(faults, [&](const RequestFault& fault) { return isJudgedByRuns(context, *fault.site.function); });
   return faults;
 }

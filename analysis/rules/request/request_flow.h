@@ -28,5 +28,7 @@ struct RequestFault {
 
 /// Without those in functions where a rank run has found a fault, which says it better.
 std::vector<RequestFault> findRequestFaults(const Context& context);
+/// Whether all paths to a wait or test were followed, and some bring it a request that is pending.
+bool isWaitFollowed(const flow::Facts& facts, const ir::Expr& wait);
 
 }  // namespace mpils::rules

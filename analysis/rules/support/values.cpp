@@ -4,6 +4,7 @@
 
 #include "analysis/edit/cursor.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/flow/origins.h"
 #include "analysis/ir/compare.h"
 
 namespace mpils::rules {
@@ -148,6 +149,8 @@ ValueSet Values::ofPlace(const ir::Function& function, const ir::Expr& place, fl
   }
   const bool isLocal = place.kind == ExprKind::Local || parameterOf(function, place);
   ValueSet values = isLocal ? ofLocal(function, place, node) : ofShared(function, place, node);
+  // Set-up code gives a global or a field its value once, and may be nowhere on the way here.
+  if (!values && !isLocal) values = flow::OriginIndex::of(facts_).originsOf({&function, &place}).constants();
   if (values || !process_) return values;
   const flow::Meaning meaning = facts_.spreadOf(function, place).meaning;
   if (meaning == flow::Meaning::Rank) return just(process_->rank);

@@ -120,7 +120,7 @@ std::vector<Fix> finalizeOnAllRanks(const Context& context, const Detection& /*d
 
 std::vector<Fix> bringRanksToCollective(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  const ir::Site first = partyAt(detection, 0), second = partyAt(detection, 1);
+  const ir::Site first = detection.fault ? partyAt(detection, 0) : detection.site, second = partyAt(detection, 1);
   if (isMpiCall(first) && isMpiCall(second)) {
     offerSwap(context, detection, first, second, fixes);
     offerSwap(context, detection, second, first, fixes);

@@ -1,0 +1,242 @@
+#include "analysis/rules/collective/partings.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "analysis/ir/compare.h"
+#include "analysis/ir/walk.h"
+#include "analysis/rules/support/shapes.h"
+#include "analysis/rules/support/values.h"
+
+namespace mpils::rules {
+namespace {
+
+using flow::NodeId;
+using ir::Site;
+using Absence = Division::Absence;
+
+const mpi::Routine& routineOf(const CallPath& path) { return *ir::routineOf(*path.back().expr); }
+
+Site testOf(const ir::Function& function, const flow::Node& branch) {
+  return {&function, &branch.stmt->exprs[branch.stmt->kind == ir::StmtKind::Do ? 2 : 0]};
+}
+
+class Finder {
+ public:
+  explicit Finder(const flow::Facts& facts) : facts_(facts), evidence_(facts), collectives_(facts, evidence_) {}
+
+  Partings run() && {
+    for (const ir::Function* function : facts_.program().functions) {
+      if (collectives_.mayBeIn(*function)) examine(*function);
+    }
+    for (const Candidate& candidate : candidates_) {
+      const Parting& parting = candidate.parting;
+      const auto sharesCall = [&](const Parting& other) { return other.collective.front() == parting.collective.front(); };
+      if (candidate.isFault && !halves_.contains(parting.test.function) && !isMadeUpFor(parting) &&
+          std::ranges::none_of(result_.faults, sharesCall))
+        result_.faults.push_back(parting);
+    }
+    for (const Site& call : facts_.mpiCalls()) {
+      if (needsAllMembers(*call.expr)) judge(call);
+    }
+    return std::move(result_);
+  }
+
+ private:
+  struct Candidate {
+    Parting parting;
+    bool isFault = false;
+  };
+
+  void examine(const ir::Function& function) {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    std::vector<NodeId> collecting;
+    std::ranges::copy_if(cfg.order(), std::back_inserter(collecting),
+                         [&](NodeId id) { return collectives_.mayBeAt(function, id); });
+    std::ranges::sort(collecting);
+    for (const NodeId id : cfg.order()) {
+      if (cfg[id].kind != flow::NodeKind::Branch || cfg[id].successors.size() < 2) continue;
+      std::vector<std::vector<NodeId>> sides;
+      bool decidesAny = false;
+      for (size_t side = 0; side < cfg[id].successors.size(); ++side) {
+        sides.push_back(cfg.controlledBy(id, side));
+        std::ranges::sort(sides.back());
+        decidesAny |= std::ranges::any_of(sides.back(), [&](NodeId each) { return std::ranges::binary_search(collecting, each); });
+      }
+      if (!decidesAny || !evidence_.divisionAt(function, id).mayDiffer) continue;
+      if (sides.size() == 2) {
+        // What both sides come to is no difference between them.
+        std::vector<NodeId> common;
+        std::ranges::set_intersection(sides[0], sides[1], std::back_inserter(common));
+        for (auto& side : sides) std::erase_if(side, [&](NodeId each) { return std::ranges::binary_search(common, each); });
+      }
+      if (sides.size() == 2 && compareSides(function, id, {sides[0], sides[1]})) continue;
+      for (const NodeId each : std::views::join(sides)) doubted_.try_emplace({&function, each}, testOf(function, cfg[id]));
+    }
+  }
+
+  /// True if the sides are shown to make the same collectives.
+  bool compareSides(const ir::Function& function, NodeId branch, std::array<std::vector<NodeId>, 2> sides) {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    std::array<bool, 2> isHidden{};
+    for (size_t side = 0; side < 2; ++side) {
+      isHidden.at(side) = std::ranges::any_of(sides.at(side), [&](NodeId id) { return collectives_.isHiddenAt(function, id); });
+      std::erase_if(sides.at(side), [&](NodeId id) { return !collectives_.mayBeAt(function, id); });
+      std::ranges::sort(sides.at(side), {}, [&](NodeId id) { return cfg.positionOf(id); });
+    }
+    if (!sides[0].empty() && !sides[1].empty()) {
+      noteHalves(function, sides);
+      return !isHidden[0] && !isHidden[1] && compareSequences(function, branch, sides);
+    }
+    const size_t side = sides[0].empty() ? 1 : 0;
+    const NodeId other = cfg[branch].successors[1 - side];
+    const bool othersGoOn = cfg.reachesExit(other) || (!cfg.reachesExit(branch) && other == cfg[branch].postDominator);
+    if (!othersGoOn) return true;
+    if (!isHidden.at(1 - side)) addCandidates(function, branch, side, sides.at(side));
+    return false;
+  }
+
+  void addCandidates(const ir::Function& function, NodeId branch, size_t side, const std::vector<NodeId>& nodes) {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    const Division& division = evidence_.divisionAt(function, branch);
+    const Absence absence = division.absence.at(side);
+    const CallPath sure = collectives_.surelyBetween(function, cfg[branch].successors[side], cfg[branch].postDominator);
+    bool isReported = absence == Absence::Unknown || function.hasErrors || takesTurns(function, branch);
+    for (const NodeId id : nodes) {
+      Parting parting{testOf(function, cfg[branch]), division.evidence, collectives_.surelyAt(function, id)};
+      if (parting.collective.empty()) continue;
+      parting.isOneRank = division.isOneRank.at(side);
+      parting.isAllButOne = division.isOneRank.at(1 - side);
+      const bool isFault = !isReported && (absence == Absence::Always || parting.collective == sure) &&
+                           concernsAbsentRanks(parting) && mayRunOnSeveralRanks(function, id);
+      isReported |= isFault;
+      candidates_.push_back({std::move(parting), isFault});
+    }
+  }
+
+  /// Compares sides that make their collectives directly and unconditionally, as those of a root and the others do.
+  bool compareSequences(const ir::Function& function, NodeId branch, const std::array<std::vector<NodeId>, 2>& sides) {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    std::array<std::vector<CallPath>, 2> calls;
+    for (size_t side = 0; side < 2; ++side) {
+      for (const NodeId id : sides.at(side)) {
+        CallPath path = collectives_.surelyAt(function, id);
+        if (path.size() != 1 || cfg.parentOf(*cfg[id].stmt) != cfg[branch].stmt) return false;
+        calls.at(side).push_back(std::move(path));
+      }
+    }
+    const auto hasSameScope = [&](const CallPath& path) {
+      const Site one = scopeOf(path.back()), other = scopeOf(calls[0].front().back());
+      return one && other && ir::isSameExpr(*one.expr, *other.expr);
+    };
+    if (!std::ranges::all_of(std::views::join(calls), hasSameScope)) return false;
+    const auto [left, right] = std::ranges::mismatch(calls[0], calls[1], [](const CallPath& one, const CallPath& other) {
+      return routineOf(one).operation == routineOf(other).operation && routineOf(one).form == routineOf(other).form;
+    });
+    if (left == calls[0].end() && right == calls[1].end()) return true;
+    const size_t side = calls[0].size() >= calls[1].size() ? 0 : 1;
+    const Division& division = evidence_.divisionAt(function, branch);
+    Parting parting{testOf(function, cfg[branch]), division.evidence, side == 0 ? *left : *right};
+    if (left != calls[0].end() && right != calls[1].end()) parting.instead = side == 0 ? *right : *left;
+    parting.isOneRank = division.isOneRank.at(side);
+    parting.isAllButOne = division.isOneRank.at(1 - side);
+    const bool isFault = division.absence.at(side) == Absence::Always && !function.hasErrors &&
+                         !facts_.effectsOf(function, *cfg[branch].stmt).mayLeave &&
+                         std::ranges::all_of(cfg[branch].successors, [&](NodeId id) { return cfg.reachesExit(id); }) &&
+                         concernsAbsentRanks(parting);
+    candidates_.push_back({std::move(parting), isFault});
+    return false;
+  }
+
+  void noteHalves(const ir::Function& function, const std::array<std::vector<NodeId>, 2>& sides) {
+    std::array<std::set<const ir::Function*>, 2> callees;
+    for (size_t side = 0; side < 2; ++side) {
+      for (const NodeId id : sides.at(side)) collectives_.addCallees(function, id, callees.at(side));
+    }
+    const auto isHalf = [&](const ir::Function* callee) {
+      const auto& own = callees[callees[0].contains(callee) ? 0 : 1];
+      return callees[0].contains(callee) != callees[1].contains(callee) &&
+             std::ranges::all_of(facts_.callersOf(*callee), [&](const Site& call) {
+               return call.function == &function || own.contains(call.function);
+             });
+    };
+    std::ranges::copy_if(std::views::join(callees), std::inserter(halves_, halves_.end()), isHalf);
+  }
+
+  /// In `for (r = 0; r < size; r++) if (rank == r)`, each rank comes to the call once.
+  bool takesTurns(const ir::Function& function, NodeId branch) const {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    const ir::Stmt& stmt = *cfg[branch].stmt;
+    return std::ranges::any_of(countedLoopsAround(cfg, stmt), [&](const ir::CountedLoop& loop) {
+      return std::ranges::any_of(stmt.exprs.front().operands, [&](const ir::Expr& operand) {
+        return ir::isSameExpr(operand, *loop.variable) && !ir::isOrdering(stmt.exprs.front().op);
+      });
+    });
+  }
+
+  bool mayRunOnSeveralRanks(const ir::Function& function, NodeId node) {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    for (const ir::Stmt* inner = cfg[node].stmt; const ir::Stmt* outer = cfg.parentOf(*inner); inner = outer) {
+      const size_t side = &cfg.siblingsOf(*inner) == &outer->body ? 0 : 1;
+      if (outer->kind == ir::StmtKind::If && evidence_.divisionAt(function, cfg.nodeOf(*outer)).isAlone.at(side)) return false;
+    }
+    return Values(facts_).mayRun(function, *cfg[node].stmt);
+  }
+
+  /// Whether the ranks that stay away are members of the collective's communicator.
+  bool concernsAbsentRanks(const Parting& parting) const {
+    const Site scope = outermost(facts_, parting.collective, scopeOf(parting.collective.back()));
+    const Membership members = membershipOf(facts_, scope);
+    const Evidence& evidence = parting.evidence;
+    if (!scope) return false;
+    if (members.isWorld() || members.isSameAs(evidence.among)) return true;
+    const Site asked = evidence.kind == Evidence::Kind::Clock ? Site() : scopeOf(evidence.source);
+    const bool isSameVariable = asked && asked.function == scope.function && members == evidence.among &&
+                                flow::holderOf(asked.function, *asked.expr) == flow::holderOf(scope.function, *scope.expr);
+    if (isSameVariable) return true;
+    if (members.mayBeLone) return false;
+    return evidence.kind == Evidence::Kind::Clock || (parting.isOneRank && evidence.among.isWorld());
+  }
+
+  bool isMadeUpFor(const Parting& parting) const {
+    return std::ranges::any_of(candidates_, [&](const Candidate& candidate) {
+      const Parting& other = candidate.parting;
+      if (other.test == parting.test || other.collective.front() == parting.collective.front() ||
+          routineOf(other.collective).operation != routineOf(parting.collective).operation)
+        return false;
+      const bool areOpposites = (parting.isOneRank && other.isAllButOne) || (parting.isAllButOne && other.isOneRank);
+      const bool areAlike = (parting.isOneRank && other.isOneRank && ir::isSameExpr(*parting.test.expr, *other.test.expr)) ||
+                            (parting.evidence.kind == other.evidence.kind && parting.evidence.kind > Evidence::Kind::Rank &&
+                             ir::isSameExpr(*parting.test.expr, *other.test.expr));
+      return areOpposites || (other.test.function == parting.test.function && !areAlike);
+    });
+  }
+
+  void judge(const Site& call) {
+    const auto doubt = doubted_.find({call.function, facts_.cfg(*call.function).nodeOf(*call.expr)});
+    const ir::Expr* root = ir::argumentOf(*call.expr, mpi::Role::Root);
+    if (doubt != doubted_.end()) {
+      result_.doubts[call.expr] = doubt->second;
+    } else if (root && evidence_.isRank({call.function, root})) {
+      result_.doubts[call.expr] = {call.function, root};
+    } else if (!call.function->hasErrors && !halves_.contains(call.function) && !membershipOf(facts_, scopeOf(call)).mayBeLone) {
+      result_.agreed.insert(call.expr);
+    }
+  }
+
+  const flow::Facts& facts_;
+  EvidenceFinder evidence_;
+  Collectives collectives_;
+  std::vector<Candidate> candidates_;
+  std::set<const ir::Function*> halves_;
+  boost::unordered_flat_map<std::pair<const ir::Function*, NodeId>, Site> doubted_;
+  Partings result_;
+};
+
+}  // namespace
+
+const Partings& partingsOf(const flow::Facts& facts) {
+  return facts.derived(+[](const flow::Facts& facts) { return Finder(facts).run(); });
+}
+
+}  // namespace mpils::rules
