@@ -5,6 +5,7 @@
 #include <map>
 
 #include "analysis/flow/names.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
 
@@ -13,6 +14,33 @@ namespace mpils::flow {
 using ir::Expr;
 using ir::ExprKind;
 using Kind = Write::Kind;
+
+namespace {
+
+std::vector<const Write*> reaching(const Cfg& cfg, const std::vector<const Write*>& writes, NodeId node) {
+  std::vector<const Write*> found;
+  boost::unordered_flat_map<NodeId, const Write*> writers;
+  for (const Write* write : writes) {
+    // A borrower may write at any time.
+    write->kind == Kind::Lent ? found.push_back(write) : void(writers[cfg.nodeOf(*write->cause.expr)] = write);
+  }
+  if (writers.empty()) found.push_back(nullptr);
+  std::vector<bool> isSeen(writers.empty() ? 0 : cfg.nodes().size());
+  for (std::vector<NodeId> open{node}; !open.empty() && !writers.empty();) {
+    const NodeId current = open.back();
+    open.pop_back();
+    if (current == Cfg::entry) found.push_back(nullptr);
+    for (const NodeId earlier : cfg[current].predecessors) {
+      if (isSeen[earlier]) continue;
+      isSeen[earlier] = true;
+      const auto writer = writers.find(earlier);
+      writer == writers.end() ? open.push_back(earlier) : found.push_back(writer->second);
+    }
+  }
+  return found;
+}
+
+}  // namespace
 
 const mpi::Routine* Origin::routine() const { return address ? ir::routineOf(*site.expr) : nullptr; }
 
@@ -24,6 +52,15 @@ mpi::Role Origin::role() const {
 std::optional<int64_t> Origin::constant() const {
   if (const mpi::Constant* named = ir::constantOf(*site.expr)) return named->value;
   return ir::literalOf(*site.expr);
+}
+
+bool Origins::isResultOf(mpi::Operation operation) const {
+  const auto isResult = [&](const Origin& origin) {
+    return origin.routine() && origin.routine()->operation == operation && origin.role() != mpi::Role::Other;
+  };
+  return std::ranges::any_of(known, isResult) && std::ranges::all_of(known, [&](const Origin& origin) {
+           return isResult(origin) || (origin.constant() && !origin.isArgument);
+         });
 }
 
 std::optional<std::set<int64_t>> Origins::constants() const {
@@ -189,31 +226,26 @@ std::vector<const Write*> OriginIndex::writesTo(const Holder& holder) const {
 }
 
 std::vector<const Write*> OriginIndex::writesReaching(const Holder& local, NodeId node) const {
-  const Cfg& cfg = facts_.cfg(*local.function);
-  std::vector<const Write*> reaching;
-  boost::unordered_flat_map<NodeId, const Write*> writers;
-  for (const Write* write : writesTo(local)) {
-    if (write->kind == Kind::Lent || write->kind == Kind::Passed) {
-      const Origins written = originsOf(*write);
-      if (written.known.empty() && written.outside.empty() && !written.mayBeOverwritten) continue;
-    }
-    // A borrower may write at any time.
-    write->kind == Kind::Lent ? reaching.push_back(write) : void(writers[cfg.nodeOf(*write->cause.expr)] = write);
-  }
-  if (writers.empty()) reaching.push_back(nullptr);
-  std::vector<bool> isSeen(cfg.nodes().size());
-  for (std::vector<NodeId> open{node}; !open.empty() && !writers.empty();) {
-    const NodeId current = open.back();
-    open.pop_back();
-    if (current == Cfg::entry) reaching.push_back(nullptr);
-    for (const NodeId earlier : cfg[current].predecessors) {
-      if (isSeen[earlier]) continue;
-      isSeen[earlier] = true;
-      const auto writer = writers.find(earlier);
-      writer == writers.end() ? open.push_back(earlier) : reaching.push_back(writer->second);
-    }
-  }
-  return reaching;
+  std::vector<const Write*> writes = writesTo(local);
+  std::erase_if(writes, [&](const Write* write) {
+    if (write->kind != Kind::Lent && write->kind != Kind::Passed) return false;
+    const Origins written = originsOf(*write);
+    return written.known.empty() && written.outside.empty() && !written.mayBeOverwritten;
+  });
+  return reaching(facts_.cfg(*local.function), writes, node);
+}
+
+std::vector<const Write*> OriginIndex::pointingsReaching(const Holder& local, NodeId node) const {
+  std::vector<const Write*> writes = writesTo(local);
+  const auto mayRepoint = [](const Write* write) {
+    const Expr* place = write->kind == Kind::Pointing || !write->value ? nullptr : ir::placeAt(*write->value);
+    return place && place->kind == ExprKind::Local;
+  };
+  if (std::ranges::any_of(writes, mayRepoint)) return {};
+  std::erase_if(writes, [](const Write* write) { return write->kind != Kind::Pointing; });
+  writes = reaching(facts_.cfg(*local.function), writes, node);
+  std::erase(writes, nullptr);
+  return writes;
 }
 
 std::vector<const ir::Function*> OriginIndex::calleesOf(ir::Site call) const {

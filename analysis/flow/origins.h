@@ -33,6 +33,8 @@ struct Origins {
   bool mayBeOverwritten = false;  ///< Its address is given to such code, or the search was cut short.
 
   bool isClosed() const { return outside.empty() && !mayBeOverwritten && !known.empty(); }
+  /// Whether it is only ever a result of that routine, or a constant that stands in for it, as in a serial build.
+  bool isResultOf(mpi::Operation operation) const;
   /// Empty unless it is closed, and all are integers or MPI's constants.
   std::optional<std::set<int64_t>> constants() const;
 };
@@ -50,6 +52,8 @@ class OriginIndex {
   std::vector<const Write*> writesTo(const Holder& holder) const;
   /// The writes that a local may have seen last when `node` runs. A null one stands for the function's entry.
   std::vector<const Write*> writesReaching(const Holder& local, NodeId node) const;
+  /// The same for what a local pointer is set to. Empty if other code may set it.
+  std::vector<const Write*> pointingsReaching(const Holder& local, NodeId node) const;
   /// All that a call may run. Empty if that is not known.
   std::vector<const ir::Function*> calleesOf(ir::Site call) const;
 

@@ -6,6 +6,7 @@
 
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/monitor.h"
+#include "analysis/ranks/function_runs.h"
 #include "analysis/ranks/publish.h"
 #include "analysis/ranks/references.h"
 #include "analysis/ranks/world/reasons.h"
@@ -393,9 +394,16 @@ bool isIncidental(const Party& party) {
 }
 
 Report explore(const flow::Facts& facts, const Options& options, std::span<const MonitorMaker> monitors) {
-  if (!facts.program().entry) return {};
+  if (!facts.program().entry && facts.mpiCalls().empty()) return {};
   try {
-    return Explorer(SlicedProgram(facts), options, monitors).run();
+    const SlicedProgram program(facts);
+    Report report = program.code().entry ? Explorer(program, options, monitors).run() : Report();
+    // Runs that end with nothing in doubt know better than a made-up state.
+    const bool isExhaustive = !report.finishedRankCounts.empty() && report.notes.empty();
+    if (!options.hasOwnMonitors) runFunctions(facts, program, options, monitors, report);
+    if (isExhaustive) std::erase_if(report.functionFaults, [&](const Fault& fault) { return report.reached.contains(fault.parties.front().site.expr); });
+    for (auto& slice : program.slices()) report.kept.push_back(std::move(slice));
+    return report;
   } catch (const Stopped&) {
     return {};
   }

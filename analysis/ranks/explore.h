@@ -11,7 +11,7 @@ namespace mpils::ranks {
 /// Whether the party merely stands where every run ends, so that two faults which share it need not share a cause.
 bool isIncidental(const Party& party);
 
-/// Library code, which has no entry, gives an empty report.
+/// Library code, which has no entry, gets only runs of its functions.
 Report explore(const flow::Facts& facts, const Options& options, std::span<const MonitorMaker> monitors);
 
 }  // namespace mpils::ranks

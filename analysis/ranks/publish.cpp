@@ -71,18 +71,22 @@ class Publisher {
 
 }  // namespace
 
+Fault publish(const SlicedProgram& program, Fault fault) {
+  Report unused;
+  Publisher publisher(program, unused);
+  publisher.translate(fault.message);
+  for (Party& party : fault.parties) publisher.translate(party);
+  return fault;
+}
+
 Report publish(const SlicedProgram& program, Report report, std::span<const std::shared_ptr<const Run>> runs) {
   Publisher publisher(program, report);
-  for (Fault& fault : report.faults) {
-    publisher.translate(fault.message);
-    for (Party& party : fault.parties) publisher.translate(party);
-  }
+  for (Fault& fault : report.faults) fault = publish(program, std::move(fault));
   for (std::string& note : report.notes) publisher.translate(note);
   publisher.translate(report.earlyEnd);
   for (const auto& run : runs) publisher.add(*run);
   publisher.addCalls();
   report.kept.assign(runs.begin(), runs.end());
-  for (auto& slice : program.slices()) report.kept.push_back(std::move(slice));
   return report;
 }
 

@@ -6,6 +6,7 @@
 namespace mpils::ranks {
 
 /// `report` has faults and texts in terms of slices. `runs` are those that were made, in order.
+Fault publish(const SlicedProgram& program, Fault fault);
 Report publish(const SlicedProgram& program, Report report, std::span<const std::shared_ptr<const Run>> runs);
 
 }  // namespace mpils::ranks

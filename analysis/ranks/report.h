@@ -42,6 +42,15 @@ struct Party {
   std::optional<int> peer;
   std::optional<int64_t> tag;
   std::string note;  ///< "rank 1 waits here"
+  std::optional<uint32_t> pastGuesses;  ///< Of its rank, if it is a call.
+};
+
+/// What a fault rests on, which decides whether a run from a made-up state can show it.
+enum class Basis : uint8_t {
+  Program,   ///< What came before the function, so it can't.
+  Call,      ///< One call's arguments.
+  Rank,      ///< What one rank has done in the function.
+  Exchange,  ///< The messages of the function.
 };
 
 /// A breach of the standard, with the scenario that shows it.
@@ -51,10 +60,12 @@ struct Fault {
   int rankCount = 0;
   std::string message;
   std::vector<Party> parties;  ///< The first is to blame.
+  const ir::Function* start = nullptr;  ///< Of a function's run, if the fault needs all ranks to enter it together.
 };
 
 struct Report {
   std::vector<Fault> faults;
+  std::vector<Fault> functionFaults;  ///< From runs of single functions.
   std::vector<Transfer> transfers;              ///< Distinct in rank count, ranks and sites.
   std::vector<Meeting> meetings;                ///< Distinct in rank count, ranks and sites.
   std::unordered_set<const ir::Expr*> reached;  ///< The MPI calls that some run made.

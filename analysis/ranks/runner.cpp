@@ -11,6 +11,7 @@ namespace {
 
 uint64_t hashOf(const Scenario& scenario) {
   uint64_t hash = mix(scenario.rankCount, scenario.buffersSends, identityOfNode(scenario.flippedCondition));
+  hash = mix(hash, identityOfNode(scenario.start.target), static_cast<uint64_t>(scenario.start.neighbours));
   for (const auto& [key, value] : scenario.witnesses) hash = mix(hash, key, value);
   for (const size_t choice : scenario.wildcardChoices) hash = mix(hash, choice);
   return hash;
@@ -72,29 +73,41 @@ void Runner::workAhead() {
   }
 }
 
+uint64_t Runner::surroundingsOf(const Run& run) const {
+  uint64_t hash = 0;
+  if (!run.scenario.start.function) return hash;
+  for (const auto& slice : run.slices) hash += program_.surroundingsOf(*slice);
+  return hash;
+}
+
 std::shared_ptr<const Run> Runner::recall(const Scenario& scenario, Outline& outline,
                                           const std::stop_token& stop) const {
   if (options_.hasOwnMonitors) return perform(scenario, outline, stop);
   const auto holds = [&](const Run& run) {
     return run.scenario == scenario &&
-           std::ranges::all_of(run.slices, [&](const auto& slice) { return program_.has(*slice); });
+           std::ranges::all_of(run.slices, [&](const auto& slice) { return program_.has(*slice); }) &&
+           run.surroundings == surroundingsOf(run) &&
+           std::ranges::all_of(run.outcome.contents, [&](auto& each) { return program_.contentOf(each.first) == each.second; });
   };
+  const ir::Function* start = scenario.start.function;
   return store::memoOf<std::pair<uint64_t, uint64_t>, Run>(store::Work::Run)
-      .get({program_.environmentHash(), hashOf(scenario)}, holds, [&] { return perform(scenario, outline, stop); });
+      .get({start ? identityOfNode(start) : program_.environmentHash(), hashOf(scenario)}, holds, [&] { return perform(scenario, outline, stop); });
 }
 
 std::shared_ptr<const Run> Runner::perform(const Scenario& scenario, Outline& outline,
                                            const std::stop_token& stop) const {
   const worker::Suspect program(store::culpritOf(program_.original()));
-  const worker::Suspect function(store::culpritOf(*program_.original().entry));
+  const Slice& entry = *program_.sliceBehind(scenario.start.function ? *scenario.start.function : *program_.code().entry);
+  const worker::Suspect function(store::culpritOf(*entry.original));
   World world(program_, outline, scenario, stop);
-  for (const MonitorMaker& monitor : monitors_) world.add(monitor.make(), monitor.rule);
+  for (const MonitorMaker& monitor : monitors_) world.add(monitor.make(), monitor.rule, monitor.basis);
   Outcome outcome = world.run();
   if (stop.stop_requested()) return nullptr;
   auto run = std::make_shared<Run>(scenario, std::move(outcome), std::move(world.inputs()));
-  run->slices.push_back(program_.sliceBehind(*program_.code().entry)->code);
+  run->slices.push_back(entry.code);
   for (const ir::Function* function : run->outcome.entered)
     run->slices.push_back(program_.sliceBehind(*function)->code);
+  run->surroundings = surroundingsOf(*run);
   run->units = program_.original().units;
   return run;
 }

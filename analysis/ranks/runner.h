@@ -20,6 +20,7 @@ class Outline;
 
 struct MonitorMaker {
   RuleId rule{};
+  Basis basis = Basis::Program;
   std::function<std::unique_ptr<Monitor>()> make;
 };
 
@@ -27,6 +28,7 @@ struct Run {
   Scenario scenario;
   Outcome outcome;
   Inputs inputs;
+  uint64_t surroundings = 0;  ///< Of its slices, if it is a function's.
   /// These own what the sites point to. The units hold the initialisers of globals.
   std::vector<std::shared_ptr<const ir::Function>> slices;
   std::vector<std::shared_ptr<const ir::Unit>> units;
@@ -45,6 +47,7 @@ class Runner {
  private:
   std::shared_ptr<const Run> recall(const Scenario& scenario, Outline& outline, const std::stop_token& stop) const;
   std::shared_ptr<const Run> perform(const Scenario& scenario, Outline& outline, const std::stop_token& stop) const;
+  uint64_t surroundingsOf(const Run& run) const;
   void workAhead();
 
   const SlicedProgram& program_;

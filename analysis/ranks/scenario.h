@@ -5,12 +5,14 @@
 #include <vector>
 
 #include "analysis/ranks/machine/inputs.h"
+#include "analysis/ranks/machine/made_up.h"
 #include "analysis/ranks/report.h"
 #include "analysis/ranks/world/traffic.h"
 
 namespace mpils::ranks {
 
 struct Scenario {
+  FunctionStart start;  ///< Empty for a run of the program.
   int rankCount = 2;
   bool isRankCountGiven = false;
   bool buffersSends = false;
@@ -45,6 +47,9 @@ struct Outcome {
   bool hasCommunicated = false;
   uint64_t steps = 0;
   Traffic traffic;
+  bool wasInDoubt = false;
+  bool hasMadeUpPeers = false;
+  MadeUpState::Answers contents;
   std::vector<const ir::Function*> entered;  ///< By any rank.
 };
 

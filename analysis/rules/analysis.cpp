@@ -9,6 +9,7 @@
 #include "analysis/flow/facts.h"
 #include "analysis/ranks/explore.h"
 #include "analysis/ranks/monitor.h"
+#include "analysis/rules/function_faults.h"
 #include "analysis/rules/proof/proof.h"
 #include "analysis/rules/upgrade/refactoring.h"
 #include "analysis/store/culprit.h"
@@ -39,7 +40,7 @@ Detection detectionOf(const ir::Program& program, const ranks::Fault& fault) {
 ranks::Report runRanks(const flow::Facts& facts, const ranks::Options& options) {
   std::vector<ranks::MonitorMaker> monitors;
   for (const Rule& rule : allRules()) {
-    if (rule.monitor) monitors.push_back({rule.id, rule.monitor});
+    if (rule.monitor) monitors.push_back({rule.id, rule.basis, rule.monitor});
   }
   return ranks::explore(facts, options, monitors);
 }
@@ -117,6 +118,15 @@ void Analysis::Work::applyRules(uint64_t programKey, const ranks::Options& optio
              std::ranges::find(fault.parties, other.site, &ranks::Party::site) != fault.parties.end();
     };
     if (std::ranges::none_of(std::span(detections).first(checked), isItsCause))
+      detections.push_back(detectionOf(facts.program(), fault));
+  }
+  for (const ranks::Fault& fault : runs.functionFaults) {
+    const auto sharesCall = [&](const Detection& other) {
+      return !isAdvice(other.finding.family) && std::ranges::any_of(fault.parties, [&](const ranks::Party& party) {
+        return party.site == other.site || std::ranges::count(other.partners, party.site) > 0;
+      });
+    };
+    if (std::ranges::none_of(detections, sharesCall) && holdsInContext(facts, fault))
       detections.push_back(detectionOf(facts.program(), fault));
   }
   std::ranges::stable_sort(detections, {}, [](const Detection& detection) { return detection.finding.location; });

@@ -48,6 +48,7 @@ struct Rule {
   void (*check)(const Context&, std::vector<Detection>&) = nullptr;
   /// Finds it during a rank run.
   std::unique_ptr<ranks::Monitor> (*monitor)() = nullptr;
+  ranks::Basis basis = ranks::Basis::Program;  ///< Of what the monitor finds.
   /// Best first.
   std::array<Fixer, 4> fixes{};
 };

@@ -67,6 +67,8 @@ Process::Flow Process::executeIf(const Stmt& stmt) {
     return flow;
   }
   const StmtOutline& outline = outlineOf(stmt);
+  if (madeUp_ && !isSpeculating() && (madeUp_->holdsTarget(stmt.body) || madeUp_->holdsTarget(stmt.otherwise)))
+    return guessIf(stmt, outline, condition);
   // A time loop that can only be left by finalizing has to take that way some time.
   const bool endsLoop = frame_->loop && !frame_->loop->isCounted && frame_->loop->iteration > 0 && quiet_ == 0 &&
                         outline.body.traits.breaks && outline.body.traits.communicates;
@@ -106,15 +108,21 @@ Surroundings Process::surroundings() const {
 }
 
 Process::Flow Process::guessIf(const Stmt& stmt, const StmtOutline& outline, const Value& condition) {
-  const Guess guess = guessBranch(outline, condition, surroundings());
+  Guess guess = guessBranch(outline, condition, surroundings());
   const ir::Site site = siteOf(stmt.exprs[0]);
+  const bool isDirected = madeUp_ && (madeUp_->holdsTarget(stmt.body) || madeUp_->holdsTarget(stmt.otherwise));
+  if (isDirected) guess.holds = madeUp_->holdsTarget(stmt.body);
   if (guess.isDoubtful) host_.doubt(site, "communication depends on {}, which is not known", false);
-  const bool takesBody =
-      guess.isShared ? host_.choose(site, condition, guess.holds, guess.isWorthFlipping) : guess.holds;
+  const bool chosen = guess.isShared ? host_.choose(site, condition, guess.holds, guess.isWorthFlipping) : guess.holds;
+  const bool takesBody = isDirected ? guess.holds : chosen;
+  const bool matters = outline.whole.communicates || (takesBody ? outline.body : outline.otherwise).traits.escapes();
+  // A made-up flag may be one that tells the ranks apart.
+  if (madeUp_ && matters) host_.doubt(site, "{} is made up", false);
   const ir::Site outerGuess = frame_->guess;
   if (guess.isOwn) frame_->guess = site;
   const Flow flow = executeArm(takesBody ? stmt.body : stmt.otherwise, guess.isDoubtful ? taint::guessed : 0);
   if (!outline.body.traits.escapes() && !outline.otherwise.traits.escapes()) frame_->guess = outerGuess;
+  pastGuesses_ += matters ? 1 : 0;
   return flow;
 }
 
@@ -163,7 +171,9 @@ Process::Flow Process::executeSwitch(const Stmt& stmt) {
     const auto isWorthRunning = [&](const Stmt& each) {
       return outlineOf(each).whole.communicates && !outlineOf(each).body.endsProgram;
     };
-    first = std::ranges::find_if(stmt.body, isWorthRunning) - stmt.body.begin();
+    const auto leadsToTarget = [&](const Stmt& each) { return madeUp_ && madeUp_->holdsTarget(each.body); };
+    const auto directed = std::ranges::find_if(stmt.body, leadsToTarget);
+    first = (directed != stmt.body.end() ? directed : std::ranges::find_if(stmt.body, isWorthRunning)) - stmt.body.begin();
     taints = taint::guessed;
     host_.doubt(siteOf(stmt.exprs[0]), "communication depends on {}, which is not known", false);
   }
@@ -182,6 +192,7 @@ Process::Flow Process::executeSwitch(const Stmt& stmt) {
     noteEscape(std::exchange(flow, Flow::Next));
   }
   restore(earlier);
+  pastGuesses_ += (taints & taint::guessed) != 0 ? 1 : 0;
   return flow == Flow::Break ? Flow::Next : flow;
 }
 

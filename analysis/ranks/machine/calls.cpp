@@ -36,13 +36,16 @@ int64_t restOfField(const ir::Program& program, const Value& place) {
 }  // namespace
 
 Process::Ending Process::run() {
-  const ir::Function& entry = *program_.code().entry;
+  const ir::Function& entry = madeUp_ ? *madeUp_->start().function : *program_.code().entry;
   Frame outside{.function = &entry};
   frame_ = &outside;
-  for (const ir::Global* global : program_.eagerGlobals()) globalAddress(*global);
-  const Value arguments[] = {argumentCount({}), Value::opaque(1, 0), Value::opaque(2, 0)};
+  if (!madeUp_) {
+    for (const ir::Global* global : program_.eagerGlobals()) globalAddress(*global);
+  }
+  const Values arguments =
+      madeUp_ ? madeUpArguments(entry) : Values{argumentCount({}), Value::opaque(1, 0), Value::opaque(2, 0)};
   try {
-    ending_.status = invoke(entry, nullptr, arguments);
+    ending_.status = invoke(entry, nullptr, {arguments.data(), arguments.size()});
   } catch (const Exit& exit) {
     ending_ = exit.ending;
     frames_.clear();
@@ -137,6 +140,23 @@ const ir::Function* Process::overriderOf(const Expr& expr, const Value& self) {
   return nullptr;
 }
 
+/// A function that is run by itself needs its helpers and wrappers, and not the rest of the program.
+bool Process::isWorthEntering(const ir::Function& callee) const {
+  constexpr size_t deepestHelper = 4;
+  if (!madeUp_) return true;
+  const Traits& traits = program_.traitsOf(callee);
+  return frames_.size() < deepestHelper && (traits.communicates || !traits.loopsLong);
+}
+
+Value Process::passOver(const Expr& call, std::span<const Value> arguments) {
+  if (program_.traitsOfCallees(call).communicates) host_.doubt(siteOf(call), "{} is not followed", true);
+  const Value unknown = derive(fresh(call, 0), summaryOf(call, arguments), 0);
+  const std::span<const Expr> operands = std::span(call.operands).last(arguments.size());
+  for (size_t index = 0; index < arguments.size(); ++index)
+    forgetThrough(operands[index], arguments[index], derive(unknown, index).with(storeTaints()));
+  return unknown;
+}
+
 Value Process::evaluateCall(const Expr& expr) {
   const Values values = evaluateAll(expr.operands);
   const size_t skipped = expr.kind == ExprKind::IndirectCall ? 1 : 0;
@@ -149,6 +169,7 @@ Value Process::evaluateCall(const Expr& expr) {
   } else {
     callee = expr.isVirtual && !values.empty() ? overriderOf(expr, values[0]) : program_.code().function(expr.name);
   }
+  if (callee && !isWorthEntering(*callee)) return passOver(expr, arguments);
   if (callee && frames_.size() < deepestCall) {
     const Value result = invoke(*callee, &expr, arguments);
     return skipped == 1 && values[0].isOneOfMany ? result.vague(expr.type->element->size) : result;
@@ -208,7 +229,7 @@ void Process::bindParameters(std::span<const Value> arguments, const Expr* expr)
 
 Value Process::invoke(const ir::Function& function, const Expr* expr, std::span<const Value> arguments) {
   const bool isQuiet = !program_.traitsOf(function).communicates;
-  if (isQuiet && expr) {
+  if (isQuiet && expr && !madeUp_) {
     if (const std::optional<Value> result = applyKernel(function, *expr, arguments)) return *result;
   }
   // Speculating on a recursion would go on to the depth limit, and write nothing that its first pass doesn't.

@@ -99,7 +99,7 @@ const Value* Process::peek(const Expr& place, Taints& taints) {
 Value Process::evaluatePlace(const Expr& place) {
   Taints taints = 0;
   const Value* value = peek(place, taints);
-  if (!value) return load(address(place), place.type, place);
+  if (!value || (madeUp_ && value->isOpaque())) return load(address(place), place.type, place);
   if ((taints & ~value->taints) == 0) return *value;
   return value->with(taints);
 }

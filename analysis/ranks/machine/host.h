@@ -11,6 +11,7 @@
 
 namespace mpils::ranks {
 
+class MadeUpState;
 class Process;
 
 struct Access {
@@ -37,6 +38,9 @@ class Host {
   virtual ~Host() = default;
 
   virtual const SlicedProgram& program() const = 0;
+  virtual int rankCount() const = 0;
+  /// Null in a run of the program.
+  virtual MadeUpState* madeUp() = 0;
   virtual Outline& outline() = 0;
   virtual Inputs& inputs() = 0;
   virtual Shapes& shapes() = 0;

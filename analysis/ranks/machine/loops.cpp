@@ -54,6 +54,7 @@ Process::Flow Process::executeLoop(const ir::Stmt& stmt) {
   --depth;
 
   frame_->loop = outer;
+  pastGuesses_ += loop.isGuessed ? 1 : 0;
   if (!loop.outline.whole.escapes()) frame_->guess = outerGuess;
   frame_->escapes.breaks = outerBreaks;
   frame_->escapes.continues = outerContinues;
@@ -125,10 +126,11 @@ void Process::advance(Loop& loop) {
   }
 }
 
-bool Process::guessesAnotherIteration(const Loop& loop, const Value& condition) {
+bool Process::guessesAnotherIteration(Loop& loop, const Value& condition) {
+  loop.isGuessed = true;
   const Guess guess = guessIteration(condition, surroundings());
   const ir::Site bound = siteOf(boundOf(loop.stmt));
-  if (guess.isDoubtful)
+  if (madeUp_ ? guess.isOwn : guess.isDoubtful)
     host_.doubt(bound, "how often a communicating loop runs depends on {}, which is not known", false);
   if (guess.isOwn) frame_->guess = bound;
   return guess.holds;

@@ -19,6 +19,7 @@
 #include "analysis/ranks/machine/budget.h"
 #include "analysis/ranks/machine/guesses.h"
 #include "analysis/ranks/machine/host.h"
+#include "analysis/ranks/machine/made_up.h"
 #include "analysis/ranks/machine/memory.h"
 
 namespace mpils::ranks {
@@ -33,7 +34,7 @@ class Process {
   };
 
   Process(Host& host, int rank)
-      : host_(host), program_(host.program()), outline_(host.outline()), shapes_(host.shapes()), rank_(rank) {}
+      : host_(host), program_(host.program()), outline_(host.outline()), shapes_(host.shapes()), madeUp_(host.madeUp()), rank_(rank) {}
 
   Ending run();
 
@@ -52,6 +53,8 @@ class Process {
   const boost::unordered_flat_set<const ir::Function*>& entered() const { return entered_; }
   /// An unknown test that decides whether the rank gets here, and that other ranks might answer otherwise. Or nothing.
   ir::Site latestGuess() const;
+  /// How many guessed branches and loops that communicate it has left. Later code may rely on how they really went.
+  uint32_t pastGuesses() const { return pastGuesses_; }
   /// The innermost `if` that the rank is in, or left the program from.
   ir::Site enclosingTest() const { return enclosingTest_; }
   /// Whether it has called something undefined that isn't the system's, which may start or end MPI.
@@ -82,6 +85,7 @@ class Process {
     bool isCounted = false;
     bool beginsSweep = false;
     bool isSummarised = false;
+    bool isGuessed = false;
     int conditions = 0;   ///< Of its frame, where it starts.
     int64_t repeats = 1;  ///< See LoopProgress.
     Value current;        ///< These three are a DO's.
@@ -154,7 +158,7 @@ class Process {
   Flow iterate(Loop& loop);
   Value test(Loop& loop);
   void advance(Loop& loop);
-  bool guessesAnotherIteration(const Loop& loop, const Value& condition);
+  bool guessesAnotherIteration(Loop& loop, const Value& condition);
   std::optional<int64_t> remainingIterations(const Loop& loop);
   LoopProgress progressOf(const Loop& loop);
   int64_t repeatsOfLoopIn(const Loop* outer);
@@ -217,12 +221,20 @@ class Process {
   Value evaluateMpiCall(const ir::Expr& expr);
   void construct(const Value& place, const ir::Expr& expr);
   const ir::Function* overriderOf(const ir::Expr& expr, const Value& self);
+  bool isWorthEntering(const ir::Function& callee) const;
+  Value passOver(const ir::Expr& call, std::span<const Value> arguments);
   Value invoke(const ir::Function& function, const ir::Expr* expr, std::span<const Value> arguments);
   void bindParameters(std::span<const Value> arguments, const ir::Expr* expr);
   Value callUnknown(const ir::Expr& expr, std::span<const ir::Expr> operands, std::span<const Value> arguments);
   void forgetThrough(const ir::Expr& operand, const Value& place, const Value& opaque);
   Values evaluateAll(std::span<const ir::Expr> operands);
   Value summaryOf(const ir::Expr& expr, std::span<const Value> arguments);
+
+  // made_up.cpp
+  Value madeUpObject(const Value& identity);
+  /// What a place holds that was found to hold `unknown`.
+  Value makeUp(const Value& place, ir::Type type, const ir::Expr& expr, const Value& unknown);
+  Values madeUpArguments(const ir::Function& function);
 
   // kernels.cpp
   /// Empty if the function has to be run.
@@ -263,6 +275,7 @@ class Process {
   const SlicedProgram& program_;
   Outline& outline_;
   Shapes& shapes_;
+  MadeUpState* madeUp_;
   Budget budget_;
   int rank_;
   Memory memory_;
@@ -281,6 +294,7 @@ class Process {
   boost::unordered_flat_set<uint64_t> summarisedCalls_;  ///< Since the last certain store.
   uint64_t mpiCalls_ = 0;
   uint64_t sweepCount_ = 0;
+  uint32_t pastGuesses_ = 0;
   bool isSweeping_ = false;
   int quiet_ = 0;
   int communicatingLoops_ = 0;

@@ -41,6 +41,7 @@ Value Process::load(const Value& place, ir::Type type, const Expr& expr) {
     }
   }
   const Value value = memory_.load(place, width, type->kind);
+  if (madeUp_ && value.isOpaque()) return makeUp(place, type, expr, value);
   if (!value.isUndefined()) return value;
   if (type->kind == TypeKind::Pointer && isFortran()) return Value::integer(0);
   const bool isTrusted = !memory_.hasStrayStores || place.object->storage == Storage::Stack;
@@ -185,18 +186,21 @@ Value Process::globalAddress(const ir::Global& global) {
   const Value place = globals_[global.name] = memory_.allocate(Storage::Static, sizeOf(global.type), global.type);
   place.object->name = global.displayName;
   place.object->isWild = global.isVolatile && isFortran();
-  if (global.destructor.kind != ExprKind::Absent) destructible_.push_back(&global);
+  const bool isMadeUp = madeUp_ && !(global.isConstant && global.initialiser.kind != ExprKind::Absent);
+  if (global.destructor.kind != ExprKind::Absent && !madeUp_) destructible_.push_back(&global);
 
   // It is made on first use, but its initialiser ran before anything was uncertain.
   const Weakness earlier{std::exchange(memory_.weakBefore, 0), std::exchange(weakTaints_, 0)};
   const Taints control = std::exchange(control_, 0);
   const bool wasSweeping = std::exchange(isSweeping_, false);
-  if (isFortran()) {
+  if (isMadeUp) {
+    memory_.forget(place, unknownSize, Value::opaque(global.name.stableHash(), 0));
+  } else if (isFortran()) {
     initialiseDefaults(place, global.type);
   } else {
     memory_.fill(place, global.type->size > 0 ? global.type->size : endless, 1, Value::integer(0));
   }
-  if (global.initialiser.kind != ExprKind::Absent) initialise(place, global.type, global.initialiser);
+  if (global.initialiser.kind != ExprKind::Absent && !isMadeUp) initialise(place, global.type, global.initialiser);
   control_ = control;
   isSweeping_ = wasSweeping;
   memory_.weakBefore = earlier.before;

@@ -1,10 +1,12 @@
 #include "analysis/ranks/slice/sliced_program.h"
 
 #include <algorithm>
+#include <atomic>
 #include <boost/unordered/unordered_flat_set.hpp>
 
 #include "analysis/base/hash.h"
 #include "analysis/flow/summary.h"
+#include "analysis/flow/origins.h"
 #include "analysis/ir/hash.h"
 #include "analysis/ir/walk.h"
 
@@ -24,7 +26,7 @@ bool callsInit(const ir::Function* function) {
 }  // namespace
 
 SlicedProgram::SlicedProgram(const flow::Facts& facts)
-    : original_(facts.program()), code_{.globals = original_.globals, .records = original_.records} {
+    : facts_(facts), original_(facts.program()), code_{.globals = original_.globals, .records = original_.records} {
   const ir::Program& original = original_;
   for (const ir::Function* function : original.functions) {
     std::shared_ptr<const Slice> slice = sliceOf(original.placed(*function).function);
@@ -51,7 +53,7 @@ SlicedProgram::SlicedProgram(const flow::Facts& facts)
   }
   findEndings();
   findEagerGlobals();
-  hashEnvironment();
+  if (code_.entry) hashEnvironment();
 }
 
 std::vector<std::shared_ptr<const Slice>> SlicedProgram::slices() const {
@@ -189,6 +191,37 @@ void SlicedProgram::findEagerGlobals() {
     if (communicates && !original_.functionAt(global->location)) eagerGlobals_.push_back(global);
   }
   std::ranges::sort(eagerGlobals_, {}, &ir::Global::location);
+}
+
+Content SlicedProgram::contentOf(const flow::Holder& holder) const {
+  const flow::Origins& origins = flow::OriginIndex::of(facts_).originsOf(holder);
+  if (origins.isResultOf(mpi::Operation::CommRank)) return Content::OwnRank;
+  return origins.isResultOf(mpi::Operation::CommSize) ? Content::RankCount : Content::Unknown;
+}
+
+uint64_t SlicedProgram::surroundingsOf(const ir::Function& function) const {
+  const std::atomic_ref known(entries_.at(&function).surroundings);
+  if (known != 0) return known;
+  uint64_t hash = 1;
+  for (const LostCall& lost : lostCalls_) {
+    if (lost.owner == &function || !lost.owner || lost.routine->category == mpi::Category::Datatype)
+      hash = mix(hash, lost.routine->id, lost.isBroken);
+  }
+  for (const Expr* call : function.contents.calls) {
+    forEachCallee(*call, [&](const ir::Function& callee) {
+      const Entry& entry = entries_.at(&callee);
+      const Traits& traits = entry.traits;
+      hash += mix(callee.name.stableHash(), traits.communicates, traits.pointToPoint, traits.storesIntegers,
+                  traits.loopsLong, entry.endsProgram, entry.isGetter);
+    });
+  }
+  for (const Name name : function.contents.mentions.globals) {
+    if (const ir::Global* global = code_.global(name)) hash += ir::hashOf(*global);
+  }
+  for (const Name name : function.contents.mentions.records) {
+    if (const ir::Record* record = code_.record(name)) hash += ir::hashOf(*record);
+  }
+  return known = hash;
 }
 
 void SlicedProgram::hashEnvironment() {

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "analysis/flow/facts.h"
+#include "analysis/flow/writes.h"
 #include "analysis/ranks/slice/slice.h"
 
 namespace mpils::ranks {
@@ -16,6 +17,9 @@ struct LostCall {
   bool isBroken = false;                ///< Lost to a parse error, not switched off.
   const ir::Function* owner = nullptr;  ///< Null if it lies in no function of the program.
 };
+
+/// What the rest of a program says that a variable holds.
+enum class Content : uint8_t { Unknown, OwnRank, RankCount };
 
 /// Immutable, so runs may share it across threads.
 class SlicedProgram {
@@ -33,6 +37,10 @@ class SlicedProgram {
   bool mayLackInit() const { return mayLackInit_; }
   /// Of all that a run may depend on besides the slices that it enters.
   uint64_t environmentHash() const { return environmentHash_; }
+
+  /// Of all that a run of one function by itself may depend on while it is in `function`, besides that slice.
+  uint64_t surroundingsOf(const ir::Function& function) const;
+  Content contentOf(const flow::Holder& holder) const;
 
   /// Of one of the functions of `code`.
   const std::shared_ptr<const Slice>& sliceBehind(const ir::Function& function) const {
@@ -63,6 +71,7 @@ class SlicedProgram {
     bool isGetter = false;
     std::shared_ptr<const flow::Summary> kernel;
     std::vector<Entry*> callers;
+    mutable uint64_t surroundings = 0;  ///< Worked out on first use.
   };
 
   void findIndirectCallees();
@@ -75,6 +84,7 @@ class SlicedProgram {
   Traits resolve(const OwnTraits& own) const;
   bool isKernel(const Entry& entry, const flow::Summary& summary) const;
 
+  const flow::Facts& facts_;
   const ir::Program& original_;
   ir::Program code_;
   boost::unordered_flat_map<const ir::Function*, Entry> entries_;

@@ -40,6 +40,7 @@ struct Call {
   std::vector<Value> arguments;  ///< At least one for each parameter.
   std::vector<ir::Site> callers;
   Taints control = 0;
+  uint32_t pastGuesses = 0;
   bool isSure = false;  ///< Made among two ranks or more, with nothing in doubt and nothing guessed on the way.
   Communicator* comm = nullptr;  ///< Also that of its window; null if not known.
   Window* window = nullptr;
@@ -71,7 +72,7 @@ struct Call {
     }
   }
 
-  Party party(std::string note = {}) const { return {rank, site, callers, {}, {}, std::move(note)}; }
+  Party party(std::string note = {}) const { return {rank, site, callers, {}, {}, std::move(note), pastGuesses}; }
 };
 
 /// The handle or special value that `value` is, or null.

@@ -116,7 +116,7 @@ Operation& address(World& world, const Call& call, Kind kind) {
   world.outcome().hasCommunicated = true;
   world.outcome().hasComputedPeers |= (call.argument(peerRole).taints & taint::computed) != 0;
   if (operation.peer >= 0) world.noteContact(call.rank, operation.peer);
-  if (!peer || !operation.tag.isInteger() ||
+  if (!peer || (!operation.tag.isInteger() && !world.madeUp()) ||
       ((call.argument(peerRole).taints | operation.tag.taints) & taint::guessed)) {
     if (!call.comm) {
       world.doubt(call.siteOf(Role::Comm), "the communicator {} is not known", false);

@@ -21,6 +21,7 @@ constexpr size_t mostStalls = 6;
 constexpr uint64_t stepsPerRank = 2'500'000;
 /// A lone rank has no partner to be matched with, so there is less to gain.
 constexpr uint64_t stepsOfLoneRank = 600'000;
+constexpr uint64_t stepsOfFunction = 12'000;
 constexpr size_t mostCalls = 60000;
 
 bool isWaiting(const Rank& rank) { return !rank.hasExited && rank.blockedIn && rank.blockedIn != rank.finalize; }
@@ -92,7 +93,7 @@ void World::finish(Rank& rank, const Process::Ending& ending) {
   constexpr uint64_t fewCalls = 12;
   const bool callsExit = ending.site && ending.site.expr->builtin == ir::Builtin::Exit;
   const bool exitsEarly = callsExit && ending.isConditional && rank.callCount < fewCalls;
-  if ((rank.finalize && !exitsEarly) || rank.hasSession) return;
+  if ((rank.finalize && !exitsEarly) || rank.hasSession || (madeUp_ && !callsExit)) return;
   // The launcher kills the job when a rank leaves like this, which is how many programs refuse to run.
   if (ending.isConditional || (ending.status.isInteger() && ending.status.bits != 0)) {
     stopItself(rank, ending.site);
@@ -104,6 +105,7 @@ void World::finish(Rank& rank, const Process::Ending& ending) {
 void World::suspend(Rank& rank) { rank.scheduler = std::move(rank.scheduler).resume(); }
 
 void World::stopItself(Rank& rank, ir::Site site) {
+  outcome_.wasInDoubt = true;
   if (rank.failure && !isOver()) {
     outcome_.faults.push_back(std::move(*rank.failure));
     outcome_.ending = Ending::Faulted;
@@ -121,8 +123,9 @@ void World::reject(ir::Site site) {
 }
 
 void World::spend(Process& process) {
-  if (process.steps() > (size() == 1 && !scenario_.isRankCountGiven ? stepsOfLoneRank : stepsPerRank) ||
-      calls_.size() > mostCalls || stop_.stop_requested()) {
+  const uint64_t steps = madeUp_ ? stepsOfFunction : size() == 1 && !scenario_.isRankCountGiven ? stepsOfLoneRank : stepsPerRank;
+  if (process.steps() > steps || calls_.size() > mostCalls || stop_.stop_requested()) {
+    outcome_.wasInDoubt = true;
     if (outcome_.notes.size() > 1) outcome_.notes.resize(1);
     const std::vector<ir::Site> callers = process.callers();
     const ir::Site site = callers.empty() ? ir::Site() : callers.back();

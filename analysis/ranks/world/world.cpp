@@ -17,6 +17,7 @@ World::World(const SlicedProgram& program, Outline& outline, const Scenario& sce
       scenario_(scenario),
       stop_(std::move(stop)),
       inputs_(scenario.witnesses, scenario.rankCount) {
+  if (scenario.start.function) madeUp_.emplace(program, scenario.start, outcome_.contents);
   std::vector<int> all(size());
   std::iota(all.begin(), all.end(), 0);
   newCommunicator(all);
@@ -34,7 +35,9 @@ World::~World() {
   for (Rank& each : ranks_) each.fiber = {};
 }
 
-void World::add(std::unique_ptr<Monitor> monitor, RuleId rule) {
+void World::add(std::unique_ptr<Monitor> monitor, RuleId rule, Basis basis) {
+  if (madeUp_ && basis == Basis::Program) return;
+  if (madeUp_) bases_[rule] = basis;
   monitor->attach(*this, rule);
   monitors_.push_back(std::move(monitor));
 }
@@ -82,9 +85,10 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
       arguments[index] = process.fresh(*site.expr, taint::foreign);
   }
   const bool isKept = isStateful(routine);
-  Call passing{routine, site, process.rank(), std::move(arguments), process.callers(), process.controlTaints()};
+  Call passing{routine, site, process.rank(), std::move(arguments), process.callers(), process.controlTaints(), process.pastGuesses()};
   Call& call = isKept ? calls_.emplace_back(std::move(passing)) : passing;
   traffic_.reach(site);
+  if (madeUp_) makeUpArguments(call);
   if (isKept) ++running_->callCount;
   if (isKept && process.isSpeculating()) doubt(site, "it is not known whether this call is made", true);
   call.isSure = isKept && size() > 1 && !isInDoubt() && !isDraining() && !process.latestGuess();
@@ -108,7 +112,7 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
 }
 
 void World::noteWhyOpen(const Call& call) {
-  if (size() < 2) return;
+  if (size() < 2 || madeUp_) return;
   const ir::Site guess = rank(call.rank).process.latestGuess();
   traffic_.leaveOpen(call.site, [&] {
     if (isInDoubt() || !guess) return isInDoubt() ? doubt_ : std::string();
@@ -158,6 +162,7 @@ void World::doubt(ir::Site site, std::string_view reason, bool isLasting, Lack l
     traffic_.retract();
     certainty_ = Certainty::Doubtful;
   }
+  outcome_.wasInDoubt = true;
   isDoubtLasting_ |= isLasting;
 }
 
@@ -216,13 +221,14 @@ std::string World::assumptions(ir::Site reader) const {
 }
 
 Fault World::phrase(RuleId rule, Complaint complaint) const {
-  const std::string assumed = assumptions(complaint.parties.front().site);
+  const std::string assumed = madeUp_ ? " (in a run of `" + scenario_.start.function->displayName.str() + "` by itself)" : assumptions(complaint.parties.front().site);
   const std::string scene = "With " + std::to_string(size()) + (size() == 1 ? " rank, " : " ranks, ");
   const bool isCertain = complaint.isCertain && assumed.empty() && outcome_.notes.empty();
   return {rule, isCertain, size(), scene + complaint.text + assumed, std::move(complaint.parties)};
 }
 
 void World::record(RuleId rule, Complaint complaint) {
+  if (madeUp_ && bases_.at(rule) != Basis::Exchange) return recordMadeUp(rule, std::move(complaint));
   if (complaint.isRefused && inspected_ && handlesFailure(*this, *inspected_)) {
     if (!isInDoubt()) running_->failure = phrase(rule, std::move(complaint));
     if (canJudge(*inspected_)) traffic().judge(inspected_->site);

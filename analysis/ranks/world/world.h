@@ -61,6 +61,7 @@ struct Rank {
   std::optional<Checkpoint> checkpoint;
   bool mayShorten = false;
   uint64_t callCount = 0;
+  std::vector<int64_t> madeUpPeers;  ///< Their identities, in order of first use.
   std::vector<uint64_t> latestContact;  ///< By rank: its `callCount` when it last dealt with that rank.
   boost::context::fiber fiber;
   boost::context::fiber scheduler;
@@ -71,10 +72,12 @@ class World final : public Host {
   World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, std::stop_token stop);
   ~World() override;
 
-  void add(std::unique_ptr<Monitor> monitor, RuleId rule);
+  void add(std::unique_ptr<Monitor> monitor, RuleId rule, Basis basis);
   Outcome run();
 
   const SlicedProgram& program() const override { return program_; }
+  int rankCount() const override { return size(); }
+  MadeUpState* madeUp() override { return madeUp_ ? &*madeUp_ : nullptr; }
   Outline& outline() override { return outline_; }
   Inputs& inputs() override { return inputs_; }
   Shapes& shapes() override { return shapes_; }
@@ -159,6 +162,11 @@ class World final : public Host {
   bool forceBlockedRanks();
   void finalizeTogether();
   void explainStalls();
+  // made_up_calls.cpp
+  void makeUpArguments(Call& call);
+  Value madeUpPeer(const Call& call, mpi::Role role);
+  void recordMadeUp(RuleId rule, Complaint complaint);
+
   void noteWhyOpen(const Call& call);
   void stopItself(Rank& rank, ir::Site site);
   void note(ir::Site site, std::string_view reason);
@@ -174,6 +182,8 @@ class World final : public Host {
   boost::unordered_flat_set<const ir::Stmt*> overrunLoops_;
   std::vector<std::unique_ptr<Monitor>> monitors_;
   Outcome outcome_;
+  std::optional<MadeUpState> madeUp_;
+  std::map<RuleId, Basis> bases_;
   TrafficLog traffic_{outcome_.traffic, scenario_.rankCount};
 
   std::deque<Call> calls_;

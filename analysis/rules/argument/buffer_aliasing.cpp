@@ -42,6 +42,7 @@ const Registration registration{Rule{
     .example = "MPI_Allreduce(&n, &n, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);",
     .remedy = "Pass MPI_IN_PLACE, use MPI_Sendrecv_replace, or use two buffers.",
     .monitor = monitorOf<BufferAliasing>,
+    .basis = ranks::Basis::Call,
     .fixes = {workInPlace},
 }};
 

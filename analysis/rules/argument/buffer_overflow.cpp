@@ -1,4 +1,5 @@
 #include "analysis/rules/argument/fixes.h"
+#include "analysis/rules/argument/sizes.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -50,7 +51,9 @@ const Registration registration{Rule{
     .example = "int a[4];\n"
                "MPI_Bcast(a, 8, MPI_INT, 0, MPI_COMM_WORLD);",
     .remedy = "Enlarge the buffer or lower the count. A gather needs room for the elements of all ranks.",
+    .check = compareCountsWithSizes,
     .monitor = monitorOf<BufferOverflow>,
+    .basis = ranks::Basis::Call,
     .fixes = {fitCountToBuffer},
 }};
 

@@ -114,6 +114,7 @@ const Registration registration{Rule{
     .example = "MPI_Send(a, -1, MPI_INT, 1, 0, MPI_COMM_WORLD);",
     .remedy = "Correct the argument.",
     .monitor = monitorOf<InvalidArgument>,
+    .basis = ranks::Basis::Call,
 }};
 
 }  // namespace

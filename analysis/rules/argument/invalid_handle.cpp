@@ -57,6 +57,7 @@ const Registration registration{Rule{
                "MPI_Barrier(workers);",
     .remedy = "Pass a valid handle, or skip the call on ranks that have none.",
     .monitor = monitorOf<InvalidHandle>,
+    .basis = ranks::Basis::Rank,
 }};
 
 }  // namespace

@@ -52,6 +52,7 @@ const Registration registration{Rule{
     .example = "MPI_Allreduce(&x, &y, 1, MPI_DOUBLE, MPI_BAND, MPI_COMM_WORLD);",
     .remedy = "Choose an operator for the type. MPI_MAXLOC and MPI_MINLOC need a pair type such as MPI_DOUBLE_INT.",
     .monitor = monitorOf<InvalidOperator>,
+    .basis = ranks::Basis::Call,
 }};
 
 }  // namespace

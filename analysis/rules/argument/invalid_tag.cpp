@@ -34,6 +34,7 @@ const Registration registration{Rule{
     .example = "MPI_Send(&n, 1, MPI_INT, 1, -5, MPI_COMM_WORLD);",
     .remedy = "Use tags from 0 up. Only those up to 32767 work with every library.",
     .monitor = monitorOf<InvalidTag>,
+    .basis = ranks::Basis::Call,
     .fixes = {useValidTag},
 }};
 

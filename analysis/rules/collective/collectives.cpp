@@ -5,6 +5,7 @@
 #include "analysis/flow/names.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
@@ -18,6 +19,13 @@ bool anyExprAt(const flow::Cfg& cfg, NodeId node, Test test) {
   bool found = false;
   for (const Expr& root : cfg[node].exprs) ir::forEachExpr(root, [&](const Expr& expr) { found = found || test(expr); });
   return found;
+}
+
+/// Whether the branch tests a flag or an optional argument, and so is no check for errors.
+bool isChosenByCaller(const ir::Function& function, const flow::Node& branch) {
+  const Expr* test = branch.exprs.empty() ? nullptr : &ir::withoutCasts(branch.exprs.front());
+  if (test && test->op == ir::Op::Not) test = &ir::withoutCasts(test->operands.front());
+  return test && (test->name == "present" || parameterOf(function, *test));
 }
 
 }  // namespace
@@ -133,15 +141,14 @@ CallPath Collectives::surelyBetween(const ir::Function& function, NodeId from, N
     if (isSeen[id]) continue;
     isSeen[id] = true;
     const std::vector<NodeId>& successors = cfg[id].successors;
-    // Where code can go on, a way into an abort is no part of what it surely does.
-    if (cfg.reachesExit(from) && !cfg.reachesExit(id)) continue;
     if (CallPath path = surelyAt(function, id); !path.empty()) {
       if (first.empty()) first = std::move(path);
       continue;
     }
     if (successors.empty()) return {};
     for (size_t side = successors.size(); side-- > 0;) {
-      if (!isExcused(function, id, side)) open.push_back(successors[side]);
+      const bool aborts = cfg.reachesExit(id) && !cfg.reachesExit(successors[side]) && !isChosenByCaller(function, cfg[id]);
+      if (!aborts && !isExcused(function, id, side)) open.push_back(successors[side]);
     }
   }
   return first;

@@ -107,7 +107,8 @@ class Finder {
       if (parting.collective.empty()) continue;
       parting.isOneRank = division.isOneRank.at(side);
       parting.isAllButOne = division.isOneRank.at(1 - side);
-      const bool isFault = !isReported && (absence == Absence::Always || parting.collective == sure) &&
+      const bool isFault = !isReported && (absence == Absence::Always || (parting.collective == sure && sure.size() == 1)) &&
+                           !isHarmless(parting, cfg.reachesExit(id)) &&
                            concernsAbsentRanks(parting) && mayRunOnSeveralRanks(function, id);
       isReported |= isFault;
       candidates_.push_back({std::move(parting), isFault});
@@ -172,6 +173,13 @@ class Finder {
         return ir::isSameExpr(operand, *loop.variable) && !ir::isOrdering(stmt.exprs.front().op);
       });
     });
+  }
+
+  /// A root's broadcast lets it go on to its abort, and the others may join a nonblocking call anywhere.
+  bool isHarmless(const Parting& parting, bool returns) const {
+    const mpi::Routine& routine = routineOf(parting.collective);
+    if (routine.form == mpi::Form::Blocking) return !returns && parting.isOneRank && routine.operation == mpi::Operation::Bcast;
+    return std::ranges::count(facts_.mpiCalls(), routine.id, [](const Site& call) { return call.expr->integer; }) > 1;
   }
 
   bool mayRunOnSeveralRanks(const ir::Function& function, NodeId node) {

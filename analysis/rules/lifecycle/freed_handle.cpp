@@ -31,6 +31,7 @@ const Registration registration{Rule{
                "MPI_Barrier(kept);",
     .remedy = "Free the handle after its last use, and only once.",
     .monitor = monitorOf<FreedHandle>,
+    .basis = ranks::Basis::Rank,
 }};
 
 }  // namespace

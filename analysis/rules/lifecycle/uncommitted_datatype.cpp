@@ -35,6 +35,7 @@ const Registration registration{Rule{
                "MPI_Bcast(xyz, 1, point, 0, MPI_COMM_WORLD);",
     .remedy = "Commit the datatype after constructing it.",
     .monitor = monitorOf<UncommittedDatatype>,
+    .basis = ranks::Basis::Rank,
     .fixes = {insertCommit},
 }};
 

@@ -34,6 +34,7 @@ const Registration registration{Rule{
     .remedy =
         "Merge the pair into MPI_Sendrecv, post the receive early with MPI_Irecv, or change the order on some ranks.",
     .monitor = monitorOf<Deadlock>,
+    .basis = ranks::Basis::Exchange,
     .fixes = {breakCycle, restoreLostCall},
 }};
 

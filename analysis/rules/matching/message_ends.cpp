@@ -167,7 +167,7 @@ class Pairer {
   /// True if it is paired.
   bool judge(const End& end) {
     LoneEnd lone{end};
-    bool isSure = false, isOpen = false, hasType = false;
+    bool isSure = false, isOpen = false, hasType = false, hasStranger = false;
     for (const End& other : ends_) {
       if (other.isSend == end.isSend) continue;
       const Match match = matchOf(end, other);
@@ -178,7 +178,9 @@ class Pairer {
       isSure |= match == Match::Surely;
       hasType |= match == Match::Surely && haveOneType(end, other);
       isOpen |= isRival && match == Match::Maybe;
+      hasStranger |= !shareHome(end, other) && !other.isClosed && match != Match::Never;
     }
+    if (end.isClosed && lone.isInExchange && !hasStranger) result_.selfContained.insert(end.call.expr);
     if (!isSure && !isOpen) result_.lone.push_back(lone);
     return hasType && !isOpen && (lone.isInExchange || !mayHaveUnseen_.at(end.isSend));
   }

@@ -32,6 +32,8 @@ struct MessagePairs {
   std::vector<LoneEnd> lone;
   /// The calls that have counterparts, and whose tag and datatype could be compared with all that might be.
   std::unordered_set<const ir::Expr*> paired;
+  /// Those that match within their home, where no end without a home of that kind could match them.
+  std::unordered_set<const ir::Expr*> selfContained;
 };
 
 const MessagePairs& messagePairsOf(const flow::Facts& facts);

@@ -52,6 +52,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(a, 4, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Receive at least as many elements as are sent.",
     .monitor = monitorOf<MessageTruncation>,
+    .basis = ranks::Basis::Exchange,
     .fixes = {agreeOnCount, restoreLostCall},
 }};
 

@@ -29,6 +29,7 @@ const Registration registration{Rule{
     .remedy = "Receive the message on its destination, or remove the send. The fix inserts the receive; it is not "
               "marked safe, because it overwrites a buffer.",
     .monitor = monitorOf<MissingReceive>,
+    .basis = ranks::Basis::Exchange,
     .fixes = {insertReceive},
 }};
 

@@ -29,6 +29,7 @@ const Registration registration{Rule{
     .remedy = "Send the message from its source, or remove the receive. The fix inserts the send; it is not marked "
               "safe, because the buffer is a guess.",
     .monitor = monitorOf<MissingSend>,
+    .basis = ranks::Basis::Exchange,
     .fixes = {insertSend},
 }};
 

@@ -21,6 +21,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 2, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Correct the source or the destination.",
     .monitor = monitorOf<PeerMismatch>,
+    .basis = ranks::Basis::Exchange,
     .fixes = {receiveFromActualSender, restoreLostCall},
 }};
 

@@ -21,6 +21,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 0, 8, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Use the same tag on both sides.",
     .monitor = monitorOf<TagMismatch>,
+    .basis = ranks::Basis::Exchange,
     .fixes = {agreeOnTag, restoreLostCall},
 }};
 

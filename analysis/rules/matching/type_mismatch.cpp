@@ -47,6 +47,7 @@ const Registration registration{Rule{
                "if (rank == 1) MPI_Recv(&n, 1, MPI_INT, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);",
     .remedy = "Give both ends the same sequence of basic datatypes.",
     .monitor = monitorOf<TypeMismatch>,
+    .basis = ranks::Basis::Exchange,
     .fixes = {agreeOnDatatype, restoreLostCall},
 }};
 

@@ -2,6 +2,7 @@
 #include "analysis/ranks/world/chapters.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/slots.h"
 #include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
@@ -72,7 +73,9 @@ const Registration registration{Rule{
                "if (rank > 0) MPI_Irecv(&n, 1, MPI_INT, rank - 1, 0, MPI_COMM_WORLD, &request);\n"
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Start the operation, or set the request to MPI_REQUEST_NULL on the ranks that have none.",
+    .check = findUnsetSlots,
     .monitor = monitorOf<EmptyWait>,
+    .basis = ranks::Basis::Rank,
     .fixes = {restoreLostCall, startAsNull},
 }};
 

@@ -2,6 +2,7 @@
 
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/slots.h"
 #include "analysis/rules/request/fixes.h"
 
 namespace mpils::rules {
@@ -56,7 +57,9 @@ const Registration registration{Rule{
                "MPI_Irecv(&b, 1, MPI_INT, right, 0, MPI_COMM_WORLD, &request);\n"
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Use an array of requests with MPI_Waitall, or wait before reusing the variable.",
+    .check = findRepeatedSlots,
     .monitor = monitorOf<OverwrittenRequest>,
+    .basis = ranks::Basis::Rank,
     .fixes = {useRequestArray, waitBeforeUse},
 }};
 

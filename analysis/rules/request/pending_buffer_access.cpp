@@ -45,6 +45,7 @@ const Registration registration{Rule{
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Complete the operation first, or use another buffer.",
     .monitor = monitorOf<PendingBufferAccess>,
+    .basis = ranks::Basis::Rank,
     .fixes = {fenceBeforeUse, waitBeforeUse, endOtherExchange},
 }};
 

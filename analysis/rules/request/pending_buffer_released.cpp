@@ -41,6 +41,7 @@ const Registration registration{Rule{
                "MPI_Wait(&request, MPI_STATUS_IGNORE);",
     .remedy = "Complete the operation first, or keep the buffer alive as long as the request.",
     .monitor = monitorOf<PendingBufferReleased>,
+    .basis = ranks::Basis::Rank,
     .fixes = {waitBeforeUse, endOtherExchange},
 }};
 

@@ -161,11 +161,7 @@ std::optional<int64_t> EvidenceFinder::offsetFromRank(Site value) {
 }
 
 bool EvidenceFinder::isSize(Site value) const {
-  if (!isVariable(*bare(value).expr)) return false;
-  const flow::Origins origins = origins_.originsOf(value);
-  const auto asksSize = [](const Origin& origin) { return origin.role() == Role::Size; };
-  return std::ranges::any_of(origins.known, asksSize) &&
-         std::ranges::all_of(origins.known, [&](const Origin& origin) { return asksSize(origin) || origin.constant(); });
+  return isVariable(*bare(value).expr) && origins_.originsOf(value).isResultOf(mpi::Operation::CommSize);
 }
 
 Evidence EvidenceFinder::clockIn(Site place) {
@@ -184,7 +180,7 @@ Evidence EvidenceFinder::clockIn(Site place) {
 Evidence EvidenceFinder::beliefIn(Site place) {
   const auto holder = ir::isPlace(*place.expr) && !isInElement(*place.expr) ? flow::holderOf(place.function, *place.expr) : std::nullopt;
   const auto calls = holder ? combined_.find(*holder) : combined_.end();
-  if (calls == combined_.end()) return {};
+  if (calls == combined_.end() || isRank(place) || isSize(place)) return {};
   const flow::Origins origins = originsAt(place);
   if (origins.mayBeOverwritten || std::ranges::any_of(origins.known, isReceived)) return {};
   for (const Site& call : calls->second) {
