@@ -77,9 +77,9 @@ class OriginIndex::Search {
  public:
   explicit Search(const OriginIndex& index) : index_(index), facts_(index.facts_) {}
 
-  void addValue(ir::Site site, bool isArgument = false) {
+  void addValue(ir::Site site, bool isArgument = false, std::optional<Holder> into = std::nullopt) {
     const Expr& expr = ir::withoutCasts(*site.expr);
-    const auto addOperand = [&](size_t index) { addValue({site.function, &expr.operands[index]}, isArgument); };
+    const auto addOperand = [&](size_t index) { addValue({site.function, &expr.operands[index]}, isArgument, into); };
     const mpi::Routine* routine = ir::routineOf(expr);
     if (const auto holder = holderOf(site.function, expr)) {
       const bool isUntracked = expr.kind == ExprKind::Index && ir::isFloating(ir::innermostElement(expr.type));
@@ -93,7 +93,7 @@ class OriginIndex::Search {
                                           (routine && routine->operation == mpi::Operation::ConvertHandle))) {
       addOperand(expr.operands.size() - 1);
     } else if (expr.kind != ExprKind::Absent) {
-      found_.known.push_back({{site.function, &expr}, nullptr, isArgument});
+      found_.known.push_back({{site.function, &expr}, nullptr, isArgument, into});
     }
   }
 
@@ -114,7 +114,7 @@ class OriginIndex::Search {
 
   void addWrite(const Write& write, bool hasInflow) {
     switch (write.kind) {
-      case Kind::Value: return addValue({write.cause.function, write.value});
+      case Kind::Value: return addValue({write.cause.function, write.value}, false, write.holder);
       case Kind::Lent: return addHolder(write.borrower, false);
       case Kind::Passed: return addPassed(write);
       case Kind::Computed: return found_.known.push_back({write.cause});

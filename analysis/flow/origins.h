@@ -19,6 +19,7 @@ struct Origin {
   ir::Site site;                      ///< A value that is no copy, or a call or update that writes.
   const ir::Expr* address = nullptr;  ///< Through which that call writes.
   bool isArgument = false;            ///< It is written in a call, so it holds for that caller alone.
+  std::optional<Holder> holder;       ///< In which the value is first stored.
 
   /// The MPI routine that writes it, or null.
   const mpi::Routine* routine() const;

@@ -101,7 +101,7 @@ class Explorer {
 
   Scenario baseScenario(int count) const {
     // Inputs that have got past the guards once are likely to again.
-    return {.rankCount = count, .isRankCountGiven = !options_.rankCounts.empty(), .witnesses = acceptedWitnesses_};
+    return {.rankCount = count, .isRankCountGiven = !options_.rankCounts.empty(), .witnesses = acceptedWitnesses_, .options = defaults_};
   }
 
   /// `variations`, then the rank counts that the budget is likely to leave room for.
@@ -139,8 +139,21 @@ class Explorer {
     return run;
   }
 
-  Attempt performAccepted(const Scenario& first, bool wantsVariations) {
+  /// Takes the defaults behind the test that refused a run for inputs. False if there are no new ones.
+  bool addDefaultsBehind(const Outcome& outcome) {
+    const size_t before = defaults_.size();
+    if (!wasRefused(outcome) || !outcome.decidingTest) return false;
+    for (const flow::Holder& option : optionsBehind(program_.facts(), originOf(program_, outcome.decidingTest)))
+      defaults_.insert(hash_value(option));
+    return defaults_.size() > before;
+  }
+
+  Attempt performAccepted(Scenario first, bool wantsVariations) {
     Attempt run = perform(first, wantsVariations);
+    if (addDefaultsBehind(run.outcome())) {
+      first.options = defaults_;
+      run = perform(first, wantsVariations);
+    }
     std::vector<Witnesses> untried;
     for (int attempt = 0; attempt < mostRepairs && steps_ < stepsForRankCounts; ++attempt) {
       if (!wasRefused(run.outcome())) break;
@@ -376,6 +389,7 @@ class Explorer {
   bool hasComputedPeers_ = false;
   std::string refusal_ = "the program stops itself";
   Witnesses acceptedWitnesses_;
+  std::set<size_t> defaults_;  ///< See Scenario::options.
   size_t viable_ = 0;
   size_t workingCounts_ = 0;  ///< Of two ranks or more.
   std::set<const ir::Expr*> madeCalls_, judgedCalls_;

@@ -23,7 +23,7 @@ class FunctionRuns {
     for (uint32_t index = 0; index < function.parameterCount; ++index) {
       const ir::Variable& parameter = function.locals[index];
       const bool isInteger = ir::isInteger(parameter.isReference ? parameter.type->element : parameter.type);
-      scenario_.start.parameters.push_back(isInteger ? program.contentOf({&original, {}, index}) : Content::Unknown);
+      scenario_.start.parameters.push_back(isInteger ? contentOf(program.facts(), {&original, {}, index}) : Content());
     }
   }
 
@@ -91,6 +91,14 @@ std::vector<const ir::Expr*> openCallsOf(const SlicedProgram& program, const ir:
   return calls;
 }
 
+/// What follows a fault may be its consequence.
+bool isAtFault(const ir::Function& function, const Report& report) {
+  return !report.earlyEnd.empty() && std::ranges::any_of(report.faults, [&](const Fault& fault) {
+    const Party& blamed = fault.parties.front();
+    return blamed.site.function == &function || std::ranges::count(blamed.callers, &function, &ir::Site::function) > 0;
+  });
+}
+
 /// Whether it begins or ends an exchange that only its caller holds whole.
 bool isPartOfExchange(const ir::Function& function) {
   const auto has = [&](auto test) {
@@ -109,7 +117,7 @@ void runFunctions(const flow::Facts& facts, const SlicedProgram& program, const 
   std::map<Name, std::vector<const ir::Expr*>> targets;
   for (const ir::Function* function : program.code().functions) {
     std::vector<const ir::Expr*> open = openCallsOf(program, *function, report);
-    if (open.empty()) continue;
+    if (open.empty() || isAtFault(*program.sliceBehind(*function)->original, report)) continue;
     targets[function->name] = std::move(open);
     if (!isPartOfExchange(*function)) continue;
     for (const ir::Site& call : facts.callersOf(*program.sliceBehind(*function)->original)) targets[call.function->name];

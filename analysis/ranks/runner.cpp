@@ -87,7 +87,7 @@ std::shared_ptr<const Run> Runner::recall(const Scenario& scenario, Outline& out
     return run.scenario == scenario &&
            std::ranges::all_of(run.slices, [&](const auto& slice) { return program_.has(*slice); }) &&
            run.surroundings == surroundingsOf(run) &&
-           std::ranges::all_of(run.outcome.contents, [&](auto& each) { return program_.contentOf(each.first) == each.second; });
+           std::ranges::all_of(run.outcome.contents, [&](auto& each) { return contentOf(program_.facts(), each.first) == each.second; });
   };
   const ir::Function* start = scenario.start.function;
   return store::memoOf<std::pair<uint64_t, uint64_t>, Run>(store::Work::Run)

@@ -17,6 +17,7 @@ struct Scenario {
   bool isRankCountGiven = false;
   bool buffersSends = false;
   Witnesses witnesses;
+  std::set<size_t> options;  ///< The hashes of the variables whose defaults count as inputs.
   const ir::Expr* flippedCondition = nullptr;  ///< An unknown condition that goes against the preference.
   std::vector<size_t> wildcardChoices;         ///< Which sender the first contested receives take.
   bool prefersLatestSender = false;            ///< For the contested receives after those.

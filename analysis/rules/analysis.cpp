@@ -11,13 +11,16 @@
 #include "analysis/ranks/monitor.h"
 #include "analysis/rules/function_faults.h"
 #include "analysis/rules/proof/proof.h"
+#include "analysis/rules/wrappers.h"
 #include "analysis/rules/upgrade/refactoring.h"
 #include "analysis/store/culprit.h"
 
 namespace mpils::rules {
 namespace {
 
-Detection detectionOf(const ir::Program& program, const ranks::Fault& fault) {
+Detection detectionOf(const flow::Facts& facts, const ranks::Fault& fault) {
+  const ir::Program& program = facts.program();
+  const ir::Site place = placeOfBlame(facts, fault);
   const ranks::Party& blamed = fault.parties.front();
   Detection detection{.site = blamed.site, .fault = &fault};
   Finding& finding = detection.finding;
@@ -29,11 +32,12 @@ Detection detectionOf(const ir::Program& program, const ranks::Fault& fault) {
     finding.related.push_back({program.locate(party.site), party.note.empty() ? "the fault shows here" : party.note});
   }
   for (auto caller = blamed.callers.rbegin(); caller != blamed.callers.rend(); ++caller) {
-    finding.related.push_back({program.locate(*caller), "called from here"});
+    if (*caller != place) finding.related.push_back({program.locate(*caller), "called from here"});
   }
+  if (place != blamed.site) finding.related.push_back({program.locate(blamed.site), "the MPI call behind it"});
   finding.rule = fault.rule;
   finding.family = ruleOf(fault.rule).family;
-  finding.location = program.locate(blamed.site);
+  finding.location = program.locate(place);
   return detection;
 }
 
@@ -118,7 +122,7 @@ void Analysis::Work::applyRules(uint64_t programKey, const ranks::Options& optio
              std::ranges::find(fault.parties, other.site, &ranks::Party::site) != fault.parties.end();
     };
     if (std::ranges::none_of(std::span(detections).first(checked), isItsCause))
-      detections.push_back(detectionOf(facts.program(), fault));
+      detections.push_back(detectionOf(facts, fault));
   }
   for (const ranks::Fault& fault : runs.functionFaults) {
     const auto sharesCall = [&](const Detection& other) {
@@ -127,7 +131,7 @@ void Analysis::Work::applyRules(uint64_t programKey, const ranks::Options& optio
       });
     };
     if (std::ranges::none_of(detections, sharesCall) && holdsInContext(facts, fault))
-      detections.push_back(detectionOf(facts.program(), fault));
+      detections.push_back(detectionOf(facts, fault));
   }
   std::ranges::stable_sort(detections, {}, [](const Detection& detection) { return detection.finding.location; });
 }

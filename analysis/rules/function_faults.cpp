@@ -41,7 +41,7 @@ bool holdsInContext(const flow::Facts& facts, const ranks::Fault& fault) {
   if (!fault.start) return true;
   const bool lacksCounterpart = fault.rule != RuleId::Deadlock && fault.rule != RuleId::TypeMismatch && fault.rule != RuleId::MessageTruncation;
   return !isCalledOnSomeRanks(facts, *fault.start) &&
-         (!lacksCounterpart || messagePairsOf(facts).selfContained.contains(fault.parties.front().site.expr));
+         (!lacksCounterpart || messagePairsOf(facts).selfContained.contains({fault.parties.front().site.expr, fault.start}));
 }
 
 }  // namespace mpils::rules

@@ -27,7 +27,7 @@ Value Process::evaluate(const Expr& expr) {
     case ExprKind::Global:
     case ExprKind::Member:
     case ExprKind::Index:
-    case ExprKind::Deref: return evaluatePlace(expr);
+    case ExprKind::Deref: return hasOptions_ ? asOption(expr, evaluatePlace(expr)) : evaluatePlace(expr);
     case ExprKind::AddressOf: return address(expr.operands[0]);
     case ExprKind::Unary:
     case ExprKind::Cast: {
@@ -220,6 +220,9 @@ Value Process::evaluateLogical(const Expr& expr) {
   const Weakness earlier = weaken(taintsOf(left));
   const Value right = evaluate(expr.operands[1]);
   restore(earlier);
+  // An input that decides the test can be varied, whatever the other operand is.
+  if (right.isInteger() && right.detail != 0 && right.truth() == (expr.op == Op::Or))
+    return combine(Op::NotEqual, right, Value::integer(0), {});
   return combine(expr.op, left, right, {});
 }
 

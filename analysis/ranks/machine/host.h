@@ -9,6 +9,10 @@
 #include "analysis/ranks/machine/outline.h"
 #include "analysis/ranks/machine/shape.h"
 
+namespace mpils::flow {
+struct Holder;
+}
+
 namespace mpils::ranks {
 
 class MadeUpState;
@@ -38,7 +42,9 @@ class Host {
   virtual ~Host() = default;
 
   virtual const SlicedProgram& program() const = 0;
-  virtual int rankCount() const = 0;
+  /// Whether the variable has a default that this run takes for an input.
+  virtual bool isOption(const flow::Holder& holder) const = 0;
+  virtual bool hasOptions() const = 0;
   /// Null in a run of the program.
   virtual MadeUpState* madeUp() = 0;
   virtual Outline& outline() = 0;

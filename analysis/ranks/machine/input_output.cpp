@@ -10,27 +10,43 @@ using ir::Expr;
 
 Value Process::argumentCount(ir::Site site) { return host_.inputs().read(1, Inputs::Kind::ArgumentCount, site, 1); }
 
+Value Process::asOption(const Expr& place, const Value& value) {
+  if (!value.isInteger() || value.detail != 0 || (value.taints & ~taint::ranked) != 0 || !ir::isInteger(place.type)) return value;
+  const auto holder = flow::holderOf(frame_->function, place);
+  if (!holder || !host_.isOption(*holder)) return value;
+  const int64_t offset = place.kind == ir::ExprKind::Index ? address(place).bits : 0;
+  return host_.inputs().read(mix(hash_value(*holder), offset, value.bits), Inputs::Kind::Option, siteOf(place), value.bits).with(value.taints);
+}
+
 void Process::readInto(const Expr& operand, const Value& place, const Value& source) {
   const Expr& bare = ir::withoutCasts(operand);
   const ir::Type type = bare.kind == ir::ExprKind::AddressOf ? bare.operands[0].type : bare.type->element;
-  Value read = derive(fresh(operand, 0), source, 0);
+  const Value read = derive(fresh(operand, 0), source, 0);
   const bool isShared = (source.taints & taint::computed) == 0;
   const bool isScalar = bare.kind == ir::ExprKind::AddressOf && place.isExactAddress();
   const bool isWhole = ir::isInteger(type) || type->kind == ir::TypeKind::Bool;
-  const Value old = isScalar ? memory_.load(place, type->size, type->kind) : Value();
-  if (isScalar && isShared && isWhole) {
-    // A zero is a placeholder more often than a default, but for a switch.
-    std::optional<int64_t> byDefault = old.asInteger();
-    if (type->kind == ir::TypeKind::Bool) byDefault = byDefault.value_or(0);
-    if (type->kind != ir::TypeKind::Bool && byDefault <= 0 && !operand.isImplicit) byDefault.reset();
-    read = host_.inputs()
-               .read(read.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand), byDefault)
-               .with(source.taints);
-    read.isOption = isSpeculating();
-    store(place, type, read, operand);
-    return;
+  // The extents of a grid of ranks come as a short array.
+  constexpr int64_t mostDimensions = 4;
+  const ir::Type element = type->element;
+  if (isScalar && isShared && type->kind == ir::TypeKind::Array && ir::isInteger(element) && type->size > 0 &&
+      type->size <= mostDimensions * element->size) {
+    for (int64_t offset = 0; offset < type->size; offset += element->size)
+      readNumber(operand, place.plus(offset), element, derive(read, offset));
+  } else if (isScalar && isShared && isWhole) {
+    readNumber(operand, place, type, read);
+  } else {
+    forgetThrough(operand, place, read.with(storeTaints()));
   }
-  forgetThrough(operand, place, read.with(storeTaints()));
+}
+
+void Process::readNumber(const Expr& operand, const Value& place, ir::Type type, const Value& unknown) {
+  // A zero is a placeholder more often than a default, but for a switch.
+  std::optional<int64_t> byDefault = memory_.load(place, type->size, type->kind).asInteger();
+  if (type->kind == ir::TypeKind::Bool) byDefault = byDefault.value_or(0);
+  if (type->kind != ir::TypeKind::Bool && byDefault <= 0 && !operand.isImplicit) byDefault.reset();
+  Value read = host_.inputs().read(unknown.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand), byDefault);
+  read.isOption = isSpeculating();
+  store(place, type, read.with(unknown.taints), operand);
 }
 
 Value Process::controlFile(const Expr& expr, const Values& arguments) {

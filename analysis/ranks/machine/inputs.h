@@ -18,7 +18,7 @@ using Witnesses = std::map<uint64_t, int64_t>;
 
 class Inputs {
  public:
-  enum class Kind : uint8_t { ArgumentCount, Number, FileStatus };
+  enum class Kind : uint8_t { ArgumentCount, Number, Option, FileStatus };
 
   struct Input {
     uint64_t key = 0;

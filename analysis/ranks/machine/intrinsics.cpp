@@ -87,7 +87,7 @@ std::optional<Value> Process::reduceArray(const Expr& expr, const Values& argume
   if (isReshape) return makeArray(*elements, expr.type, {});
   if (!fold->start && elements->empty()) return std::nullopt;
   Value result = fold->start ? Value::integer(*fold->start) : elements->front();
-  for (const Value& element : *elements) result = binaryOperation(fold->op, result, element);
+  for (const Value& element : *elements) result = combine(fold->op, result, element, {});
   return convert(result, expr.type);
 }
 

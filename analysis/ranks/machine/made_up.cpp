@@ -24,10 +24,10 @@ bool MadeUpState::findTarget(const std::vector<ir::Stmt>& body) {
 
 Content MadeUpState::contentOf(const ir::Function& function, const ir::Expr& place) {
   const auto holder = place.kind == ir::ExprKind::Index ? std::nullopt : flow::holderOf(&function, place);
-  if (!holder) return Content::Unknown;
-  if (holder->function) return &function == start_.function && holder->isParameter() ? start_.parameters[holder->index] : Content::Unknown;
+  if (!holder) return Content();
+  if (holder->function) return &function == start_.function && holder->isParameter() ? start_.parameters[holder->index] : Content();
   const auto known = std::ranges::find(answers_, *holder, &Answers::value_type::first);
-  return known != answers_.end() ? known->second : answers_.emplace_back(*holder, program_.contentOf(*holder)).second;
+  return known != answers_.end() ? known->second : answers_.emplace_back(*holder, ranks::contentOf(program_.facts(), *holder)).second;
 }
 
 Value Process::madeUpObject(const Value& identity) {
@@ -40,12 +40,12 @@ Value Process::madeUpObject(const Value& identity) {
 
 Value Process::makeUp(const Value& place, ir::Type type, const ir::Expr& expr, const Value& unknown) {
   if (!place.isExactAddress() || !isLive(place)) return unknown;
-  if (ir::isInteger(type)) {
+  if (ir::isInteger(type) || type->kind == ir::TypeKind::Bool) {
     const Content content = madeUp_->contentOf(*frame_->function, expr);
-    if (content == Content::RankCount) return Value::integer(host_.rankCount(), taint::computed);
-    Value own = Value::integer(rank_, taint::computed | taint::ranked);
-    own.isOwnRank = true;
-    return content == Content::OwnRank ? own : unknown;
+    if (!content) return unknown;
+    Value value = Value::integer(content->at(rank_), taint::computed | (content->at(0) == content->at(1) ? 0 : taint::ranked));
+    value.isOwnRank = content == Content({0, 1});
+    return value;
   }
   if (type->kind != ir::TypeKind::Pointer || type->element->kind == ir::TypeKind::Function) return unknown;
   Value pointer = madeUpObject(unknown);

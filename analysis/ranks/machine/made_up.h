@@ -1,12 +1,13 @@
 // The state from which one function is run by itself.
 //
 // Its arguments and all variables but constants are unknown, and the same on all ranks. On first use, a pointer gets a
-// fresh object of unknown size, and a variable that only ever holds the rank or the number of ranks gets that number.
+// fresh object of unknown size, and a variable gets the value that set-up code computes from the rank, if that is known.
 // A communicator is the world, and a peer is what the topology says.
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>
 
+#include "analysis/ranks/slice/set_up.h"
 #include "analysis/ranks/slice/sliced_program.h"
 
 namespace mpils::ranks {

@@ -34,7 +34,7 @@ class Process {
   };
 
   Process(Host& host, int rank)
-      : host_(host), program_(host.program()), outline_(host.outline()), shapes_(host.shapes()), madeUp_(host.madeUp()), rank_(rank) {}
+      : host_(host), program_(host.program()), outline_(host.outline()), shapes_(host.shapes()), madeUp_(host.madeUp()), hasOptions_(host.hasOptions()), rank_(rank) {}
 
   Ending run();
 
@@ -258,7 +258,10 @@ class Process {
   // input_output.cpp
   Value evaluateInputOutput(const ir::Expr& expr, const Values& arguments);
   void readInto(const ir::Expr& operand, const Value& place, const Value& source);
+  void readNumber(const ir::Expr& operand, const Value& place, ir::Type type, const Value& unknown);
   Value controlFile(const ir::Expr& expr, const Values& arguments);
+  /// `value`, or an input in its stead if it is the default of an option.
+  Value asOption(const ir::Expr& place, const Value& value);
   Value argumentCount(ir::Site site);
 
   ir::Site siteOf(const ir::Expr& expr) const { return {frame_->function, &expr}; }
@@ -276,6 +279,7 @@ class Process {
   Outline& outline_;
   Shapes& shapes_;
   MadeUpState* madeUp_;
+  bool hasOptions_;
   Budget budget_;
   int rank_;
   Memory memory_;

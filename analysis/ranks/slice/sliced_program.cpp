@@ -6,7 +6,6 @@
 
 #include "analysis/base/hash.h"
 #include "analysis/flow/summary.h"
-#include "analysis/flow/origins.h"
 #include "analysis/ir/hash.h"
 #include "analysis/ir/walk.h"
 
@@ -191,12 +190,6 @@ void SlicedProgram::findEagerGlobals() {
     if (communicates && !original_.functionAt(global->location)) eagerGlobals_.push_back(global);
   }
   std::ranges::sort(eagerGlobals_, {}, &ir::Global::location);
-}
-
-Content SlicedProgram::contentOf(const flow::Holder& holder) const {
-  const flow::Origins& origins = flow::OriginIndex::of(facts_).originsOf(holder);
-  if (origins.isResultOf(mpi::Operation::CommRank)) return Content::OwnRank;
-  return origins.isResultOf(mpi::Operation::CommSize) ? Content::RankCount : Content::Unknown;
 }
 
 uint64_t SlicedProgram::surroundingsOf(const ir::Function& function) const {

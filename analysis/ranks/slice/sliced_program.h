@@ -6,7 +6,6 @@
 #include <memory>
 
 #include "analysis/flow/facts.h"
-#include "analysis/flow/writes.h"
 #include "analysis/ranks/slice/slice.h"
 
 namespace mpils::ranks {
@@ -17,9 +16,6 @@ struct LostCall {
   bool isBroken = false;                ///< Lost to a parse error, not switched off.
   const ir::Function* owner = nullptr;  ///< Null if it lies in no function of the program.
 };
-
-/// What the rest of a program says that a variable holds.
-enum class Content : uint8_t { Unknown, OwnRank, RankCount };
 
 /// Immutable, so runs may share it across threads.
 class SlicedProgram {
@@ -40,7 +36,7 @@ class SlicedProgram {
 
   /// Of all that a run of one function by itself may depend on while it is in `function`, besides that slice.
   uint64_t surroundingsOf(const ir::Function& function) const;
-  Content contentOf(const flow::Holder& holder) const;
+  const flow::Facts& facts() const { return facts_; }
 
   /// Of one of the functions of `code`.
   const std::shared_ptr<const Slice>& sliceBehind(const ir::Function& function) const {

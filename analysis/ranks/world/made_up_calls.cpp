@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "analysis/ir/compare.h"
+#include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/world/arguments.h"
 #include "analysis/ranks/world/errors.h"
@@ -31,6 +32,12 @@ void World::makeUpArguments(Call& call) {
   const auto argument = [&](Role role) { return call.routine.has(role) ? &call.arguments[*call.routine.indexOf(role)] : nullptr; };
   if (Value* comm = argument(Role::Comm); comm && comm->isOpaque() && !call.routine.parameters[*call.routine.indexOf(Role::Comm)].isAddress())
     *comm = specialValue(mpi::Meaning::CommWorld);
+  // A number may have been counted up along guessed ways that exclude each other.
+  for (size_t index = 0; call.pastGuesses > 0 && index < call.site.expr->operands.size(); ++index) {
+    const ir::Expr& written = call.site.expr->operands[index];
+    if (!ir::literalOf(written) && !ir::constantOf(written) && call.arguments[index].isInteger())
+      call.arguments[index].taints |= taint::assumed;
+  }
   if (call.routine.category != mpi::Category::PointToPoint) return;
   for (const Role role : {Role::Destination, Role::Source}) {
     Value* peer = argument(role);

@@ -207,6 +207,7 @@ std::string World::assumptions(ir::Site reader) const {
                         (input.value == 2 ? " argument" : " arguments"));
         break;
       case Inputs::Kind::Number: parts.push_back("the input on " + line(input.site) + " is " + value); break;
+      case Inputs::Kind::Option: parts.push_back(shortQuoteReference(input.site, "an option") + " is " + value); break;
       case Inputs::Kind::FileStatus: parts.push_back("the file operation on " + line(input.site) + " fails"); break;
     }
   }

@@ -76,7 +76,8 @@ class World final : public Host {
   Outcome run();
 
   const SlicedProgram& program() const override { return program_; }
-  int rankCount() const override { return size(); }
+  bool isOption(const flow::Holder& holder) const override { return scenario_.options.contains(hash_value(holder)); }
+  bool hasOptions() const override { return !scenario_.options.empty(); }
   MadeUpState* madeUp() override { return madeUp_ ? &*madeUp_ : nullptr; }
   Outline& outline() override { return outline_; }
   Inputs& inputs() override { return inputs_; }

@@ -25,7 +25,9 @@ bool anyExprAt(const flow::Cfg& cfg, NodeId node, Test test) {
 bool isChosenByCaller(const ir::Function& function, const flow::Node& branch) {
   const Expr* test = branch.exprs.empty() ? nullptr : &ir::withoutCasts(branch.exprs.front());
   if (test && test->op == ir::Op::Not) test = &ir::withoutCasts(test->operands.front());
-  return test && (test->name == "present" || parameterOf(function, *test));
+  bool asksPresence = false;
+  if (test) ir::forEachExpr(*test, [&](const Expr& part) { asksPresence |= part.kind == ir::ExprKind::Local && function.locals[part.integer].isOptional; });
+  return asksPresence || (test && parameterOf(function, *test));
 }
 
 }  // namespace

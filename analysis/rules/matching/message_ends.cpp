@@ -180,7 +180,7 @@ class Pairer {
       isOpen |= isRival && match == Match::Maybe;
       hasStranger |= !shareHome(end, other) && !other.isClosed && match != Match::Never;
     }
-    if (end.isClosed && lone.isInExchange && !hasStranger) result_.selfContained.insert(end.call.expr);
+    if (end.isClosed && lone.isInExchange && !hasStranger) result_.selfContained.emplace(end.call.expr, end.home.function);
     if (!isSure && !isOpen) result_.lone.push_back(lone);
     return hasType && !isOpen && (lone.isInExchange || !mayHaveUnseen_.at(end.isSend));
   }

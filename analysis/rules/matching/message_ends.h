@@ -32,8 +32,8 @@ struct MessagePairs {
   std::vector<LoneEnd> lone;
   /// The calls that have counterparts, and whose tag and datatype could be compared with all that might be.
   std::unordered_set<const ir::Expr*> paired;
-  /// Those that match within their home, where no end without a home of that kind could match them.
-  std::unordered_set<const ir::Expr*> selfContained;
+  /// The calls that match within a home and can't match an open end elsewhere, each with that home.
+  std::set<std::pair<const ir::Expr*, const ir::Function*>> selfContained;
 };
 
 const MessagePairs& messagePairsOf(const flow::Facts& facts);

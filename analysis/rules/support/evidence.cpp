@@ -5,6 +5,7 @@
 #include "analysis/flow/calls.h"
 #include "analysis/flow/library.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/support/shapes.h"
@@ -29,6 +30,11 @@ bool isReceived(const Origin& origin) { return origin.role() == Role::RecvBuffer
 bool isClockCall(const Expr& expr) {
   const mpi::Routine* routine = ir::routineOf(expr);
   return flow::isClock(expr) || (routine && routine->operation == mpi::Operation::Timer && routine->name != "MPI_Wtick");
+}
+
+bool isSum(const Expr& call) {
+  const Expr* op = ir::argumentOf(call, Role::Op);
+  return op && ir::constantOf(*op) && ir::constantOf(*op)->reduction == mpi::Reduction::Sum;
 }
 
 bool isInElement(const Expr& place) {
@@ -74,19 +80,20 @@ EvidenceFinder::EvidenceFinder(const flow::Facts& facts) : facts_(facts), origin
     const Expr* place = input ? ir::placeAt(*input) : nullptr;
     const bool combines = routine.has(Role::Op) || (routine.operation >= mpi::Operation::Gather && !routine.has(Role::SendCounts) &&
                                                     routine.operation != mpi::Operation::Scatter);
-    if (routine.category != mpi::Category::Collective || !combines || !place || isInElement(*place) ||
-        place->type->kind == ir::TypeKind::Array)
-      continue;
-    const auto holder = flow::holderOf(call.function, *place);
+    const auto holder = input && combines && routine.category == mpi::Category::Collective ? flow::holderOf(call.function, *input) : std::nullopt;
     if (!holder) continue;
-    combined_[*holder].push_back(call);
+    const bool isScalar = place && !isInElement(*place) && place->type->kind != ir::TypeKind::Array;
+    if (isScalar) combined_[*holder].push_back(call);
     // `long mine = count;` before the sum says the same of `count`.
     const std::vector<const flow::Write*> writes = origins_.writesTo(*holder);
-    if (!holder->function || holder->isParameter() || writes.size() != 1 || writes[0]->kind != flow::Write::Kind::Value)
-      continue;
-    const Expr& copied = ir::withoutCasts(*writes[0]->value);
-    const auto original = ir::isPlace(copied) && !isInElement(copied) ? flow::holderOf(call.function, copied) : std::nullopt;
-    if (original) combined_[*original].push_back(call);
+    if (!holder->function || holder->isParameter() || (isScalar && writes.size() != 1)) continue;
+    for (const flow::Write* write : writes) {
+      if (write->kind != flow::Write::Kind::Value || (!isScalar && !isSum(*call.expr))) continue;
+      const Expr& copied = ir::withoutCasts(*write->value);
+      if (flow::foldOf(copied) != Op::None) folds_.push_back({{call.function, &copied}, call});
+      const auto original = ir::isPlace(copied) && !isInElement(copied) ? flow::holderOf(call.function, copied) : std::nullopt;
+      if (original) combined_[*original].push_back(call);
+    }
   }
 }
 
@@ -190,8 +197,9 @@ Evidence EvidenceFinder::beliefIn(Site place) {
     if (std::ranges::any_of(origins.known, usesTotal)) return {};
   }
   for (const Site& call : calls->second) {
+    if (!baseOf(*ir::argumentOf(*call.expr, Role::SendBuffer))) continue;
     // A local may be used for one thing after another.
-    const flow::Origins summed = originsAt({call.function, ir::placeAt(*ir::argumentOf(*call.expr, Role::SendBuffer))});
+    const flow::Origins summed = originsAt({call.function, baseOf(*ir::argumentOf(*call.expr, Role::SendBuffer))});
     const auto isSummed = [&](const Origin& origin) {
       return (!isLiteral(origin) || summed.known.size() > 1) &&
              std::ranges::count(summed.known, origin.site, &Origin::site) > 0;
@@ -209,6 +217,10 @@ Evidence EvidenceFinder::dataIn(Site value) {
   if (isVariable(expr)) {
     const Evidence belief = beliefIn(value);
     return belief.kind != Evidence::Kind::None || isInElement(expr) ? belief : clockIn(value);
+  }
+  for (const auto& [fold, call] : folds_) {
+    if (fold.function == value.function && ir::isSameExpr(*fold.expr, expr))
+      return {Evidence::Kind::Belief, value, call, membershipOf(facts_, scopeOf(call))};
   }
   const bool isFormula = expr.kind == ExprKind::Unary || expr.kind == ExprKind::Binary ||
                          (expr.builtin == ir::Builtin::Pure && !flow::isInquiry(expr));

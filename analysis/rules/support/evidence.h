@@ -64,6 +64,7 @@ class EvidenceFinder {
   const flow::Facts& facts_;
   const flow::OriginIndex& origins_;
   boost::unordered_flat_map<flow::Holder, std::vector<ir::Site>> combined_;  ///< The calls that have it as input.
+  std::vector<std::pair<ir::Site, ir::Site>> folds_;  ///< SUM, COUNT and their like that feed such a call.
   boost::unordered_node_map<std::pair<const ir::Function*, flow::NodeId>, Division> divisions_;
   boost::unordered_flat_map<const ir::Expr*, std::optional<RankValue>> ranks_;
   boost::unordered_flat_map<const ir::Expr*, Division> flags_;

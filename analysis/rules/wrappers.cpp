@@ -1,0 +1,69 @@
+#include "analysis/rules/wrappers.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "analysis/flow/facts.h"
+#include "analysis/ir/compare.h"
+#include "analysis/ir/walk.h"
+#include "analysis/rules/support/shapes.h"
+
+namespace mpils::rules {
+namespace {
+
+using mpi::Role;
+
+/// Whether every rank that enters the function comes to the call, once.
+bool isUnconditional(const flow::Facts& facts, ir::Site call) {
+  const flow::Cfg& cfg = facts.cfg(*call.function);
+  const flow::NodeId node = cfg.nodeOf(*call.expr);
+  for (flow::NodeId each = flow::Cfg::entry; each != flow::noNode; each = cfg[each].postDominator) {
+    if (each == node) return !cfg.isInCycle(node);
+  }
+  return false;
+}
+
+/// Whether the function could not have held what is missing.
+bool leavesItToCallers(const flow::Facts& facts, ir::Site call, RuleId rule) {
+  const ir::Function& function = *call.function;
+  const auto makes = [&](auto test) {
+    return std::ranges::any_of(function.contents.mpiCalls, [&](const ir::Expr* each) { return test(*ir::routineOf(*each)); });
+  };
+  const auto communicates = [&](const ir::Expr* each) { return each != call.expr && facts.effectsOf(function, *each).does.communicates; };
+  bool loops = false;
+  ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) { loops |= ir::isLoop(stmt); });
+  if (loops || std::ranges::any_of(function.contents.calls, communicates)) return false;
+  switch (rule) {
+    case RuleId::SkippedCollective:
+    case RuleId::CollectiveOrderMismatch: return std::ranges::none_of(function.contents.mpiCalls, communicates);
+    case RuleId::MissingReceive: return !makes([](const mpi::Routine& routine) { return routine.has(Role::Source); });
+    case RuleId::MissingSend: return !makes([](const mpi::Routine& routine) { return routine.has(Role::Destination); });
+    case RuleId::MissingWait:
+    case RuleId::OverwrittenRequest: {
+      const ir::Expr* request = requestArgumentOf(*call.expr);
+      const flow::Region* store = request ? facts.targetOf(function, *request) : nullptr;
+      const auto sharesRequest = [&](const ir::Expr* each) {
+        return each != call.expr && requestArgumentOf(*each) && ir::isSameExpr(*requestArgumentOf(*each), *request);
+      };
+      return store && (store->isIndirect || flow::isGlobal(store)) && std::ranges::none_of(function.contents.mpiCalls, sharesRequest) &&
+             !makes([](const mpi::Routine& routine) { return routine.category == mpi::Category::Request; });
+    }
+    default: return false;
+  }
+}
+
+}  // namespace
+
+ir::Site placeOfBlame(const flow::Facts& facts, const ranks::Fault& fault) {
+  const ranks::Party& blamed = fault.parties.front();
+  ir::Site site = blamed.site;
+  for (const ir::Site& caller : std::views::reverse(blamed.callers)) {
+    if (!site || !isUnconditional(facts, site) || !leavesItToCallers(facts, site, fault.rule) ||
+        facts.program().locate(*caller.function).end == 0)
+      break;
+    site = caller;
+  }
+  return site;
+}
+
+}  // namespace mpils::rules
