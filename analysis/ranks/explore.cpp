@@ -126,8 +126,11 @@ class Explorer {
     const auto& branches = run.run->inputs.branches();
     const bool isRefused = wasRefused(run.outcome());
     constexpr size_t latestBranches = 3;
+    size_t takenBranches = 0;
     for (size_t index = branches.size(); index-- > 0;) {
-      const bool repairs = isRefused && index + latestBranches >= branches.size();
+      // Of a series of checks, the one that has failed is among the last whose test held.
+      const bool isLatelyTaken = branches[index].isTaken && ++takenBranches <= latestBranches && !scenario.options.empty();
+      const bool repairs = isRefused && (index + latestBranches >= branches.size() || isLatelyTaken);
       if (!repairs && (!wantsVariations || branches[index].isGuard || isRefused)) continue;
       if (auto witnesses = run.run->inputs.flip(index))
         (repairs ? run.repairs : run.variations).push_back(std::move(*witnesses));

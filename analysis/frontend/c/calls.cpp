@@ -53,6 +53,14 @@ size_t CallParts::written() const {
   return llvm::count_if(arguments, [](const Expr* argument) { return !isa<CXXDefaultArgExpr>(argument); });
 }
 
+/// Those outside brackets, where the text begins at that depth of them.
+static size_t commasIn(std::string_view text, int depth) {
+  return std::ranges::count_if(text, [&](char letter) {
+    depth += letter == '(' || letter == '[' ? 1 : letter == ')' || letter == ']' ? -1 : 0;
+    return letter == ',' && depth == 0;
+  });
+}
+
 bool pointsToConst(QualType type) {
   const QualType target = type->getPointeeType();
   return !target.isNull() && target.isConstQualified() && !target->isPointerType();
@@ -158,7 +166,16 @@ Exprs BodyLowering::lowerArguments(ArrayRef<const Expr*> arguments, const Functi
 ir::Expr BodyLowering::lowerMpiCall(const mpi::Routine& routine, const Expr& callee, ArrayRef<const Expr*> arguments) {
   unit_.result.mpiCallees.insert(unit_.sources.locate(callee.IgnoreParenImpCasts()->getEndLoc()));
   Exprs operands;
-  for (const auto [position, written] : llvm::enumerate(arguments)) {
+  uint32_t previousEnd = unit_.sources.locate(callee.getSourceRange()).end;
+  for (const Expr* written : arguments) {
+    // Clang drops an argument that it can't make sense of, and the others must keep their places.
+    const Location place = unit_.sources.locate(written->getSourceRange());
+    if (arguments.size() < routine.parameters.size() && previousEnd < place.begin && place.begin <= text_.size()) {
+      const size_t commas = commasIn(text_.substr(previousEnd, place.begin - previousEnd), operands.empty() ? -1 : 0);
+      if (commas > 0) operands.resize(operands.size() + commas - (operands.empty() ? 0 : 1), unknown({}));
+    }
+    previousEnd = place.end;
+    const size_t position = operands.size();
     const mpi::Parameter* parameter = position < routine.parameters.size() ? &routine.parameters[position] : nullptr;
     const Expr* argument = &withoutAnyConversion(*written);
     // Rules want a buffer's own type rather than void*.

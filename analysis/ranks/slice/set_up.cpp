@@ -42,12 +42,17 @@ bool isInput(const Origin& origin) {
   return expr.builtin == ir::Builtin::Input || (expr.builtin == ir::Builtin::Pure && (expr.name == "atoi" || expr.name == "atol" || expr.name == "strtol"));
 }
 
-void addOptions(const flow::OriginIndex& index, ir::Site value, int depth, std::set<const ir::Expr*>& seen, std::vector<flow::Holder>& options) {
+void addOptions(const flow::Facts& facts, ir::Site value, int depth, std::set<const ir::Expr*>& seen, std::vector<flow::Holder>& options) {
+  const flow::OriginIndex& index = flow::OriginIndex::of(facts);
   ir::forEachExpr(*value.expr, [&](const ir::Expr& part) {
     if (!(ir::isPlace(part) || part.kind == ExprKind::Call) || !ir::isInteger(part.type)) return;
     for (const Origin& origin : index.originsOf({value.function, &part}).known) {
       if (!seen.insert(origin.site.expr).second) continue;
-      if (origin.site.expr->kind == ExprKind::Binary && depth < deepest) addOptions(index, origin.site, depth + 1, seen, options);
+      if (origin.site.expr->kind == ExprKind::Binary && depth < deepest) addOptions(facts, origin.site, depth + 1, seen, options);
+      // A routine that checks the options counts or flags its complaints.
+      const ir::Stmt* stmt = origin.site.function && depth == 0 ? facts.cfg(*origin.site.function).stmtOf(*origin.site.expr) : nullptr;
+      const ir::Stmt* guard = stmt ? facts.cfg(*origin.site.function).parentOf(*stmt) : nullptr;
+      if (guard && guard->kind == ir::StmtKind::If) addOptions(facts, {origin.site.function, &guard->exprs.front()}, depth + 1, seen, options);
       if (origin.constant() && origin.holder && std::ranges::count(options, *origin.holder) == 0 &&
           std::ranges::any_of(index.originsOf(*origin.holder).known, isInput))
         options.push_back(*origin.holder);
@@ -65,7 +70,7 @@ Content contentOf(const flow::Facts& facts, const flow::Holder& holder) {
 std::vector<flow::Holder> optionsBehind(const flow::Facts& facts, ir::Site test) {
   std::vector<flow::Holder> options;
   std::set<const ir::Expr*> seen;
-  addOptions(flow::OriginIndex::of(facts), test, 0, seen, options);
+  addOptions(facts, test, 0, seen, options);
   return options;
 }
 

@@ -6,7 +6,9 @@
 #include "analysis/edit/datatype.h"
 #include "analysis/edit/scan.h"
 #include "analysis/rules/support/offer.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/rules/support/report.h"
+#include "analysis/rules/support/shapes.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
@@ -27,9 +29,10 @@ const mpi::Constant* nativeFor(const mpi::Constant* datatype) {
 }
 
 /// Whether the program declares variables with the kind of that C type, as `integer(c_int)`, for which it is right.
-bool usesKindOf(const ir::Program& program, const mpi::Constant& datatype) {
+bool usesKindOf(const ir::Program& program, const mpi::Constant& datatype, Name onlyIn) {
   const std::string kind = "c_" + std::string(datatype.name.substr(datatype.name.find('_') + 1));
   return std::ranges::any_of(program.sources, [&](const auto& source) {
+    if (!onlyIn.empty() && source.first != onlyIn) return false;
     const std::string& text = source.second->bytes();
     for (auto found = boost::make_find_iterator(text, boost::first_finder(kind, boost::is_iequal())); !found.eof();
          ++found) {
@@ -40,9 +43,23 @@ bool usesKindOf(const ir::Program& program, const mpi::Constant& datatype) {
   });
 }
 
+/// The one file that declares the call's buffers, if that is known.
+Name fileOfBuffers(const ir::Program& program, ir::Site call) {
+  Name file;
+  for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
+    const ir::Expr* variable = baseOf(*buffer.address);
+    const ir::Global* global = variable && variable->kind == ir::ExprKind::Global ? program.global(variable->name) : nullptr;
+    if (!variable || (!global && variable->kind != ir::ExprKind::Local)) return {};
+    const Name own = global ? global->location.path : program.locate(*call.function).path;
+    if (!file.empty() && file != own) return {};
+    file = own;
+  }
+  return file;
+}
+
 /// One finding for each datatype in a file, as it is one habit; the other uses are its partners.
 void check(const Context& context, std::vector<Detection>& found) {
-  std::map<const mpi::Constant*, bool> isMeant;
+  std::map<std::pair<const mpi::Constant*, Name>, bool> isMeant;
   for (const ir::Site& call : context.facts.mpiCalls()) {
     // Every library that has mpi_f08 defines them there.
     if (!isFortran(call.function->language) || call.function->binding == ir::Binding::UseMpiF08) continue;
@@ -50,8 +67,9 @@ void check(const Context& context, std::vector<Detection>& found) {
       const mpi::Constant* datatype = ir::constantOf(argument);
       const mpi::Constant* native = nativeFor(datatype);
       if (!native) continue;
-      if (!isMeant.contains(datatype)) isMeant[datatype] = usesKindOf(context.program, *datatype);
-      if (isMeant[datatype]) continue;
+      const auto [meant, isNew] = isMeant.try_emplace({datatype, fileOfBuffers(context.program, call)});
+      if (isNew) meant->second = usesKindOf(context.program, *datatype, meant->first.second);
+      if (meant->second) continue;
       const auto earlier = std::ranges::find_if(found, [&](const Detection& detection) {
         return context.program.locate(*detection.site.function).path == context.program.locate(*call.function).path &&
                ir::constantOf(*detection.partners.front().expr) == datatype;

@@ -108,7 +108,7 @@ CallPath Collectives::surelyAt(const ir::Function& function, NodeId node) {
 const CallPath& Collectives::surelyIn(const ir::Function& function) {
   const auto [entry, isNew] = sure_.try_emplace(&function);
   CallPath& path = entry->second;
-  if (isNew && !function.hasErrors) path = surelyBetween(function, flow::Cfg::entry, flow::Cfg::exit);
+  if (isNew) path = surelyBetween(function, flow::Cfg::entry, flow::Cfg::exit);
   return path;
 }
 
@@ -139,7 +139,7 @@ CallPath Collectives::surelyBetween(const ir::Function& function, NodeId from, N
   for (std::vector<NodeId> open{from}; !open.empty();) {
     const NodeId id = open.back();
     open.pop_back();
-    if (id == to || id == flow::Cfg::exit) return {};
+    if (id == to || id == flow::Cfg::exit || (cfg[id].stmt && cfg[id].stmt->kind == ir::StmtKind::Opaque)) return {};
     if (isSeen[id]) continue;
     isSeen[id] = true;
     const std::vector<NodeId>& successors = cfg[id].successors;

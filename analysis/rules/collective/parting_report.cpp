@@ -29,10 +29,11 @@ std::string describeByRank(const Context& context, const Parting& parting) {
 
 std::string describeByData(const Context& context, const Parting& parting) {
   const Evidence& evidence = parting.evidence;
-  const std::string subject = evidence.kind == Kind::Clock
-                                  ? "Each rank reads its own clock"
-                                  : ir::quote(context.program, evidence.subject) + " is each rank's own, as " +
-                                        callOn(context, evidence.source, parting.test) + " shows";
+  std::string subject = "Each rank reads its own clock";
+  if (evidence.kind == Kind::Belief)
+    subject = ir::quote(context.program, evidence.subject) + " is each rank's own, as " + callOn(context, evidence.source, parting.test) + " shows";
+  if (evidence.kind == Kind::Share)
+    subject = ir::quote(context.program, evidence.subject) + " follows from the rank on " + lineOf(context, context.program.locate(evidence.source), parting.test);
   return subject + ", so some ranks may go on to " + callOn(context, parting.collective.back(), parting.test) +
          " and wait for others that don't";
 }

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "analysis/ir/compare.h"
+#include "analysis/ir/lost_code.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/support/shapes.h"
 #include "analysis/rules/support/values.h"
@@ -47,6 +48,10 @@ class Finder {
     Parting parting;
     bool isFault = false;
   };
+
+  bool hasUnreadCalls(const ir::Function& function) const {
+    return ir::hasLostCallIn(facts_.program(), function, [](const ir::LostCall& lost) { return lost.reason == ir::LostCall::Reason::ParseError; });
+  }
 
   void examine(const ir::Function& function) {
     const flow::Cfg& cfg = facts_.cfg(function);
@@ -101,7 +106,7 @@ class Finder {
     const Division& division = evidence_.divisionAt(function, branch);
     const Absence absence = division.absence.at(side);
     const CallPath sure = collectives_.surelyBetween(function, cfg[branch].successors[side], cfg[branch].postDominator);
-    bool isReported = absence == Absence::Unknown || function.hasErrors || takesTurns(function, branch);
+    bool isReported = absence == Absence::Unknown || hasUnreadCalls(function) || takesTurns(function, branch);
     for (const NodeId id : nodes) {
       Parting parting{testOf(function, cfg[branch]), division.evidence, collectives_.surelyAt(function, id)};
       if (parting.collective.empty()) continue;
@@ -141,7 +146,7 @@ class Finder {
     if (left != calls[0].end() && right != calls[1].end()) parting.instead = side == 0 ? *right : *left;
     parting.isOneRank = division.isOneRank.at(side);
     parting.isAllButOne = division.isOneRank.at(1 - side);
-    const bool isFault = division.absence.at(side) == Absence::Always && !function.hasErrors &&
+    const bool isFault = division.absence.at(side) == Absence::Always && !hasUnreadCalls(function) &&
                          !facts_.effectsOf(function, *cfg[branch].stmt).mayLeave &&
                          std::ranges::all_of(cfg[branch].successors, [&](NodeId id) { return cfg.reachesExit(id); }) &&
                          concernsAbsentRanks(parting);
@@ -197,6 +202,7 @@ class Finder {
     const Membership members = membershipOf(facts_, scope);
     const Evidence& evidence = parting.evidence;
     if (!scope) return false;
+    if (evidence.kind == Evidence::Kind::Share) return members.isWorld();
     if (members.isWorld() || members.isSameAs(evidence.among)) return true;
     const Site asked = evidence.kind == Evidence::Kind::Clock ? Site() : scopeOf(evidence.source);
     const bool isSameVariable = asked && asked.function == scope.function && members == evidence.among &&
@@ -227,7 +233,7 @@ class Finder {
       result_.doubts[call.expr] = doubt->second;
     } else if (root && evidence_.isRank({call.function, root})) {
       result_.doubts[call.expr] = {call.function, root};
-    } else if (!call.function->hasErrors && !halves_.contains(call.function) && !membershipOf(facts_, scopeOf(call)).mayBeLone) {
+    } else if (!hasUnreadCalls(*call.function) && !halves_.contains(call.function) && !membershipOf(facts_, scopeOf(call)).mayBeLone) {
       result_.agreed.insert(call.expr);
     }
   }

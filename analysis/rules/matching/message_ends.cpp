@@ -23,7 +23,10 @@ struct End : MessageEnd {
   Site peer;
   Site type;
   bool takesAnyTag = false;
-  std::optional<ir::Poly> form;  ///< Of the tag, in variables that keep their value and that ranks may well share.
+  std::optional<ir::Poly> form;  ///< Of the tag, in variables that ranks may well share.
+  bool isSteady = false;         ///< Those keep their values.
+  const ir::Stmt* loop = nullptr;
+  bool hasMateAtHome = false;    ///< It may match within its home.
   bool isClosed = false;         ///< It surely matches within its home.
 };
 
@@ -38,12 +41,17 @@ bool typesMeet(const mpi::Constant& left, const mpi::Constant& right) {
 
 bool shareHome(const End& left, const End& right) { return left.home.function == right.home.function; }
 
+/// Whether the variables of both tags have the same values at both ends.
+bool areComparable(const End& left, const End& right) {
+  return (left.tags && right.tags) || (left.isSteady && right.isSteady) || (left.loop && left.loop == right.loop);
+}
+
 Match matchOfTags(const End& left, const End& right) {
   if (left.takesAnyTag || right.takesAnyTag) return shareHome(left, right) ? Match::Surely : Match::Maybe;
   if (left.tags && right.tags)
     return std::ranges::any_of(*left.tags, [&](int64_t tag) { return right.tags->contains(tag); }) ? Match::Surely : Match::Never;
   const auto distance = left.form && right.form ? (*left.form - *right.form).constant() : std::nullopt;
-  return !distance ? Match::Maybe : *distance == 0 ? Match::Surely : Match::Never;
+  return distance == 0 ? Match::Surely : distance && areComparable(left, right) ? Match::Never : Match::Maybe;
 }
 
 Match matchOf(const End& left, const End& right) {
@@ -64,10 +72,13 @@ class Pairer {
       if (receivesMessage(*call.expr)) addEnds(endOf(call, false), 0);
     }
     for (End& end : ends_) {
-      end.isClosed = std::ranges::any_of(ends_, [&](const End& other) {
-        return shareHome(end, other) && !end.takesAnyTag && !other.takesAnyTag && matchOf(end, other) == Match::Surely;
-      });
+      for (const End& other : ends_) {
+        const Match match = shareHome(end, other) && !end.takesAnyTag && !other.takesAnyTag ? matchOf(end, other) : Match::Never;
+        end.isClosed |= match == Match::Surely;
+        end.hasMateAtHome |= match != Match::Never;
+      }
     }
+    for (const End& end : ends_) spellings_.at(end.isSend).insert(spellingOf(end));
     mayHaveUnseen_ = {mayHaveUnseenEnds(facts_, false), mayHaveUnseenEnds(facts_, true)};
     std::map<const ir::Expr*, std::array<bool, 2>> paired;
     for (const End& end : ends_) paired[end.call.expr].at(end.isSend) |= judge(end);
@@ -127,18 +138,27 @@ class Pairer {
     end.takesAnyTag = end.tags && !end.tags->empty() && *end.tags->begin() < 0;
     if (end.takesAnyTag || (end.tags && end.tags->empty())) end.tags.reset();
     end.form = formOf(end);
+    end.isSteady = end.form && symbols_.isSteady(*end.tag.function, *end.form);
+    const flow::Cfg& cfg = facts_.cfg(*end.home.function);
+    if (const ir::Stmt* stmt = cfg.stmtOf(*end.home.expr)) end.loop = cfg.loopAround(*stmt);
     ends_.push_back(std::move(end));
   }
 
   /// A sender's own rank is its receiver's source, so both ends get the same form of `base + rank`.
   std::optional<ir::Poly> formOf(const End& end) {
-    const auto form = symbols_.of(end.tag, [&](Site part) -> std::optional<ir::Poly> {
-      if (part.function == end.peer.function && ir::isSameExpr(*part.expr, *end.peer.expr)) return end.isSend ? receiver_ : sender_;
-      if (evidence_.offsetFromRank(part) == 0) return end.isSend ? sender_ : receiver_;
-      return std::nullopt;
-    });
-    if (!form || !symbols_.isSteady(*end.tag.function, *form)) return std::nullopt;
-    const auto peer = symbols_.of(end.peer);
+    const ir::Poly &own = end.isSend ? sender_ : receiver_, &other = end.isSend ? receiver_ : sender_;
+    const auto rankAsOwn = [&](Site part) -> std::optional<ir::Poly> {
+      const auto offset = evidence_.offsetFromRank(part);
+      return offset ? std::optional(own + *offset) : std::nullopt;
+    };
+    auto form = symbols_.of(end.tag, rankAsOwn);
+    const auto peer = symbols_.of(end.peer, rankAsOwn);
+    if (!form) return std::nullopt;
+    if (const auto atoms = peer ? peer->atoms() : std::vector<ir::Atom>(); atoms.size() == 1 && symbols_[atoms[0]].site) {
+      if (const auto shift = (*peer - ir::Poly::of(atoms[0])).constant()) form = form->with(atoms[0], other - *shift);
+    }
+    // With a peer of `rank + 1`, the two ranks are not independent.
+    if (peer && peer->mentions(own.atoms().front()) && form->mentions(own.atoms().front())) return std::nullopt;
     const auto mayDiffer = [&](ir::Atom atom) {
       const Site site = symbols_[atom].site;
       return site && (evidence_.mayDiffer(site) || (peer && peer->mentions(atom)));
@@ -155,7 +175,9 @@ class Pairer {
     const bool hasOnePeer = end.peer.function == other.peer.function && ir::isSameExpr(*end.peer.expr, *other.peer.expr);
     const auto isFixed = [](const End& each) { return ir::literalOf(*each.peer.expr) || ir::constantOf(*each.peer.expr); };
     return !(hasOnePeer && ((blocks(end) && blocks(other)) || isFixed(end))) && !(isFixed(end) != isFixed(other) && isFixed(end) && blocks(end)) &&
-           ir::isIntact(facts_.program(), *end.home.function);
+           !ir::hasLostCallIn(facts_.program(), *end.home.function, [&](const ir::LostCall& lost) {
+             return mpi::routine(lost.routine).has(end.isSend ? Role::Source : Role::Destination);
+           });
   }
 
   static bool haveOneType(const End& left, const End& right) {
@@ -167,23 +189,33 @@ class Pairer {
   /// True if it is paired.
   bool judge(const End& end) {
     LoneEnd lone{end};
-    bool isSure = false, isOpen = false, hasType = false, hasStranger = false;
+    lone.isInExchange = std::ranges::any_of(ends_, [&](const End& other) {
+      return other.isSend != end.isSend && shareHome(end, other) && isExchange(end, other);
+    });
+    bool isSure = false, isOpen = false, isCompared = false, hasStranger = false;
     for (const End& other : ends_) {
       if (other.isSend == end.isSend) continue;
       const Match match = matchOf(end, other);
-      const bool isRival = shareHome(end, other) || !other.isClosed || match == Match::Surely;
+      const bool isTaken = other.isClosed || (lone.isInExchange && !shareHome(end, other) && (other.hasMateAtHome || hasLookalike(other)));
+      const bool isRival = !isTaken || match == Match::Surely;
       lone.hasOpposites = true;
       lone.hasTagMate |= isRival && matchOfTags(end, other) != Match::Never;
-      lone.isInExchange = lone.isInExchange || (shareHome(end, other) && isExchange(end, other));
       isSure |= match == Match::Surely;
-      hasType |= match == Match::Surely && haveOneType(end, other);
+      isCompared |= match == Match::Surely && haveOneType(end, other) && (areComparable(end, other) || end.takesAnyTag || other.takesAnyTag);
       isOpen |= isRival && match == Match::Maybe;
-      hasStranger |= !shareHome(end, other) && !other.isClosed && match != Match::Never;
+      hasStranger |= !shareHome(end, other) && !isTaken && match != Match::Never;
     }
     if (end.isClosed && lone.isInExchange && !hasStranger) result_.selfContained.emplace(end.call.expr, end.home.function);
     if (!isSure && !isOpen) result_.lone.push_back(lone);
-    return hasType && !isOpen && (lone.isInExchange || !mayHaveUnseen_.at(end.isSend));
+    return isCompared && !isOpen && (lone.isInExchange || !mayHaveUnseen_.at(end.isSend));
   }
+
+  /// Whether an opposite end spells its tag alike, as the two halves of an exchange do.
+  bool hasLookalike(const End& end) const {
+    return !end.tags && !end.takesAnyTag && spellings_.at(!end.isSend).contains(spellingOf(end));
+  }
+
+  std::string_view spellingOf(const End& end) const { return ir::textOf(facts_.program(), *end.tag.function, end.tag.expr->span); }
 
   const flow::Facts& facts_;
   Values values_;
@@ -192,6 +224,7 @@ class Pairer {
   const ir::Poly sender_, receiver_;
   std::vector<End> ends_;
   std::array<bool, 2> mayHaveUnseen_{};
+  std::array<std::unordered_set<std::string_view>, 2> spellings_;
   MessagePairs result_;
 };
 

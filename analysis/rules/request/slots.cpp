@@ -18,11 +18,12 @@ using ir::Site;
 using ir::Stmt;
 using mpi::Role;
 
-/// A call that stores a request, in the body of a counted loop.
+/// A call that stores a request, in the body of a loop.
 struct Post {
   Site call;
   const Expr* request = nullptr;
-  ir::CountedLoop loop;
+  const Stmt* loop = nullptr;
+  std::optional<ir::CountedLoop> counter;
   std::vector<const Stmt*> guards;  ///< The tests between it and the loop.
 };
 
@@ -33,9 +34,8 @@ std::optional<Post> postAt(const flow::Facts& facts, Site call) {
   const flow::Cfg& cfg = facts.cfg(*call.function);
   const Stmt* stmt = cfg.stmtOf(*call.expr);
   const Stmt* loop = stmt ? cfg.loopAround(*stmt) : nullptr;
-  const auto counted = loop ? cfg.countedLoop(*loop) : std::nullopt;
-  if (!counted) return std::nullopt;
-  Post post{call, request, *counted};
+  if (!loop) return std::nullopt;
+  Post post{call, request, loop, ir::counterOf(*loop)};
   for (const Stmt* outer = cfg.parentOf(*stmt); outer != loop; outer = cfg.parentOf(*outer)) {
     if (outer->kind != ir::StmtKind::Block) post.guards.push_back(outer);
   }
@@ -74,7 +74,13 @@ bool skipsSlots(const flow::Facts& facts, const Post& post) {
   const bool endsProgram = std::ranges::any_of(facts.cfg(function)[facts.cfg(function).nodeOf(guard)].successors,
                                                [&](flow::NodeId next) { return !facts.cfg(function).reachesExit(next); });
   return guard.kind == ir::StmtKind::If && guard.otherwise.empty() && !endsProgram && !changes(facts, function, guard, *slot) &&
-         changes(facts, function, *post.loop.loop, *slot);
+         changes(facts, function, *post.loop, *slot);
+}
+
+/// Whether anything but MPI may set the elements of an array, of which another is a part.
+bool isFilledWhole(const flow::Facts& facts, const flow::Holder& array) {
+  return !array.function || array.isParameter() ||
+         std::ranges::count(flow::OriginIndex::of(facts).writesTo(array), flow::Write::Kind::Value, &flow::Write::kind) > 0;
 }
 
 /// The one call that sets elements of a local array, if nothing else does.
@@ -84,7 +90,9 @@ std::optional<Post> solePostInto(const flow::Facts& facts, const flow::Holder& a
     const mpi::Routine* routine = ir::routineOf(*write->cause.expr);
     if (write->kind == flow::Write::Kind::Pointing) {
       const Expr& value = ir::withoutCasts(*write->value);
-      if (!flow::isAllocation(value) && value.kind != ir::ExprKind::Call && value.kind != ir::ExprKind::Integer) return std::nullopt;
+      const auto whole = value.op == ir::Op::Add ? flow::holderOf(array.function, value) : std::nullopt;
+      if (whole ? isFilledWhole(facts, *whole) : !flow::isAllocation(value) && value.kind != ir::ExprKind::Call && value.kind != ir::ExprKind::Integer)
+        return std::nullopt;
     } else if (routine && routine->form == mpi::Form::Nonblocking && !sole) {
       sole = postAt(facts, write->cause);
       if (!sole) return std::nullopt;
@@ -103,9 +111,9 @@ void findRepeatedSlots(const Context& context, std::vector<Detection>& found) {
   for (const Site& call : facts.mpiCalls()) {
     const auto post = postAt(facts, call);
     const Expr* peer = ir::argumentOf(*call.expr, sendsMessage(*call.expr) ? Role::Destination : Role::Source);
-    if (!post || !peer || !slotOf(*post->request) || context.runs.judged.contains(call.expr)) continue;
+    if (!post || !post->counter || !peer || !slotOf(*post->request) || context.runs.judged.contains(call.expr)) continue;
     const ir::Function& function = *call.function;
-    const Stmt& loop = *post->loop.loop;
+    const Stmt& loop = *post->loop;
     const auto holder = flow::holderOf(&function, *post->request);
     size_t uses = 0;
     bool mayComplete = false;
@@ -120,7 +128,7 @@ void findRepeatedSlots(const Context& context, std::vector<Detection>& found) {
         !changes(facts, function, loop, *peer) || changes(facts, function, loop, *post->request))
       continue;
     report(found, call, Severity::Warning,
-           "The peer changes with " + ir::quote(context.program, {&function, post->loop.variable}) + ", but the request " +
+           "The peer changes with " + ir::quote(context.program, {&function, post->counter->variable}) + ", but the request " +
                ir::quote(context.program, {&function, post->request}) + " doesn't, so each pass overwrites the last one's");
   }
 }
@@ -136,7 +144,7 @@ void findUnsetSlots(const Context& context, std::vector<Detection>& found) {
       continue;
     const auto post = solePostInto(facts, *array);
     if (!post || !skipsSlots(facts, *post) || changes(facts, *wait.function, *post->guards.back(), *count) ||
-        (ir::isSameExpr(*slotOf(*post->request), *post->loop.variable) && !ir::isSameExpr(*count, *post->loop.limit)))
+        (post->counter && ir::isSameExpr(*slotOf(*post->request), *post->counter->variable) && !ir::isSameExpr(*count, *post->counter->limit)))
       continue;
     const Site test{wait.function, &post->guards.back()->exprs.front()};
     Detection& detection = report(found, wait, Severity::Warning,

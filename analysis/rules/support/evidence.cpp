@@ -171,6 +171,30 @@ bool EvidenceFinder::isSize(Site value) const {
   return isVariable(*bare(value).expr) && origins_.originsOf(value).isResultOf(mpi::Operation::CommSize);
 }
 
+Evidence EvidenceFinder::shareIn(Site value) {
+  const auto holder = ir::isPlace(*value.expr) && ir::isInteger(value.expr->type) ? flow::holderOf(value.function, *value.expr) : std::nullopt;
+  if (!holder || holder->isParameter()) return {};
+  Evidence share;
+  for (const flow::Write* write : origins_.writesTo(*holder)) {
+    if (write->kind != flow::Write::Kind::Value) {
+      const flow::Origins written = origins_.originsOf(*write);
+      const auto isCoordinate = [&](const Origin& origin) {
+        return origin.routine() && origin.routine()->operation == mpi::Operation::CartCoords && isRank({origin.site.function, ir::argumentOf(*origin.site.expr, Role::Rank) ? ir::argumentOf(*origin.site.expr, Role::Rank) : origin.site.expr});
+      };
+      if (!std::ranges::all_of(written.known, isCoordinate)) return {};
+      if (!written.known.empty()) share = {Evidence::Kind::Share, value, written.known.front().site};
+      continue;
+    }
+    if (ir::literalOf(*write->value)) continue;
+    bool usesRank = false;
+    if (!isInElement(*value.expr) && write->cause.function && write->value->kind != ExprKind::Call)
+      ir::forEachExpr(*write->value, [&](const Expr& part) { usesRank = usesRank || (&part != write->value && ir::isPlace(part) && isRank({write->cause.function, &part})); });
+    if (!usesRank) return {};
+    share = {Evidence::Kind::Share, value, {write->cause.function, write->value}};
+  }
+  return share;
+}
+
 Evidence EvidenceFinder::clockIn(Site place) {
   if (const auto [known, isNew] = clocks_.try_emplace(place.expr); !isNew) return known->second;
   const flow::Origins origins = originsAt(place);
@@ -275,6 +299,8 @@ Division EvidenceFinder::compare(Site test) {
   }
   if (const auto side = isSize(subject) ? sideOfLeast(op, number, 1) : std::nullopt)
     return {.isAlone = {*side == 0, *side == 1}};
+  if (const Evidence share = shareIn(subject); isEquality && share.kind != Evidence::Kind::None && !mayDiffer(other) && number.value_or(0) >= 0 && !ir::constantOf(*other.expr))
+    return {.absence = {Absence::Always, Absence::Always}, .evidence = share};
   if (!isEquality || !number || *number < 0 || *number > 1) return {};
   const bool isParity = subject.expr->kind == ExprKind::Binary && subject.expr->op == Op::Remainder &&
                         ir::literalOf(subject.expr->operands[1]) > 1;

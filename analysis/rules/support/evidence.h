@@ -1,6 +1,7 @@
 // Why ranks may answer a test differently. A value that is merely unknown is no evidence.
 //
 //   It comes from MPI_Comm_rank, by way of copies, arguments, fields and flags.
+//   It is a rank's share: computed from the rank, or looked up by it.
 //   It comes from a clock.
 //   The program sums or gathers it somewhere, so its author believes that it differs.
 #pragma once
@@ -12,7 +13,7 @@
 namespace mpils::rules {
 
 struct Evidence {
-  enum class Kind : uint8_t { None, Rank, Clock, Belief };
+  enum class Kind : uint8_t { None, Rank, Clock, Belief, Share };
   Kind kind = Kind::None;
   ir::Site subject;  ///< The variable or call in the test.
   ir::Site source;   ///< The call that gives the rank, reads the clock or combines the value.
@@ -58,6 +59,7 @@ class EvidenceFinder {
   std::optional<Division> divisionBehind(const flow::Origin& setting);
   std::optional<RankValue> rankIn(ir::Site value);
   Evidence dataIn(ir::Site value);
+  Evidence shareIn(ir::Site value);
   Evidence clockIn(ir::Site place);
   Evidence beliefIn(ir::Site place);
 
