@@ -7,6 +7,7 @@
 #include "analysis/base/worker/stack.h"
 #include "analysis/ide/proposals.h"
 #include "analysis/ide/reports.h"
+#include "analysis/ide/run_options.h"
 #include "analysis/rules/data/fixes/halo_plan.h"
 #include "analysis/rules/proof/proof.h"
 #include "analysis/workspace/loader.h"
@@ -164,9 +165,6 @@ std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
 
 std::vector<std::string> Driver::analysePrograms(std::vector<ir::Program> programs, const Request& request,
                                                  const std::vector<Name>& targets, Snapshot& snapshot) const {
-  const ranks::Options options{.rankCounts = snapshot.project->settings().rankCounts,
-                               .stop = request.stop,
-                               .hasSpareThread = options_.isInteractive || programs.size() < options_.jobs};
   std::vector<std::string> failures(targets.size());
   std::mutex mutex;
   Counter counter(request.progress, "Analysing", programs.size());
@@ -174,7 +172,9 @@ std::vector<std::string> Driver::analysePrograms(std::vector<ir::Program> progra
   forEachIndex(programs.size(), options_.jobs, [&](size_t index) {
     const Name path = targetIn(programs[index], targets, *snapshot.files);
     auto& analysis = snapshot.analyses[index];
-    analysis = earlierAnalysis(request, snapshot, programs[index]);
+    ranks::Options options = runOptionsOf(snapshot, programs[index], request.stop);
+    options.hasSpareThread = options_.isInteractive || programs.size() < options_.jobs;
+    if (options.givenRuns.empty()) analysis = earlierAnalysis(request, snapshot, programs[index]);
     try {
       if (!analysis) analysis = stored_.analyse(std::move(programs[index]), options);
     } catch (const std::exception& error) {

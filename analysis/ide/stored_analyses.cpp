@@ -32,7 +32,8 @@ Digest digestOf(const ir::Program& program, const std::vector<int>& rankCounts) 
 std::shared_ptr<const rules::Analysis> StoredAnalyses::analyse(ir::Program program,
                                                                const ranks::Options& options) const {
   const auto shared = std::make_shared<const ir::Program>(std::move(program));
-  if (!cache_.isOn()) return std::make_shared<rules::Analysis>(shared, options);
+  // Which input files a given run reads is known only afterwards.
+  if (!cache_.isOn() || !options.givenRuns.empty()) return std::make_shared<rules::Analysis>(shared, options);
   const std::string key = "analysis " + encode(digestOf(*shared, options.rankCounts));
   if (auto known = cache_.read<rules::Conclusions>(key))
     return std::make_shared<rules::Analysis>(shared, options, std::move(known));

@@ -19,7 +19,7 @@ class StoredAnalyses {
   template <class Compute, class IsLasting>
   auto answer(const Snapshot& snapshot, const rules::Analysis& analysis, const std::string& question, Compute compute,
               IsLasting isLasting) const {
-    if (!cache_.isOn()) return compute();
+    if (!cache_.isOn() || !snapshot.project->settings().runs.empty()) return compute();
     const std::string key = keyOf(snapshot, analysis) + question;
     if (auto known = cache_.read<decltype(compute())>(key)) return std::move(*known);
     auto fresh = compute();

@@ -6,6 +6,7 @@
 #include "analysis/ide/edit_map.h"
 #include "analysis/ide/mpi_version.h"
 #include "analysis/ide/reports.h"
+#include "analysis/ide/run_options.h"
 #include "analysis/ide/stored_analyses.h"
 #include "analysis/ir/walk.h"
 
@@ -59,7 +60,7 @@ struct Comparison {
   bool wasPutDownToArgument(const rules::Detection& detection) const {
     const auto isSame = [&](const ranks::Fault& old) {
       return old.rule == detection.finding.rule &&
-             edits.isSamePlace(before.context().program.locate(old.parties.front().site), detection.finding.location);
+             edits.isSamePlace(before.context().program.locate(old.parties.front().site), after.program().locate(detection.site));
     };
     return finding && finding->family == Family::Argument && std::ranges::any_of(before.context().runs.faults, isSame);
   }
@@ -210,10 +211,9 @@ Verdict Trial::on(const rules::Analysis& before) {
   const EditMap editMap(edits_);
   Verdict verdict{versionObjection(*program, editMap, knownMpiVersion(snapshot_, old, edits_.front().where.path))};
   if (!verdict.objection.empty()) return verdict;
-  const rules::Analysis after(std::make_shared<ir::Program>(*program),
-                              {.rankCounts = snapshot_.project->settings().rankCounts,
-                               .dueCounts = before.context().runs.triedRankCounts,
-                               .stop = stop_});
+  ranks::Options options = runOptionsOf(snapshot_, *program, stop_);
+  options.dueCounts = before.context().runs.triedRankCounts;
+  const rules::Analysis after(std::make_shared<ir::Program>(*program), std::move(options));
   if (stop_.stop_requested()) return {.objection = "the check was stopped", .isLasting = false};
   const Comparison comparison{before, after, editMap, findings_};
   verdict.objection = comparison.objection();

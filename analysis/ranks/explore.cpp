@@ -52,25 +52,11 @@ class Explorer {
 
   Report run() {
     if (!program_.traitsOf(*program_.code().entry).communicates) return {};
-    counts_.assign(options_.rankCounts.begin(), options_.rankCounts.end());
-    if (counts_.empty()) counts_ = {2, 4, 3, 1, 5, 8};
-    std::deque<int> lastResorts;
-    if (options_.rankCounts.empty()) lastResorts = {6, 9, 7, 12, 16, 10};
-    std::set<int> tried;
-    while (!options_.stop.stop_requested() && (!counts_.empty() || (viable_ == 0 && !lastResorts.empty()))) {
-      auto& source = counts_.empty() ? lastResorts : counts_;
-      const int count = source.front();
-      source.pop_front();
-      if (isFutile(count, steps_) || !tried.insert(count).second) continue;
-      if (options_.rankCounts.empty() && steps_ > stepsForRankCounts) {
-        note("larger rank counts were left out, as the runs are long");
-        break;
-      }
-      if (tried.size() == 1) announce({}, 0);
-      report_.triedRankCounts.push_back(count);
-      const int named = exploreRankCount(count);
-      highestNamed_ = std::max(highestNamed_, named);
-      if (named >= count && options_.rankCounts.empty()) counts_.push_back(named + 1);
+    if (options_.givenRuns.empty()) exploreRankCounts(options_.rankCounts);
+    for (size_t index = 0; index < options_.givenRuns.size(); ++index) {
+      givenRun_ = index;
+      const std::optional<int> count = options_.givenRuns[index].rankCount;
+      exploreRankCounts(count ? std::vector{*count} : options_.rankCounts);
     }
     if (viable_ == 0) note(refusal_ + " with every rank count and input that was tried");
     blameRankCount();
@@ -80,11 +66,35 @@ class Explorer {
   }
 
  private:
+  void exploreRankCounts(const std::vector<int>& given) {
+    givenCounts_ = given;
+    counts_.assign(given.begin(), given.end());
+    if (counts_.empty()) counts_ = {2, 4, 3, 1, 5, 8};
+    std::deque<int> lastResorts;
+    if (given.empty()) lastResorts = {6, 9, 7, 12, 16, 10};
+    std::set<int> tried;
+    while (!options_.stop.stop_requested() && (!counts_.empty() || (viable_ == 0 && !lastResorts.empty()))) {
+      auto& source = counts_.empty() ? lastResorts : counts_;
+      const int count = source.front();
+      source.pop_front();
+      if (isFutile(count, steps_) || !tried.insert(count).second) continue;
+      if (givenCounts_.empty() && steps_ > stepsForRankCounts) {
+        note("larger rank counts were left out, as the runs are long");
+        break;
+      }
+      if (tried.size() == 1) announce({}, 0);
+      report_.triedRankCounts.push_back(count);
+      const int named = exploreRankCount(count);
+      highestNamed_ = std::max(highestNamed_, named);
+      if (named >= count && givenCounts_.empty()) counts_.push_back(named + 1);
+    }
+  }
+
   bool isFutile(int count, uint64_t steps) const {
     // Three ranks have shown what an odd count does, while eight are the first to make a cube.
     const bool mayShowMore =
         (hasGrown_ && count != firstLargeCount) || std::ranges::count(options_.dueCounts, count) > 0;
-    return count >= firstLargeCount && options_.rankCounts.empty() && steps > stepsOfShortRuns && !mayShowMore &&
+    return count >= firstLargeCount && givenCounts_.empty() && steps > stepsOfShortRuns && !mayShowMore &&
            workingCounts_ >= 2 && highestNamed_ < firstLargeCount - 1;
   }
 
@@ -101,14 +111,14 @@ class Explorer {
 
   Scenario baseScenario(int count) const {
     // Inputs that have got past the guards once are likely to again.
-    return {.rankCount = count, .isRankCountGiven = !options_.rankCounts.empty(), .witnesses = acceptedWitnesses_, .options = defaults_};
+    return {.rankCount = count, .isRankCountGiven = !givenCounts_.empty(), .witnesses = acceptedWitnesses_, .givenRun = givenRun_, .arguments = givenRun_ ? options_.givenRuns[*givenRun_].arguments : std::vector<std::string>(), .options = defaults_};
   }
 
   /// `variations`, then the rank counts that the budget is likely to leave room for.
   void announce(std::vector<Scenario> variations, uint64_t stepsPerRank) {
     uint64_t steps = steps_;
     for (const int count : counts_) {
-      if (options_.rankCounts.empty() && steps > stepsForRankCounts) break;
+      if (givenCounts_.empty() && steps > stepsForRankCounts) break;
       if (isFutile(count, steps) || (count >= firstLargeCount && workingCounts_ == 0)) continue;
       variations.push_back(baseScenario(count));
       steps += stepsPerRank * count;
@@ -145,7 +155,7 @@ class Explorer {
   /// Takes the defaults behind the test that refused a run for inputs. False if there are no new ones.
   bool addDefaultsBehind(const Outcome& outcome) {
     const size_t before = defaults_.size();
-    if (!wasRefused(outcome) || !outcome.decidingTest) return false;
+    if (givenRun_ || !wasRefused(outcome) || !outcome.decidingTest) return false;
     for (const flow::Holder& option : optionsBehind(program_.facts(), originOf(program_, outcome.decidingTest)))
       defaults_.insert(hash_value(option));
     return defaults_.size() > before;
@@ -190,7 +200,7 @@ class Explorer {
     const bool hasWorked = base.outcome().hasCommunicated || base.outcome().ending == Ending::Faulted;
     if (base.outcome().ending != Ending::Rejected && (hasWorked || viable_ == 0)) ++viable_;
     if (base.outcome().ending == Ending::Finished && hasWorked) report_.finishedRankCounts.push_back(count);
-    if (base.outcome().ending != Ending::Rejected && (count > 1 || options_.rankCounts.size() == 1)) {
+    if (base.outcome().ending != Ending::Rejected && (count > 1 || givenCounts_.size() == 1)) {
       for (const std::string& each : base.outcome().notes) note(each);
     }
     if (count > 1 && base.outcome().hasCommunicated && base.outcome().ending != Ending::Rejected)
@@ -239,7 +249,7 @@ class Explorer {
                                           ? "with two ranks or more, the program stops itself on the test {}"
                                           : "with two ranks or more, the program ends before it communicates";
       report_.earlyEnd =
-          reasonAt(program_, outcome.decidingTest, reason) + remedy + ", or give its options defaults that pass";
+          reasonAt(program_, outcome.decidingTest, reason) + remedy + ", or give it arguments that pass in a [[run]]";
     } else if (outcome.ending == Ending::Finished) {
       report_.earlyEnd.clear();
     } else {
@@ -383,6 +393,8 @@ class Explorer {
   const SlicedProgram& program_;
   const Options& options_;
   Runner runner_;
+  std::optional<size_t> givenRun_;
+  std::vector<int> givenCounts_;
   std::deque<int> counts_;  ///< Those yet to be tried.
   std::vector<std::shared_ptr<const Run>> runs_;
   Report report_;

@@ -86,6 +86,7 @@ std::shared_ptr<const Run> Runner::recall(const Scenario& scenario, Outline& out
   const auto holds = [&](const Run& run) {
     return run.scenario == scenario &&
            std::ranges::all_of(run.slices, [&](const auto& slice) { return program_.has(*slice); }) &&
+           std::ranges::all_of(run.outcome.filesRead, [&](auto& file) { return givenRunOf(scenario)->read(file.first) == file.second; }) &&
            run.surroundings == surroundingsOf(run) &&
            std::ranges::all_of(run.outcome.contents, [&](auto& each) { return contentOf(program_.facts(), each.first) == each.second; });
   };
@@ -99,7 +100,7 @@ std::shared_ptr<const Run> Runner::perform(const Scenario& scenario, Outline& ou
   const worker::Suspect program(store::culpritOf(program_.original()));
   const Slice& entry = *program_.sliceBehind(scenario.start.function ? *scenario.start.function : *program_.code().entry);
   const worker::Suspect function(store::culpritOf(*entry.original));
-  World world(program_, outline, scenario, stop);
+  World world(program_, outline, scenario, givenRunOf(scenario), stop);
   for (const MonitorMaker& monitor : monitors_) world.add(monitor.make(), monitor.rule, monitor.basis);
   Outcome outcome = world.run();
   if (stop.stop_requested()) return nullptr;

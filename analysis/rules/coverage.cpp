@@ -107,7 +107,7 @@ class Explainer {
         test = &outer.exprs[outer.kind == ir::StmtKind::Do ? 2 : 0];
     }
     const std::string remedy =
-        "; if another rank count or input leads here, set `ranks` in mpils.toml or change the default";
+        "; if another rank count or input leads here, give it in a [[run]] of mpils.toml";
     if (!test) {
       return "every run left " + quoted(*site.function) + " before " +
              ir::describeLine(context_.program, context_.program.locate(site), {}) + remedy;

@@ -278,6 +278,10 @@ void addLibraries(const LinkTables& symbols, const LinkOptions& options, std::ve
       }
     }
     if (roots.empty()) continue;
+    // The code beside them may set up the peers, tags and datatypes that they use.
+    for (const auto& function : symbols.units[unit]->functions) {
+      if (function.location.path == symbols.units[unit]->path && cover(function.location)) roots.push_back(&function);
+    }
     const Name path = symbols.units[unit]->path;
     auto& builders = groups[symbols.hasMain[unit] ? std::string_view(path.str()) : folderOf(path)];
     const auto fits = std::ranges::find_if(builders, [&](const ProgramBuilder& builder) {

@@ -39,6 +39,9 @@ std::unordered_set<Name> LinkTables::namesReachingMpi() const {
       for (const Name callee : mentions.functions) callers[callee].push_back(name);
     }
   }
+  for (const auto& [name, definitions] : records) {
+    for (const ir::Overrider& each : definitions.front().entity->overriders) callers[each.function].push_back(each.method);
+  }
   std::unordered_set<Name> reaching;
   while (!pending.empty()) {
     const Name name = pending.back();

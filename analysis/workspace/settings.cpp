@@ -39,16 +39,37 @@ std::vector<std::string> stringsOf(const toml::node& node) {
   return strings;
 }
 
+int rankCountOf(const toml::node& node) {
+  const int64_t count = *expect<int64_t>(node, "a rank count");
+  if (count < 1 || count > maxRankCount) reject(node.source(), "a rank count must be from 1 to " + std::to_string(maxRankCount));
+  return static_cast<int>(count);
+}
+
 std::vector<int> rankCountsOf(const toml::node& node) {
   std::vector<int> counts;
-  for (const toml::node& element : expect<toml::array>(node, "a list of rank counts, such as [2, 4]")) {
-    const int64_t count = *expect<int64_t>(element, "a rank count");
-    if (count < 1 || count > maxRankCount) {
-      reject(element.source(), "a rank count must be from 1 to " + std::to_string(maxRankCount));
-    }
-    counts.push_back(static_cast<int>(count));
-  }
+  for (const toml::node& element : expect<toml::array>(node, "a list of rank counts, such as [2, 4]")) counts.push_back(rankCountOf(element));
   return counts;
+}
+
+/// `start` lies within `root`, and so must the result.
+fs::path existingPathOf(const toml::node& node, const fs::path& start, const fs::path& root) {
+  const fs::path path = normalisedPath(start / *expect<std::string>(node, "a path")).str();
+  if (!isWithin(withoutLinks(path).native(), withoutLinks(root).native()))
+    reject(node.source(), "a run's files must lie in the folder of " + std::string(settingsFileName));
+  if (std::error_code ignored; !fs::exists(path, ignored)) reject(node.source(), "there is no " + path.native());
+  return path;
+}
+
+RunSettings runOf(const toml::node& node, const fs::path& root) {
+  const toml::table& table = expect<toml::table>(node, "a [[run]] table");
+  for (const auto& [key, value] : table) requireKnown(key, "key", {"program", "ranks", "args", "folder", "stdin"});
+  RunSettings run{.folder = root};
+  if (const toml::node* program = table.get("program")) run.program = existingPathOf(*program, root, root);
+  if (const toml::node* ranks = table.get("ranks")) run.rankCount = rankCountOf(*ranks);
+  if (const toml::node* arguments = table.get("args")) run.arguments = stringsOf(*arguments);
+  if (const toml::node* folder = table.get("folder")) run.folder = existingPathOf(*folder, root, root);
+  if (const toml::node* input = table.get("stdin")) run.standardInput = existingPathOf(*input, run.folder, root);
+  return run;
 }
 
 int mpiVersionOf(const toml::node& node) {
@@ -102,7 +123,7 @@ Wrapper wrapperOf(std::string_view name, const toml::node& node) {
 }
 
 void applySetting(const toml::key& key, const toml::node& value, Settings& settings) {
-  requireKnown(key, "key", {"ranks", "flags", "build-dir", "exclude", "model", "mpi-version", "rules", "wrappers"});
+  requireKnown(key, "key", {"ranks", "flags", "build-dir", "exclude", "model", "mpi-version", "rules", "wrappers", "run"});
   if (key == "ranks") settings.rankCounts = rankCountsOf(value);
   if (key == "flags") settings.flags = usableFlags(stringsOf(value), settings.folder);
   if (key == "build-dir") settings.buildFolder = settings.folder / *expect<std::string>(value, "a folder");
@@ -114,6 +135,9 @@ void applySetting(const toml::key& key, const toml::node& value, Settings& setti
       requireKnown(rule, "rule", switchNames());
       settings.switches.emplace(rule.str(), *expect<bool>(isOn, "true or false"));
     }
+  }
+  if (key == "run") {
+    for (const toml::node& run : expect<toml::array>(value, "[[run]] tables")) settings.runs.push_back(runOf(run, settings.folder));
   }
   if (key == "wrappers") {
     for (const auto& [name, wrapper] : expect<toml::table>(value, "a [wrappers] table")) {

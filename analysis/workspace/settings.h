@@ -15,6 +15,15 @@ namespace mpils::workspace {
 constexpr std::string_view settingsFileName = "mpils.toml";
 constexpr int maxRankCount = 1024;
 
+/// A `[[run]]`: how the user starts a program. The paths lie within the folder of the settings.
+struct RunSettings {
+  std::filesystem::path program;  ///< The file with its `main`. Empty for every program.
+  std::optional<int> rankCount;
+  std::vector<std::string> arguments;
+  std::filesystem::path folder;
+  std::filesystem::path standardInput;  ///< May be empty.
+};
+
 struct Settings {
   std::filesystem::path folder;  ///< Holds the file. Empty if there is none.
   std::string text;              ///< Of the file, to notice a change.
@@ -25,6 +34,7 @@ struct Settings {
   bool useModel = true;
   std::map<std::string, bool, std::less<>> switches;  ///< By rule or family. A rule's own wins.
   std::vector<Wrapper> wrappers;
+  std::vector<RunSettings> runs;
   std::vector<Settings> nested;  ///< Of the folders below that have their own, outer ones first.
 
   /// These, or the nested ones that are nearest to `path`.

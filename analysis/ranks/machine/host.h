@@ -45,6 +45,9 @@ class Host {
   /// Whether the variable has a default that this run takes for an input.
   virtual bool isOption(const flow::Holder& holder) const = 0;
   virtual bool hasOptions() const = 0;
+  /// Null unless the user has given this run. Only then are there files. An empty name is standard input.
+  virtual const std::vector<std::string>* givenArguments() const = 0;
+  virtual std::optional<std::string_view> givenFile(const std::string& name) = 0;
   /// Null in a run of the program.
   virtual MadeUpState* madeUp() = 0;
   virtual Outline& outline() = 0;

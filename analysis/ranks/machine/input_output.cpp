@@ -8,7 +8,9 @@ namespace mpils::ranks {
 using ir::Builtin;
 using ir::Expr;
 
-Value Process::argumentCount(ir::Site site) { return host_.inputs().read(1, Inputs::Kind::ArgumentCount, site, 1); }
+Value Process::argumentCount(ir::Site site) {
+  if (const auto* given = host_.givenArguments()) return Value::integer(std::ssize(*given) + 1);
+  return host_.inputs().read(1, Inputs::Kind::ArgumentCount, site, 1); }
 
 Value Process::asOption(const Expr& place, const Value& value) {
   if (!value.isInteger() || value.detail != 0 || (value.taints & ~taint::ranked) != 0 || !ir::isInteger(place.type)) return value;
@@ -72,6 +74,13 @@ Value Process::controlFile(const Expr& expr, const Values& arguments) {
 
 Value Process::evaluateInputOutput(const Expr& expr, const Values& arguments) {
   const std::span<const Value> all(arguments.data(), arguments.size());
+  if (host_.givenArguments()) {
+    std::optional<Value> given;
+    if (expr.builtin == Builtin::Argument) given = readGivenArgument(expr, arguments);
+    if (expr.builtin == Builtin::FileControl) given = controlGivenFile(expr, arguments);
+    if (expr.builtin == Builtin::Input && !arguments.empty()) given = readGivenFile(expr, arguments);
+    if (given) return *given;
+  }
   switch (expr.builtin) {
     case Builtin::Varying:
     case Builtin::Argument: {

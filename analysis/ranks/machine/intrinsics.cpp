@@ -109,6 +109,7 @@ std::optional<Value> Process::evaluateTextFunction(const Expr& expr, const Value
   if (!text) return std::nullopt;
   const Taints taints = arguments[0].taints;
   const std::string trimmed = text->substr(0, text->find_last_not_of(' ') + 1);
+  if (name == "atof" && realIn(*text)) return Value::real(*realIn(*text), taints);
   if (name == "strlen") return Value::integer(std::ssize(*text), taints);
   if (name == "len_trim") return Value::integer(std::ssize(trimmed), taints);
   if (name == "trim") return Value::named(ValueKind::Text, Name(trimmed)).with(taints);

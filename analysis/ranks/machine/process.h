@@ -19,6 +19,7 @@
 #include "analysis/ranks/machine/budget.h"
 #include "analysis/ranks/machine/guesses.h"
 #include "analysis/ranks/machine/host.h"
+#include "analysis/ranks/machine/deck.h"
 #include "analysis/ranks/machine/made_up.h"
 #include "analysis/ranks/machine/memory.h"
 
@@ -230,6 +231,18 @@ class Process {
   Values evaluateAll(std::span<const ir::Expr> operands);
   Value summaryOf(const ir::Expr& expr, std::span<const Value> arguments);
 
+  // given_arguments.cpp and given_files.cpp. An empty result leaves the call to the stand-ins.
+  Value newText(std::string_view text);
+  Value givenArgumentVector();
+  std::optional<Value> readGivenArgument(const ir::Expr& expr, const Values& arguments);
+  std::optional<Value> nextOption(const Values& arguments);
+  std::optional<Value> nextLongOption(std::string_view word, const Value& table);
+  std::optional<Value> controlGivenFile(const ir::Expr& expr, const Values& arguments);
+  std::optional<Value> readGivenFile(const ir::Expr& expr, const Values& arguments);
+  std::optional<Value> readDeck(const ir::Expr& expr, const Values& arguments, Deck& deck);
+  void readNamelist(const ir::Expr& expr, const Values& arguments, const Deck& deck);
+  bool storeItems(const ir::Expr& operand, const Value& place, const std::function<std::optional<std::string_view>()>& next, bool mayEndEarly);
+
   // made_up.cpp
   Value madeUpObject(const Value& identity);
   /// What a place holds that was found to hold `unknown`.
@@ -306,6 +319,11 @@ class Process {
   Taints weakTaints_ = 0;
   Taints fileTaints_ = 0;  ///< Of the name of the file that was opened last.
   bool hasCalledForeignCode_ = false;
+  std::map<int64_t, std::shared_ptr<Deck>> decks_;  ///< The given files that are open, by stream or unit.
+  bool hasReadStandardInput_ = false;
+  size_t argumentsTaken_ = 0;  ///< These three are getopt's.
+  Value optionValue_;
+  bool hasLostOptions_ = false;
 };
 
 }  // namespace mpils::ranks

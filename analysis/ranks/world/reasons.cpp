@@ -27,7 +27,7 @@ std::string remedyFor(const SlicedProgram& program, Lack lack) {
   if (lack == Lack::Model) return "; review such calls yourself";
   if (lack == Lack::Definition) return "; add its source to the project, or declare it as a wrapper in mpils.toml";
   return program.hasErrors() ? "; see first to the headers and modules that `mpils doctor` finds missing"
-                             : "; give it a default in the code if it is an input, or add the source that sets it";
+                             : "; give it in a [[run]] of mpils.toml if it is an input, or add the source that sets it";
 }
 
 }  // namespace mpils::ranks

@@ -11,10 +11,11 @@
 
 namespace mpils::ranks {
 
-World::World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, std::stop_token stop)
+World::World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, const GivenRun* given, std::stop_token stop)
     : program_(program),
       outline_(outline),
       scenario_(scenario),
+      given_(given),
       stop_(std::move(stop)),
       inputs_(scenario.witnesses, scenario.rankCount) {
   if (scenario.start.function) madeUp_.emplace(program, scenario.start, outcome_.contents);
@@ -119,6 +120,12 @@ void World::noteWhyOpen(const Call& call) {
     return reasonAt(program_, guess, "it is not known whether all ranks agree on {}") +
            remedyFor(program_, Lack::Value);
   });
+}
+
+std::optional<std::string_view> World::givenFile(const std::string& name) {
+  const auto [file, isNew] = outcome_.filesRead.try_emplace(name);
+  if (isNew) file->second = given_->read(name);
+  return file->second;
 }
 
 void World::accessed(Process& process, const Access& access) {

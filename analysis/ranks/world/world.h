@@ -27,6 +27,7 @@
 
 #include "analysis/ranks/machine/process.h"
 #include "analysis/ranks/monitor.h"
+#include "analysis/ranks/options.h"
 #include "analysis/ranks/scenario.h"
 #include "analysis/ranks/world/errors.h"
 #include "analysis/ranks/world/standstill.h"
@@ -69,7 +70,7 @@ struct Rank {
 
 class World final : public Host {
  public:
-  World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, std::stop_token stop);
+  World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, const GivenRun* given, std::stop_token stop);
   ~World() override;
 
   void add(std::unique_ptr<Monitor> monitor, RuleId rule, Basis basis);
@@ -77,6 +78,8 @@ class World final : public Host {
 
   const SlicedProgram& program() const override { return program_; }
   bool isOption(const flow::Holder& holder) const override { return scenario_.options.contains(hash_value(holder)); }
+  const std::vector<std::string>* givenArguments() const override { return given_ ? &scenario_.arguments : nullptr; }
+  std::optional<std::string_view> givenFile(const std::string& name) override;
   bool hasOptions() const override { return !scenario_.options.empty(); }
   MadeUpState* madeUp() override { return madeUp_ ? &*madeUp_ : nullptr; }
   Outline& outline() override { return outline_; }
@@ -177,6 +180,7 @@ class World final : public Host {
   const SlicedProgram& program_;
   Outline& outline_;
   const Scenario& scenario_;
+  const GivenRun* given_;
   std::stop_token stop_;
   Inputs inputs_;
   Shapes shapes_;

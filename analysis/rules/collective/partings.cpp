@@ -205,7 +205,7 @@ class Finder {
     if (evidence.kind == Evidence::Kind::Share) return members.isWorld();
     if (members.isWorld() || members.isSameAs(evidence.among)) return true;
     const Site asked = evidence.kind == Evidence::Kind::Clock ? Site() : scopeOf(evidence.source);
-    const bool isSameVariable = asked && asked.function == scope.function && members == evidence.among &&
+    const bool isSameVariable = asked && (asked.function == scope.function || evidence.kind == Evidence::Kind::Belief) && members == evidence.among &&
                                 flow::holderOf(asked.function, *asked.expr) == flow::holderOf(scope.function, *scope.expr);
     if (isSameVariable) return true;
     if (members.mayBeLone) return false;

@@ -1,0 +1,334 @@
+// Library code has no `main`, so these faults are found by summaries or by runs of single functions.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "analysis/ide/snapshot.h"
+#include "tests/support/checked.h"
+
+namespace mpils::test {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+
+std::string library(const std::string& text) {
+  return R"(#include <mpi.h>
+#include <stdlib.h>
+typedef struct { MPI_Comm comm; int rank, size, left, right, count, peers[8], n, mode; double *u; } Grid;
+)" + text;
+}
+
+std::string mismatchesIn(const std::string& text) { return Checked("library.c", library(text)).mismatches(); }
+
+std::string fortranMismatchesIn(const std::string& declarations, const std::string& procedures) {
+  return Checked("library.f90", "module m\nuse mpi\nimplicit none\n" + declarations + "\ncontains\n" + procedures + "\nend module\n")
+      .mismatches();
+}
+
+size_t uncheckedIn(const std::string& text) {
+  const Checked checked("library.c", library(text));
+  return checked.snapshot().reports.front().unchecked.size();
+}
+
+const std::string attach = R"(
+void attach(Grid *g, MPI_Comm comm) { g->comm = comm; MPI_Comm_rank(comm, &g->rank); MPI_Comm_size(comm, &g->size); }
+static double total(Grid *g, double x) { double sum; MPI_Allreduce(&x, &sum, 1, MPI_DOUBLE, MPI_SUM, g->comm); return sum; }
+)";
+
+TEST_CASE("A collective that a test of the rank decides is found at the call of its helper") {
+  const Checked checked("library.c", library(attach + R"(
+double report(Grid *g) {
+  if (g->rank == 0)
+    return total(g, g->u[0]);  // expect: skipped-collective
+  return 0;
+})"));
+  CHECK(checked.mismatches() == "");
+  CHECK(checked.finding("skipped-collective").message ==
+        "Only one rank calls `total`, because of `g->rank == 0` on line 9, but the MPI_Allreduce on line 6 in it needs "
+        "all ranks of its communicator");
+}
+
+TEST_CASE("Ranks part by early returns, flags, pointers and virtual calls") {
+  CHECK(mismatchesIn(attach + R"(
+void save(Grid *g) {
+  if (g->rank != 0) return;
+  MPI_Barrier(g->comm);  // expect: skipped-collective
+})") == "");
+  CHECK(mismatchesIn(attach + R"(
+static struct { double (*sum)(Grid *, double); } backend = {total};
+void show(Grid *g) {
+  const int isRoot = g->rank == 0;
+  if (isRoot && g->mode) g->u[0] = backend.sum(g, 1);  // expect: skipped-collective
+})") == "");
+  CHECK(Checked("library.cpp", R"(#include <mpi.h>
+struct Output { virtual void flush() = 0; };
+struct Shared : Output { void flush() override { MPI_Barrier(MPI_COMM_WORLD); } };
+int myRank() { int rank; MPI_Comm_rank(MPI_COMM_WORLD, &rank); return rank; }
+void finish() {
+  Output *output = new Shared;
+  if (!myRank()) output->flush();  // expect: skipped-collective
+})").mismatches() == "");
+  CHECK(fortranMismatchesIn("integer :: node", R"(
+subroutine start()
+  integer :: rank, ierr
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, ierr)
+  node = rank + 1
+end subroutine
+subroutine forces(x)
+  real(8) :: x
+  integer :: ierr
+  if (node == 1) then
+    print *, 'not implemented'
+    return
+  end if
+  call MPI_Allreduce(MPI_IN_PLACE, x, 1, MPI_REAL8, MPI_SUM, MPI_COMM_WORLD, ierr)  ! expect: skipped-collective
+end subroutine)") == "");
+}
+
+TEST_CASE("A value that is summed, a clock and a rank's share are evidence that ranks differ") {
+  const Checked summed("library.c", library(R"(
+int count(Grid *g) {
+  int all = 0;
+  if (g->n == 0) return 0;  // expect: rank-local-condition
+  MPI_Allreduce(&g->n, &all, 1, MPI_INT, MPI_SUM, g->comm);
+  return all;
+})"));
+  CHECK(summed.mismatches() == "");
+  CHECK_THAT(summed.finding("rank-local-condition").message, ContainsSubstring("`g->n` is each rank's own"));
+  CHECK(mismatchesIn(R"(
+void repeat(Grid *g) {
+  const double start = MPI_Wtime();
+  for (int done = 0; !done;) {  // expect: rank-local-condition
+    MPI_Bcast(g->u, g->n, MPI_DOUBLE, 0, g->comm);
+    if (g->mode) done = 1;
+    if (MPI_Wtime() - start > 5) done = 1;
+  }
+})") == "");
+  CHECK(mismatchesIn(R"(
+static int first;
+void divide(int n) { int rank; MPI_Comm_rank(MPI_COMM_WORLD, &rank); first = rank * n; }
+void boundary(double *u) {
+  if (first == 0) MPI_Bcast(u, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);  // expect: rank-local-condition
+})") == "");
+}
+
+TEST_CASE("Sides that make different collectives are compared") {
+  CHECK(mismatchesIn(attach + R"(
+void share(Grid *g) {
+  if (g->rank == 0) {
+    MPI_Bcast(&g->n, 1, MPI_INT, 0, g->comm);
+  } else {
+    MPI_Bcast(&g->mode, 1, MPI_INT, 0, g->comm);
+    MPI_Bcast(&g->n, 1, MPI_INT, 0, g->comm);  // expect: skipped-collective
+  }
+})") == "");
+}
+
+TEST_CASE("Ranks may part where that is made up for, or concerns another communicator") {
+  CHECK(mismatchesIn(attach + R"(
+void inTurn(Grid *g) {
+  if (g->rank != 0) MPI_Barrier(g->comm);
+  g->u[0] = 1;
+  if (g->rank == 0) MPI_Barrier(g->comm);
+}
+void refuse(Grid *g) {
+  if (g->rank == 0 && g->n < 0) MPI_Abort(g->comm, 1);
+  g->u[0] = total(g, 1);
+}
+static void sum(double *x, MPI_Comm comm) { MPI_Allreduce(MPI_IN_PLACE, x, 1, MPI_DOUBLE, MPI_SUM, comm); }
+void alone(Grid *g) {
+  int rank;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  if (rank == 0) sum(g->u, MPI_COMM_SELF);
+  sum(g->u, MPI_COMM_WORLD);
+}
+void amongLeaders(Grid *g, MPI_Comm node, MPI_Comm leaders) {
+  int rank;
+  MPI_Comm_rank(node, &rank);
+  if (rank == 0) MPI_Bcast(g->u, 1, MPI_DOUBLE, 0, leaders);
+}
+static void record(Grid *g, int together) { if (together) MPI_Bcast(g->u, 1, MPI_DOUBLE, 0, g->comm); }
+void recordOnRoot(Grid *g) { if (g->rank == 0) record(g, 0); }
+int reduced(Grid *g) {
+  int mine = g->mode, all;
+  MPI_Allreduce(&mine, &all, 1, MPI_INT, MPI_MAX, g->comm);
+  mine = all;
+  if (mine) MPI_Barrier(g->comm);
+  return mine;
+})") == "");
+}
+
+TEST_CASE("The tags of an exchange are compared as formulas") {
+  const Checked checked("library.c", library(R"(
+void shift(Grid *g, int tag) {
+  if (g->mode)
+    MPI_Sendrecv(g->u, 1, MPI_DOUBLE, g->left, tag + 1, g->u + 9, 1, MPI_DOUBLE, g->right, tag, g->comm, MPI_STATUS_IGNORE);  // expect: unreceived-send
+})"));
+  CHECK(checked.mismatches() == "");
+  CHECK_THAT(checked.finding("unreceived-send").message, ContainsSubstring("tag `tag + 1`"));
+  CHECK(mismatchesIn(attach + R"(
+void bySender(Grid *g, int base) {
+  MPI_Sendrecv(g->u, 1, MPI_DOUBLE, g->left, base + g->rank, g->u + 9, 1, MPI_DOUBLE, g->right, base + g->right, g->comm, MPI_STATUS_IGNORE);
+}
+void ask(Grid *g) {
+  MPI_Send(&g->n, 1, MPI_INT, g->left, 1, g->comm);
+  MPI_Recv(&g->n, 1, MPI_INT, g->left, 2, g->comm, MPI_STATUS_IGNORE);
+})") == "");
+}
+
+TEST_CASE("A function is run by itself from a made-up state") {
+  CHECK(mismatchesIn(R"(
+void arguments(Grid *g) {
+  double x = g->u[0], four[4] = {0};
+  if (g->mode == 1) {
+    MPI_Allreduce(&x, &x, 1, MPI_DOUBLE, MPI_SUM, g->comm);  // expect: buffer-aliasing
+  } else if (g->mode == 2) {
+    MPI_Bcast(four, 8, MPI_DOUBLE, 0, g->comm);  // expect: buffer-overflow
+  } else {
+    MPI_Allreduce(&x, g->u, 1, MPI_DOUBLE, MPI_BAND, g->comm);  // expect: invalid-operator
+  }
+}
+void rows(Grid *g) {
+  MPI_Datatype row;
+  MPI_Type_contiguous(4, MPI_DOUBLE, &row);
+  MPI_Bcast(g->u, 1, row, 0, g->comm);  // expect: uncommitted-datatype
+  MPI_Type_free(&row);
+}
+void neighbours(Grid *g) {
+  for (int k = 0; k < g->count; k++) {
+    MPI_Recv(&g->u[k], 1, MPI_DOUBLE, g->peers[k], 7, g->comm, MPI_STATUS_IGNORE);  // expect: deadlock
+    MPI_Send(&g->u[8 + k], 1, MPI_DOUBLE, g->peers[k], 7, g->comm);
+  }
+})") == "");
+}
+
+TEST_CASE("Receiving first is a deadlock only if the set-up makes a ring") {
+  const auto passing = [](const std::string& mark) {
+    return "void pass(Grid *g) {\n  MPI_Recv(g->u, g->n, MPI_DOUBLE, g->left, 0, g->comm, MPI_STATUS_IGNORE);" + mark +
+           "\n  MPI_Send(g->u, g->n, MPI_DOUBLE, g->right, 0, g->comm);\n}\n";
+  };
+  CHECK(mismatchesIn(passing("")) == "");
+  CHECK(mismatchesIn(attach + passing("  // expect: deadlock") +
+                     "void join(Grid *g) { g->left = (g->rank + g->size - 1) % g->size; g->right = (g->rank + 1) % g->size; }") == "");
+}
+
+TEST_CASE("A made-up state proves nothing about halves and flags") {
+  CHECK(mismatchesIn(R"(
+void worker(Grid *g) {
+  MPI_Recv(g->u, 1, MPI_DOUBLE, 0, 3, g->comm, MPI_STATUS_IGNORE);
+  MPI_Send(g->u, 1, MPI_DOUBLE, 0, 3, g->comm);
+}
+void either(Grid *g) {
+  MPI_Request requests[1];
+  int n = 0;
+  if (g->mode == 0) MPI_Irecv(g->u, 1, MPI_DOUBLE, g->left, 4, g->comm, &requests[n++]);
+  if (g->count == 1) MPI_Isend(g->u, 1, MPI_DOUBLE, g->right, 4, g->comm, &requests[n++]);
+  MPI_Waitall(n, requests, MPI_STATUSES_IGNORE);
+})") == "");
+}
+
+TEST_CASE("An argument that doesn't compile keeps the others in their places") {
+  CHECK(Checked("library.cpp", R"(#include <mpi.h>
+void post(Missing *block, int n, MPI_Request *request) {
+  MPI_Isend(undeclared[block->id][0], n, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD, request);
+})").mismatches() == "");
+}
+
+TEST_CASE("Slots of requests that a loop repeats or leaves unset") {
+  CHECK(mismatchesIn(R"(
+static MPI_Request pending[2][8];
+void post(Grid *g, int side) {
+  for (int k = 0; k < 8; k++)
+    if (g->peers[k] != -1) MPI_Irecv(&g->u[k], 1, MPI_DOUBLE, g->peers[k], 0, g->comm, &pending[side][side]);  // expect: overwritten-request
+}
+void collect(Grid *g, const int *counts) {
+  MPI_Request *requests = malloc(g->count * sizeof *requests);
+  for (int k = 0; k < g->count; k++)
+    if (counts[k] > 0) MPI_Irecv(&g->u[k], 1, MPI_DOUBLE, g->peers[k], 0, g->comm, &requests[k]);
+  MPI_Waitall(g->count, requests, MPI_STATUSES_IGNORE);  // expect: empty-wait
+  free(requests);
+}
+void collectWithNulls(Grid *g, const int *counts) {
+  MPI_Request *requests = malloc(g->count * sizeof *requests);
+  for (int k = 0; k < g->count; k++) {
+    requests[k] = MPI_REQUEST_NULL;
+    if (counts[k] > 0) MPI_Irecv(&g->u[k], 1, MPI_DOUBLE, g->peers[k], 0, g->comm, &requests[k]);
+  }
+  MPI_Waitall(g->count, requests, MPI_STATUSES_IGNORE);
+  free(requests);
+})") == "");
+}
+
+TEST_CASE("A handle that each call creates must be freed or kept") {
+  const std::string create = "(Grid *g, MPI_Datatype *kept) {\n  MPI_Datatype row;\n  MPI_Type_contiguous(g->n, MPI_DOUBLE, &row);";
+  const std::string use = "\n  MPI_Type_commit(&row);\n  MPI_Bcast(g->u, 1, row, 0, g->comm);\n";
+  CHECK(mismatchesIn("void lose" + create + "  // expect: leaked-handle" + use + "}\nvoid keep" + create + use +
+                     "*kept = row; }\nvoid release" + create + use + "MPI_Type_free(&row); }") == "");
+}
+
+TEST_CASE("Counts are compared with sizes that are no numbers") {
+  CHECK(fortranMismatchesIn("integer :: levels\nreal(8) :: viscosity\nreal(8), allocatable :: profile(:)", R"(
+subroutine start()
+  integer :: ierr
+  allocate(profile(levels))
+  call MPI_Bcast(profile, levels, MPI_REAL8, 0, MPI_COMM_WORLD, ierr)
+  call MPI_Bcast(viscosity, levels, MPI_REAL8, 0, MPI_COMM_WORLD, ierr)  ! expect: buffer-overflow
+end subroutine
+subroutine average(n, most, mean)
+  integer, intent(in) :: n(3), most
+  real(8), intent(out) :: mean
+  real(8), allocatable :: plane(:, :), roomy(:, :)
+  real(8) :: line(n(1))
+  integer :: ierr
+  allocate(plane(n(2), n(3)), roomy(most, n(3)))
+  call MPI_Bcast(roomy, n(1) * n(3), MPI_REAL8, 0, MPI_COMM_WORLD, ierr)
+  call MPI_Bcast(plane, n(1) * n(3), MPI_REAL8, 0, MPI_COMM_WORLD, ierr)  ! expect: buffer-overflow
+  call MPI_Bcast(line, n(1) + 2, MPI_REAL8, 0, MPI_COMM_WORLD, ierr)  ! expect: buffer-overflow
+  mean = sum(plane) + sum(roomy) + sum(line)
+end subroutine)") == "");
+}
+
+TEST_CASE("A datatype is followed from the set-up code that stores it") {
+  CHECK(mismatchesIn(R"(
+static MPI_Datatype real;
+void start(void) { real = MPI_FLOAT; }
+void share(Grid *g) { MPI_Bcast(g->u, 1, real, 0, g->comm); }  // expect: buffer-type-mismatch
+)") == "");
+}
+
+TEST_CASE("Summaries check a call only if they could have found its fault") {
+  CHECK(uncheckedIn(attach + R"(
+void shift(Grid *g) {
+  MPI_Request request;
+  MPI_Irecv(g->u, 1, MPI_DOUBLE, g->left, 4, g->comm, &request);
+  MPI_Send(g->u + 1, 1, MPI_DOUBLE, g->right, 4, g->comm);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  g->u[0] = total(g, 1);
+})") == 0);
+  CHECK(uncheckedIn(attach + "void some(Grid *g) { if (g->rank < g->count) MPI_Barrier(g->comm); }") == 1);
+  CHECK(uncheckedIn("void half(Grid *g) { MPI_Send(g->u, 1, MPI_DOUBLE, g->right, 4, g->comm); }") == 1);
+  CHECK(uncheckedIn(R"(
+void tagged(Grid *g) {
+  MPI_Sendrecv(g->u, 1, MPI_DOUBLE, g->left, g->n, g->u + 9, 1, MPI_DOUBLE, g->right, g->mode, g->comm, MPI_STATUS_IGNORE);
+})") == 1);
+}
+
+TEST_CASE("A default that an option overwrites is an input, and gets past the start-up check") {
+  const Checked checked("main.c", cProgram(R"(
+  for (int i = 1; i + 1 < argc; i += 2) px = atoi(argv[i + 1]);
+  if (complaints(size)) MPI_Abort(MPI_COMM_WORLD, 1);
+  int in;
+  MPI_Recv(&in, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // expect: deadlock
+  MPI_Send(&px, 1, MPI_INT, (rank + size - 1) % size, 0, MPI_COMM_WORLD);
+)", "static int px = 1, py = 1;\nstatic int complaints(int size) { int n = 0; if (px * py != size) n++; return n; }\n"));
+  CHECK(checked.mismatches() == "");
+  CHECK_THAT(checked.finding("deadlock").message, ContainsSubstring("`px` is 2"));
+}
+
+TEST_CASE("A fault that a run shows in a wrapper stands at the wrapper's call") {
+  CHECK(Checked("main.c", cProgram("  if (rank == 0) printf(\"%d\", sum(size));  // expect: skipped-collective\n",
+                                   "static int sum(int x) { int all; MPI_Allreduce(&x, &all, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); return all; }\n"))
+            .mismatches() == "");
+}
+
+}  // namespace
+}  // namespace mpils::test
