@@ -220,7 +220,8 @@ Spread apply(Op op, const Spread& left, const Spread& right) {
   } else if (op >= Op::Equal && op <= Op::GreaterEqual) {
     if (result.kind == Partial) result.kind = Differs;
     const bool isMirrored = left.meaning == Meaning::None || right.meaning == Meaning::Rank;
-    interpretComparison(result, isMirrored ? ir::mirrored(op) : op, isMirrored ? right : left, isMirrored ? left : right);
+    interpretComparison(result, isMirrored ? ir::mirrored(op) : op, isMirrored ? right : left,
+                        isMirrored ? left : right);
   }
   return result;
 }

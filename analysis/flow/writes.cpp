@@ -82,7 +82,9 @@ std::optional<Holder> holderOf(const ir::Function* function, const Expr& expr) {
   }
 }
 
-std::span<const Write> Writes::ofLocal(int64_t index) const { return std::ranges::equal_range(local, index, {}, localOf); }
+std::span<const Write> Writes::ofLocal(int64_t index) const {
+  return std::ranges::equal_range(local, index, {}, localOf);
+}
 
 void Writes::addInitialiser(const Holder& holder, const Expr& cause, const Expr& value) {
   if (value.kind == ExprKind::Absent) return;

@@ -1,4 +1,5 @@
-// Applies fixes until none is left. Two fixes that each pass alone may clash, so what goes in together is tried together.
+// Applies fixes until none is left. Two fixes that each pass alone may clash, so what goes in together is tried
+// together.
 #pragma once
 
 #include <set>

@@ -60,7 +60,8 @@ struct Comparison {
   bool wasPutDownToArgument(const rules::Detection& detection) const {
     const auto isSame = [&](const ranks::Fault& old) {
       return old.rule == detection.finding.rule &&
-             edits.isSamePlace(before.context().program.locate(old.parties.front().site), after.program().locate(detection.site));
+             edits.isSamePlace(before.context().program.locate(old.parties.front().site),
+                               after.program().locate(detection.site));
     };
     return finding && finding->family == Family::Argument && std::ranges::any_of(before.context().runs.faults, isSame);
   }

@@ -30,7 +30,8 @@ std::string dump(const ir::Program& program, const Report& report) {
     text += std::format("{} ranks: {} meet at {}\n", each.rankCount, each.ranks.size(), lineOf(each.sites.front()));
   for (const Fault& each : report.faults)
     text += std::format("{} ranks: {}: {}\n", each.rankCount, nameOf(each.rule), each.message);
-  for (const Fault& each : report.functionFaults) text += std::format("by itself: {}: {}\n", nameOf(each.rule), each.message);
+  for (const Fault& each : report.functionFaults)
+    text += std::format("by itself: {}: {}\n", nameOf(each.rule), each.message);
   for (const std::string& note : report.notes) text += "note: " + note + "\n";
   return text;
 }

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "analysis/ir/walk.h"
-#include "analysis/ranks/monitor.h"
 #include "analysis/ranks/function_runs.h"
+#include "analysis/ranks/monitor.h"
 #include "analysis/ranks/publish.h"
 #include "analysis/ranks/references.h"
 #include "analysis/ranks/world/reasons.h"
@@ -111,7 +111,12 @@ class Explorer {
 
   Scenario baseScenario(int count) const {
     // Inputs that have got past the guards once are likely to again.
-    return {.rankCount = count, .isRankCountGiven = !givenCounts_.empty(), .witnesses = acceptedWitnesses_, .givenRun = givenRun_, .arguments = givenRun_ ? options_.givenRuns[*givenRun_].arguments : std::vector<std::string>(), .options = defaults_};
+    return {.rankCount = count,
+            .isRankCountGiven = !givenCounts_.empty(),
+            .witnesses = acceptedWitnesses_,
+            .givenRun = givenRun_,
+            .arguments = givenRun_ ? options_.givenRuns[*givenRun_].arguments : std::vector<std::string>(),
+            .options = defaults_};
   }
 
   /// `variations`, then the rank counts that the budget is likely to leave room for.
@@ -139,7 +144,8 @@ class Explorer {
     size_t takenBranches = 0;
     for (size_t index = branches.size(); index-- > 0;) {
       // Of a series of checks, the one that has failed is among the last whose test held.
-      const bool isLatelyTaken = branches[index].isTaken && ++takenBranches <= latestBranches && !scenario.options.empty();
+      const bool isLatelyTaken =
+          branches[index].isTaken && ++takenBranches <= latestBranches && !scenario.options.empty();
       const bool repairs = isRefused && (index + latestBranches >= branches.size() || isLatelyTaken);
       if (!repairs && (!wantsVariations || branches[index].isGuard || isRefused)) continue;
       if (auto witnesses = run.run->inputs.flip(index))
@@ -430,7 +436,9 @@ Report explore(const flow::Facts& facts, const Options& options, std::span<const
     // Runs that end with nothing in doubt know better than a made-up state.
     const bool isExhaustive = !report.finishedRankCounts.empty() && report.notes.empty();
     if (!options.hasOwnMonitors) runFunctions(facts, program, options, monitors, report);
-    if (isExhaustive) std::erase_if(report.functionFaults, [&](const Fault& fault) { return report.reached.contains(fault.parties.front().site.expr); });
+    if (isExhaustive)
+      std::erase_if(report.functionFaults,
+                    [&](const Fault& fault) { return report.reached.contains(fault.parties.front().site.expr); });
     for (auto& slice : program.slices()) report.kept.push_back(std::move(slice));
     return report;
   } catch (const Stopped&) {

@@ -60,13 +60,15 @@ class FunctionRuns {
   }
 
   void addExchangeFaults(const Run& ring) {
-    const auto fault = std::ranges::find_if(ring.outcome.faults, [&](const Fault& each) { return restsOnExchange(each); });
+    const auto fault =
+        std::ranges::find_if(ring.outcome.faults, [&](const Fault& each) { return restsOnExchange(each); });
     if (fault == ring.outcome.faults.end() || !isPlain(ring.outcome)) return;
     if (ring.outcome.hasMadeUpPeers) {
       Scenario other = scenario_;
       other.start.neighbours = Neighbours::Line;
       const Run* line = perform(other);
-      if (!line || !isPlain(line->outcome) || std::ranges::count(line->outcome.faults, fault->rule, &Fault::rule) == 0) return;
+      if (!line || !isPlain(line->outcome) || std::ranges::count(line->outcome.faults, fault->rule, &Fault::rule) == 0)
+        return;
     }
     faults.push_back(*fault);
     faults.back().start = program_.sliceBehind(*scenario_.start.function)->original.get();
@@ -79,12 +81,14 @@ class FunctionRuns {
 };
 
 /// The function's calls that no run of the program has made beyond doubt.
-std::vector<const ir::Expr*> openCallsOf(const SlicedProgram& program, const ir::Function& function, const Report& report) {
+std::vector<const ir::Expr*> openCallsOf(const SlicedProgram& program, const ir::Function& function,
+                                         const Report& report) {
   std::vector<const ir::Expr*> calls = function.contents.mpiCalls;
   std::erase_if(calls, [&](const ir::Expr* call) {
     const mpi::Routine& routine = *ir::routineOf(*call);
     const ir::Expr* original = originOf(program, {&function, call}).expr;
-    const bool needsCounterpart = routine.category == mpi::Category::PointToPoint || routine.category == mpi::Category::Collective;
+    const bool needsCounterpart =
+        routine.category == mpi::Category::PointToPoint || routine.category == mpi::Category::Collective;
     return !isStateful(routine) || routine.category == mpi::Category::Environment ||
            (needsCounterpart ? report.judged : report.reached).contains(original);
   });
@@ -102,12 +106,14 @@ bool isAtFault(const ir::Function& function, const Report& report) {
 /// Whether it begins or ends an exchange that only its caller holds whole.
 bool isPartOfExchange(const ir::Function& function) {
   const auto has = [&](auto test) {
-    return std::ranges::any_of(function.contents.mpiCalls, [&](const ir::Expr* call) { return test(*ir::routineOf(*call)); });
+    return std::ranges::any_of(function.contents.mpiCalls,
+                               [&](const ir::Expr* call) { return test(*ir::routineOf(*call)); });
   };
   const bool sends = has([](const mpi::Routine& routine) { return routine.has(mpi::Role::Destination); });
   const bool receives = has([](const mpi::Routine& routine) { return routine.has(mpi::Role::Source); });
   const bool posts = has([](const mpi::Routine& routine) { return routine.form == mpi::Form::Nonblocking; });
-  return sends != receives || posts != has([](const mpi::Routine& routine) { return routine.category == mpi::Category::Request; });
+  return sends != receives ||
+         posts != has([](const mpi::Routine& routine) { return routine.category == mpi::Category::Request; });
 }
 
 }  // namespace
@@ -120,20 +126,23 @@ void runFunctions(const flow::Facts& facts, const SlicedProgram& program, const 
     if (open.empty() || isAtFault(*program.sliceBehind(*function)->original, report)) continue;
     targets[function->name] = std::move(open);
     if (!isPartOfExchange(*function)) continue;
-    for (const ir::Site& call : facts.callersOf(*program.sliceBehind(*function)->original)) targets[call.function->name];
+    for (const ir::Site& call : facts.callersOf(*program.sliceBehind(*function)->original))
+      targets[call.function->name];
   }
   const std::vector entries(targets.begin(), targets.end());
   std::vector<std::optional<FunctionRuns>> results(entries.size());
   forEachIndex(entries.size(), options.hasSpareThread ? 2 : 1, [&](size_t index) {
     const ir::Function& function = *program.code().function(entries[index].first);
-    if (!function.hasErrors) results[index].emplace(program, options, monitors, function).explore(entries[index].second);
+    if (!function.hasErrors)
+      results[index].emplace(program, options, monitors, function).explore(entries[index].second);
   });
   std::set<const ir::Expr*> blamed;
   for (std::optional<FunctionRuns>& result : results) {
     if (!result) continue;
     report.kept.insert(report.kept.end(), result->runs.begin(), result->runs.end());
     for (const Fault& fault : result->faults) {
-      if (blamed.insert(fault.parties.front().site.expr).second) report.functionFaults.push_back(publish(program, fault));
+      if (blamed.insert(fault.parties.front().site.expr).second)
+        report.functionFaults.push_back(publish(program, fault));
     }
   }
 }

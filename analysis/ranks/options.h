@@ -18,10 +18,10 @@ struct GivenRun {
 };
 
 struct Options {
-  std::vector<int> rankCounts;  ///< Empty: 1, 2, 3, 4, 5, 8 and those that the program's constants single out.
-  std::vector<int> dueCounts;   ///< Tried even where more ranks seem to show nothing new.
+  std::vector<int> rankCounts;      ///< Empty: 1, 2, 3, 4, 5, 8 and those that the program's constants single out.
+  std::vector<int> dueCounts;       ///< Tried even where more ranks seem to show nothing new.
   std::vector<GivenRun> givenRuns;  ///< They replace the runs with stand-in inputs.
-  std::stop_token stop;         ///< Once requested, runs end early and their report is to be discarded.
+  std::stop_token stop;             ///< Once requested, runs end early and their report is to be discarded.
   bool hasSpareThread = false;
   bool hasOwnMonitors = false;  ///< Not those of the rules. Every run is then made for them, and none remembered.
 };

@@ -41,7 +41,7 @@ struct Party {
   std::vector<ir::Site> callers;  ///< The calls that led there, outermost first.
   std::optional<int> peer;
   std::optional<int64_t> tag;
-  std::string note;  ///< "rank 1 waits here"
+  std::string note;                     ///< "rank 1 waits here"
   std::optional<uint32_t> pastGuesses;  ///< Of its rank, if it is a call.
 };
 
@@ -59,13 +59,13 @@ struct Fault {
   bool isCertain = true;  ///< False if it depends on buffering, timing or an input.
   int rankCount = 0;
   std::string message;
-  std::vector<Party> parties;  ///< The first is to blame.
+  std::vector<Party> parties;           ///< The first is to blame.
   const ir::Function* start = nullptr;  ///< Of a function's run, if the fault needs all ranks to enter it together.
 };
 
 struct Report {
   std::vector<Fault> faults;
-  std::vector<Fault> functionFaults;  ///< From runs of single functions.
+  std::vector<Fault> functionFaults;            ///< From runs of single functions.
   std::vector<Transfer> transfers;              ///< Distinct in rank count, ranks and sites.
   std::vector<Meeting> meetings;                ///< Distinct in rank count, ranks and sites.
   std::unordered_set<const ir::Expr*> reached;  ///< The MPI calls that some run made.

@@ -86,19 +86,23 @@ std::shared_ptr<const Run> Runner::recall(const Scenario& scenario, Outline& out
   const auto holds = [&](const Run& run) {
     return run.scenario == scenario &&
            std::ranges::all_of(run.slices, [&](const auto& slice) { return program_.has(*slice); }) &&
-           std::ranges::all_of(run.outcome.filesRead, [&](auto& file) { return givenRunOf(scenario)->read(file.first) == file.second; }) &&
-           run.surroundings == surroundingsOf(run) &&
-           std::ranges::all_of(run.outcome.contents, [&](auto& each) { return contentOf(program_.facts(), each.first) == each.second; });
+           std::ranges::all_of(run.outcome.filesRead,
+                               [&](auto& file) { return givenRunOf(scenario)->read(file.first) == file.second; }) &&
+           run.surroundings == surroundingsOf(run) && std::ranges::all_of(run.outcome.contents, [&](auto& each) {
+             return contentOf(program_.facts(), each.first) == each.second;
+           });
   };
   const ir::Function* start = scenario.start.function;
   return store::memoOf<std::pair<uint64_t, uint64_t>, Run>(store::Work::Run)
-      .get({start ? identityOfNode(start) : program_.environmentHash(), hashOf(scenario)}, holds, [&] { return perform(scenario, outline, stop); });
+      .get({start ? identityOfNode(start) : program_.environmentHash(), hashOf(scenario)}, holds,
+           [&] { return perform(scenario, outline, stop); });
 }
 
 std::shared_ptr<const Run> Runner::perform(const Scenario& scenario, Outline& outline,
                                            const std::stop_token& stop) const {
   const worker::Suspect program(store::culpritOf(program_.original()));
-  const Slice& entry = *program_.sliceBehind(scenario.start.function ? *scenario.start.function : *program_.code().entry);
+  const Slice& entry =
+      *program_.sliceBehind(scenario.start.function ? *scenario.start.function : *program_.code().entry);
   const worker::Suspect function(store::culpritOf(*entry.original));
   World world(program_, outline, scenario, givenRunOf(scenario), stop);
   for (const MonitorMaker& monitor : monitors_) world.add(monitor.make(), monitor.rule, monitor.basis);

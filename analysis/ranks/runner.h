@@ -47,7 +47,9 @@ class Runner {
  private:
   std::shared_ptr<const Run> recall(const Scenario& scenario, Outline& outline, const std::stop_token& stop) const;
   std::shared_ptr<const Run> perform(const Scenario& scenario, Outline& outline, const std::stop_token& stop) const;
-  const GivenRun* givenRunOf(const Scenario& scenario) const { return scenario.givenRun ? &options_.givenRuns.at(*scenario.givenRun) : nullptr; }
+  const GivenRun* givenRunOf(const Scenario& scenario) const {
+    return scenario.givenRun ? &options_.givenRuns.at(*scenario.givenRun) : nullptr;
+  }
   uint64_t surroundingsOf(const Run& run) const;
   void workAhead();
 

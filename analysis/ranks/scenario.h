@@ -17,9 +17,9 @@ struct Scenario {
   bool isRankCountGiven = false;
   bool buffersSends = false;
   Witnesses witnesses;
-  std::optional<size_t> givenRun;  ///< Indexes Options::givenRuns.
-  std::vector<std::string> arguments;  ///< Of that run.
-  std::set<size_t> options;  ///< The hashes of the variables whose defaults count as inputs.
+  std::optional<size_t> givenRun;              ///< Indexes Options::givenRuns.
+  std::vector<std::string> arguments;          ///< Of that run.
+  std::set<size_t> options;                    ///< The hashes of the variables whose defaults count as inputs.
   const ir::Expr* flippedCondition = nullptr;  ///< An unknown condition that goes against the preference.
   std::vector<size_t> wildcardChoices;         ///< Which sender the first contested receives take.
   bool prefersLatestSender = false;            ///< For the contested receives after those.
@@ -54,7 +54,7 @@ struct Outcome {
   bool hasMadeUpPeers = false;
   MadeUpState::Answers contents;
   std::map<std::string, std::optional<std::string>> filesRead;  ///< By a given run.
-  std::vector<const ir::Function*> entered;  ///< By any rank.
+  std::vector<const ir::Function*> entered;                     ///< By any rank.
 };
 
 }  // namespace mpils::ranks

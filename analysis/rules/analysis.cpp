@@ -11,8 +11,8 @@
 #include "analysis/ranks/monitor.h"
 #include "analysis/rules/function_faults.h"
 #include "analysis/rules/proof/proof.h"
-#include "analysis/rules/wrappers.h"
 #include "analysis/rules/upgrade/refactoring.h"
+#include "analysis/rules/wrappers.h"
 #include "analysis/store/culprit.h"
 
 namespace mpils::rules {

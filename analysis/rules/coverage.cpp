@@ -57,8 +57,8 @@ class Explainer {
  private:
   bool isJudgedBySummaries(const ir::Site& call) {
     const flow::Facts& facts = context_.facts;
-    const bool isJudged = partingsOf(facts).agreed.contains(call.expr) || messagePairsOf(facts).paired.contains(call.expr) ||
-                          isWaitFollowed(facts, *call.expr);
+    const bool isJudged = partingsOf(facts).agreed.contains(call.expr) ||
+                          messagePairsOf(facts).paired.contains(call.expr) || isWaitFollowed(facts, *call.expr);
     return isJudged && !concurrency_.isConcurrent(call);
   }
 
@@ -68,10 +68,12 @@ class Explainer {
       return "it is not known whether all ranks agree on " + ir::quote(context_.program, doubt->second);
     for (const mpi::Role role : {mpi::Role::SendTag, mpi::Role::RecvTag}) {
       if (const ir::Expr* tag = ir::argumentOf(*call.expr, role))
-        return "it is not known which calls match the tag " + ir::quote(context_.program, {call.function, tag});
+        return "no call at hand is known to match its tag " + ir::quote(context_.program, {call.function, tag});
     }
-    const ir::Expr* request = ir::routineOf(*call.expr)->category == Category::Request ? requestArgumentOf(*call.expr) : nullptr;
-    return request ? "it is not known which requests " + ir::quote(context_.program, {call.function, request}) + " stands for"
+    const ir::Expr* request =
+        ir::routineOf(*call.expr)->category == Category::Request ? requestArgumentOf(*call.expr) : nullptr;
+    return request ? "it is not known which requests " + ir::quote(context_.program, {call.function, request}) +
+                         " stands for"
                    : "it is not known which ranks take part";
   }
 
@@ -106,8 +108,7 @@ class Explainer {
       if (outer.kind != ir::StmtKind::Case && !outer.exprs.empty() && outer.exprs[0].kind != ir::ExprKind::Absent)
         test = &outer.exprs[outer.kind == ir::StmtKind::Do ? 2 : 0];
     }
-    const std::string remedy =
-        "; if another rank count or input leads here, give it in a [[run]] of mpils.toml";
+    const std::string remedy = "; if another rank count or input leads here, give it in a [[run]] of mpils.toml";
     if (!test) {
       return "every run left " + quoted(*site.function) + " before " +
              ir::describeLine(context_.program, context_.program.locate(site), {}) + remedy;

@@ -17,7 +17,8 @@ bool isCalledOnSomeRanks(const flow::Facts& facts, const ir::Function& function)
     if (guard != flow::GuardKind::Unknown) return guard != flow::GuardKind::AllRanks;
     const flow::Cfg& cfg = facts.cfg(*call.function);
     for (const ir::Stmt* stmt = cfg.stmtOf(*call.expr); stmt; stmt = cfg.parentOf(*stmt)) {
-      if (stmt->kind == ir::StmtKind::If && evidence.divisionAt(*call.function, cfg.nodeOf(*stmt)).mayDiffer) return true;
+      if (stmt->kind == ir::StmtKind::If && evidence.divisionAt(*call.function, cfg.nodeOf(*stmt)).mayDiffer)
+        return true;
     }
     return false;
   });
@@ -39,9 +40,11 @@ bool holdsInContext(const flow::Facts& facts, const ranks::Fault& fault) {
   };
   if (std::ranges::any_of(fault.parties, isExcused)) return false;
   if (!fault.start) return true;
-  const bool lacksCounterpart = fault.rule != RuleId::Deadlock && fault.rule != RuleId::TypeMismatch && fault.rule != RuleId::MessageTruncation;
+  const bool lacksCounterpart =
+      fault.rule != RuleId::Deadlock && fault.rule != RuleId::TypeMismatch && fault.rule != RuleId::MessageTruncation;
   return !isCalledOnSomeRanks(facts, *fault.start) &&
-         (!lacksCounterpart || messagePairsOf(facts).selfContained.contains({fault.parties.front().site.expr, fault.start}));
+         (!lacksCounterpart ||
+          messagePairsOf(facts).selfContained.contains({fault.parties.front().site.expr, fault.start}));
 }
 
 }  // namespace mpils::rules

@@ -27,9 +27,12 @@ bool isUnconditional(const flow::Facts& facts, ir::Site call) {
 bool leavesItToCallers(const flow::Facts& facts, ir::Site call, RuleId rule) {
   const ir::Function& function = *call.function;
   const auto makes = [&](auto test) {
-    return std::ranges::any_of(function.contents.mpiCalls, [&](const ir::Expr* each) { return test(*ir::routineOf(*each)); });
+    return std::ranges::any_of(function.contents.mpiCalls,
+                               [&](const ir::Expr* each) { return test(*ir::routineOf(*each)); });
   };
-  const auto communicates = [&](const ir::Expr* each) { return each != call.expr && facts.effectsOf(function, *each).does.communicates; };
+  const auto communicates = [&](const ir::Expr* each) {
+    return each != call.expr && facts.effectsOf(function, *each).does.communicates;
+  };
   bool loops = false;
   ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) { loops |= ir::isLoop(stmt); });
   if (loops || std::ranges::any_of(function.contents.calls, communicates)) return false;
@@ -45,7 +48,8 @@ bool leavesItToCallers(const flow::Facts& facts, ir::Site call, RuleId rule) {
       const auto sharesRequest = [&](const ir::Expr* each) {
         return each != call.expr && requestArgumentOf(*each) && ir::isSameExpr(*requestArgumentOf(*each), *request);
       };
-      return store && (store->isIndirect || flow::isGlobal(store)) && std::ranges::none_of(function.contents.mpiCalls, sharesRequest) &&
+      return store && (store->isIndirect || flow::isGlobal(store)) &&
+             std::ranges::none_of(function.contents.mpiCalls, sharesRequest) &&
              !makes([](const mpi::Routine& routine) { return routine.category == mpi::Category::Request; });
     }
     default: return false;

@@ -6,7 +6,7 @@ namespace mpils::store {
 namespace {
 
 constexpr size_t kinds = Tally().counts.size();
-constexpr std::array<const char*, kinds> names{"slices",       "runs",         "effects",    "summaries",
+constexpr std::array<const char*, kinds> names{"slices",       "runs",         "effects",     "summaries",
                                                "alias tables", "environments", "activations", "tables of writes"};
 std::array<std::atomic<size_t>, kinds> counters;
 

@@ -40,7 +40,8 @@ std::unordered_set<Name> LinkTables::namesReachingMpi() const {
     }
   }
   for (const auto& [name, definitions] : records) {
-    for (const ir::Overrider& each : definitions.front().entity->overriders) callers[each.function].push_back(each.method);
+    for (const ir::Overrider& each : definitions.front().entity->overriders)
+      callers[each.function].push_back(each.method);
   }
   std::unordered_set<Name> reaching;
   while (!pending.empty()) {

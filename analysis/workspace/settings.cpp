@@ -41,13 +41,15 @@ std::vector<std::string> stringsOf(const toml::node& node) {
 
 int rankCountOf(const toml::node& node) {
   const int64_t count = *expect<int64_t>(node, "a rank count");
-  if (count < 1 || count > maxRankCount) reject(node.source(), "a rank count must be from 1 to " + std::to_string(maxRankCount));
+  if (count < 1 || count > maxRankCount)
+    reject(node.source(), "a rank count must be from 1 to " + std::to_string(maxRankCount));
   return static_cast<int>(count);
 }
 
 std::vector<int> rankCountsOf(const toml::node& node) {
   std::vector<int> counts;
-  for (const toml::node& element : expect<toml::array>(node, "a list of rank counts, such as [2, 4]")) counts.push_back(rankCountOf(element));
+  for (const toml::node& element : expect<toml::array>(node, "a list of rank counts, such as [2, 4]"))
+    counts.push_back(rankCountOf(element));
   return counts;
 }
 
@@ -123,7 +125,8 @@ Wrapper wrapperOf(std::string_view name, const toml::node& node) {
 }
 
 void applySetting(const toml::key& key, const toml::node& value, Settings& settings) {
-  requireKnown(key, "key", {"ranks", "flags", "build-dir", "exclude", "model", "mpi-version", "rules", "wrappers", "run"});
+  requireKnown(key, "key",
+               {"ranks", "flags", "build-dir", "exclude", "model", "mpi-version", "rules", "wrappers", "run"});
   if (key == "ranks") settings.rankCounts = rankCountsOf(value);
   if (key == "flags") settings.flags = usableFlags(stringsOf(value), settings.folder);
   if (key == "build-dir") settings.buildFolder = settings.folder / *expect<std::string>(value, "a folder");
@@ -137,7 +140,8 @@ void applySetting(const toml::key& key, const toml::node& value, Settings& setti
     }
   }
   if (key == "run") {
-    for (const toml::node& run : expect<toml::array>(value, "[[run]] tables")) settings.runs.push_back(runOf(run, settings.folder));
+    for (const toml::node& run : expect<toml::array>(value, "[[run]] tables"))
+      settings.runs.push_back(runOf(run, settings.folder));
   }
   if (key == "wrappers") {
     for (const auto& [name, wrapper] : expect<toml::table>(value, "a [wrappers] table")) {

@@ -173,7 +173,8 @@ Process::Flow Process::executeSwitch(const Stmt& stmt) {
     };
     const auto leadsToTarget = [&](const Stmt& each) { return madeUp_ && madeUp_->holdsTarget(each.body); };
     const auto directed = std::ranges::find_if(stmt.body, leadsToTarget);
-    first = (directed != stmt.body.end() ? directed : std::ranges::find_if(stmt.body, isWorthRunning)) - stmt.body.begin();
+    first =
+        (directed != stmt.body.end() ? directed : std::ranges::find_if(stmt.body, isWorthRunning)) - stmt.body.begin();
     taints = taint::guessed;
     host_.doubt(siteOf(stmt.exprs[0]), "communication depends on {}, which is not known", false);
   }

@@ -43,7 +43,9 @@ Process::Ending Process::run() {
     for (const ir::Global* global : program_.eagerGlobals()) globalAddress(*global);
   }
   const Values arguments =
-      madeUp_ ? madeUpArguments(entry) : Values{argumentCount({}), host_.givenArguments() ? givenArgumentVector() : Value::opaque(1, 0), Value::opaque(2, 0)};
+      madeUp_ ? madeUpArguments(entry)
+              : Values{argumentCount({}), host_.givenArguments() ? givenArgumentVector() : Value::opaque(1, 0),
+                       Value::opaque(2, 0)};
   try {
     ending_.status = invoke(entry, nullptr, {arguments.data(), arguments.size()});
   } catch (const Exit& exit) {

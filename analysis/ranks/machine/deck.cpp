@@ -17,7 +17,9 @@ bool isQuote(char letter) { return letter == '"' || letter == '\''; }
 std::optional<std::string_view> takeItem(std::string_view& rest, std::string_view marks) {
   rest.remove_prefix(std::min(rest.find_first_not_of(separators), rest.size()));
   if (rest.empty()) return std::nullopt;
-  const auto endsItem = [&](char letter) { return separators.find(letter) != separators.npos || marks.find(letter) != marks.npos; };
+  const auto endsItem = [&](char letter) {
+    return separators.find(letter) != separators.npos || marks.find(letter) != marks.npos;
+  };
   size_t length = std::max<size_t>(std::ranges::find_if(rest, endsItem) - rest.begin(), 1);
   if (isQuote(rest.front())) length = std::min(rest.find(rest.front(), 1), rest.size() - 1) + 1;
   const std::string_view item = rest.substr(0, length);
@@ -49,14 +51,17 @@ std::optional<std::vector<std::string_view>> Deck::valuesOf(std::string_view nam
   for (std::string_view rest = text_; const auto item = takeItem(rest, "=/!(%&");) {
     *item == "!" ? rest.remove_prefix(std::min(rest.find('\n'), rest.size())) : items.push_back(*item);
   }
-  const auto isName = [&](size_t index) { return index + 1 < items.size() && items[index + 1].find_first_of("=(%") == 0; };
+  const auto isName = [&](size_t index) {
+    return index + 1 < items.size() && items[index + 1].find_first_of("=(%") == 0;
+  };
   std::vector<std::string_view> values;
   bool isFound = false;
   for (size_t index = 0; index < items.size(); ++index) {
     if (!isName(index) || !boost::iequals(items[index], name)) continue;
     // Part of a variable, or one that two groups have.
     if (items[index + 1] != "=" || std::exchange(isFound, true)) return std::nullopt;
-    for (size_t next = index + 2; next < items.size() && !isName(next) && items[next] != "/" && items[next] != "&"; ++next)
+    for (size_t next = index + 2; next < items.size() && !isName(next) && items[next] != "/" && items[next] != "&";
+         ++next)
       values.push_back(items[next]);
   }
   return values;

@@ -1,5 +1,5 @@
-// The input files of a run that the user has given. Whatever isn't understood here is read as a stand-in instead, and so
-// is all that follows it in its file.
+// The input files of a run that the user has given. Whatever isn't understood here is read as a stand-in instead, and
+// so is all that follows it in its file.
 #include "analysis/flow/library.h"
 #include "analysis/ir/buffers.h"
 #include "analysis/ir/walk.h"
@@ -22,8 +22,10 @@ int64_t keyOf(const Value& stream) { return stream.isInteger() && stream.detail 
 std::optional<Value> valueIn(std::string_view item, ir::Type type) {
   if (type->kind == TypeKind::Character) return Value::named(ValueKind::Text, Name(withoutQuotes(item)));
   if (type->kind == TypeKind::Real) return realIn(item) ? std::optional(Value::real(*realIn(item))) : std::nullopt;
-  const std::optional<int64_t> number = type->kind == TypeKind::Bool ? std::optional<int64_t>(logicalIn(item)) : integerIn(item);
-  return number && (ir::isInteger(type) || type->kind == TypeKind::Bool) ? std::optional(Value::integer(*number)) : std::nullopt;
+  const std::optional<int64_t> number =
+      type->kind == TypeKind::Bool ? std::optional<int64_t>(logicalIn(item)) : integerIn(item);
+  return number && (ir::isInteger(type) || type->kind == TypeKind::Bool) ? std::optional(Value::integer(*number))
+                                                                         : std::nullopt;
 }
 
 ir::Type targetOf(const Expr& operand) {
@@ -53,7 +55,8 @@ std::optional<Value> Process::controlGivenFile(const Expr& expr, const Values& a
   return returnsStream ? std::optional(Value::integer(key)) : std::nullopt;
 }
 
-bool Process::storeItems(const Expr& operand, const Value& place, const std::function<std::optional<std::string_view>()>& next, bool mayEndEarly) {
+bool Process::storeItems(const Expr& operand, const Value& place,
+                         const std::function<std::optional<std::string_view>()>& next, bool mayEndEarly) {
   const ir::Type type = targetOf(operand), element = ir::innermostElement(type);
   if (!place.isExactAddress() || element->size == 0) return false;
   const bool isString = !isFortran() && element->kind == TypeKind::Character;
@@ -62,7 +65,8 @@ bool Process::storeItems(const Expr& operand, const Value& place, const std::fun
     const auto item = next();
     const auto value = item ? valueIn(*item, element) : std::nullopt;
     if (!value) return !item && mayEndEarly;
-    isString ? memory_.copy(place, newText(*item), std::ssize(*item) + 1, storeTaints()) : store(place.plus(index * element->size), element, *value, operand);
+    isString ? memory_.copy(place, newText(*item), std::ssize(*item) + 1, storeTaints())
+             : store(place.plus(index * element->size), element, *value, operand);
   }
   return count > 0;
 }
@@ -71,8 +75,11 @@ void Process::readNamelist(const Expr& expr, const Values& arguments, const Deck
   for (size_t index = 1; index < arguments.size(); ++index) {
     const Expr* variable = ir::placeAt(expr.operands[index]);
     while (variable->kind == ir::ExprKind::Deref) variable = &variable->operands.front();
-    const ir::Global* global = variable->kind == ir::ExprKind::Global ? program_.code().global(variable->name) : nullptr;
-    const Name name = variable->kind == ir::ExprKind::Local ? frame_->function->locals[variable->integer].name : global ? global->displayName : variable->name;
+    const ir::Global* global =
+        variable->kind == ir::ExprKind::Global ? program_.code().global(variable->name) : nullptr;
+    const Name name = variable->kind == ir::ExprKind::Local ? frame_->function->locals[variable->integer].name
+                      : global                              ? global->displayName
+                                                            : variable->name;
     const auto values = deck.valuesOf(name.str());
     if (values && values->empty()) continue;
     size_t taken = 0;
@@ -106,7 +113,8 @@ std::optional<Value> Process::readDeck(const Expr& expr, const Values& arguments
     return Value::integer(0);
   }
   for (size_t index = 1; index < arguments.size(); ++index) {
-    if (!storeItems(expr.operands[index], arguments[index], [&] { return deck.nextItem(); }, false)) return std::nullopt;
+    if (!storeItems(expr.operands[index], arguments[index], [&] { return deck.nextItem(); }, false))
+      return std::nullopt;
   }
   if (isFortran()) deck.nextLine();
   return name == ">>" ? fresh(expr, 0) : Value::integer(std::ssize(arguments) - 1);
@@ -126,7 +134,8 @@ std::optional<Value> Process::readGivenFile(const Expr& expr, const Values& argu
   const std::shared_ptr<Deck> deck = open->second;
   const Expr* first = arguments.size() > 1 ? ir::placeAt(expr.operands[1]) : nullptr;
   const bool keepsPosition = isFortran() && first && first->fromMacro;
-  const std::optional<Value> result = isSpeculating() && !keepsPosition ? std::nullopt : readDeck(expr, arguments, *deck);
+  const std::optional<Value> result =
+      isSpeculating() && !keepsPosition ? std::nullopt : readDeck(expr, arguments, *deck);
   if (!result) std::erase_if(decks_, [&](const auto& each) { return each.second == deck; });
   return result;
 }

@@ -10,14 +10,18 @@ using ir::Expr;
 
 Value Process::argumentCount(ir::Site site) {
   if (const auto* given = host_.givenArguments()) return Value::integer(std::ssize(*given) + 1);
-  return host_.inputs().read(1, Inputs::Kind::ArgumentCount, site, 1); }
+  return host_.inputs().read(1, Inputs::Kind::ArgumentCount, site, 1);
+}
 
 Value Process::asOption(const Expr& place, const Value& value) {
-  if (!value.isInteger() || value.detail != 0 || (value.taints & ~taint::ranked) != 0 || !ir::isInteger(place.type)) return value;
+  if (!value.isInteger() || value.detail != 0 || (value.taints & ~taint::ranked) != 0 || !ir::isInteger(place.type))
+    return value;
   const auto holder = flow::holderOf(frame_->function, place);
   if (!holder || !host_.isOption(*holder)) return value;
   const int64_t offset = place.kind == ir::ExprKind::Index ? address(place).bits : 0;
-  return host_.inputs().read(mix(hash_value(*holder), offset, value.bits), Inputs::Kind::Option, siteOf(place), value.bits).with(value.taints);
+  return host_.inputs()
+      .read(mix(hash_value(*holder), offset, value.bits), Inputs::Kind::Option, siteOf(place), value.bits)
+      .with(value.taints);
 }
 
 void Process::readInto(const Expr& operand, const Value& place, const Value& source) {
@@ -46,7 +50,8 @@ void Process::readNumber(const Expr& operand, const Value& place, ir::Type type,
   std::optional<int64_t> byDefault = memory_.load(place, type->size, type->kind).asInteger();
   if (type->kind == ir::TypeKind::Bool) byDefault = byDefault.value_or(0);
   if (type->kind != ir::TypeKind::Bool && byDefault <= 0 && !operand.isImplicit) byDefault.reset();
-  Value read = host_.inputs().read(unknown.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand), byDefault);
+  Value read = host_.inputs().read(unknown.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand),
+                                   byDefault);
   read.isOption = isSpeculating();
   store(place, type, read.with(unknown.taints), operand);
 }

@@ -15,7 +15,8 @@ MadeUpState::MadeUpState(const SlicedProgram& program, const FunctionStart& star
 bool MadeUpState::findTarget(const std::vector<ir::Stmt>& body) {
   const bool isHere = std::ranges::any_of(body, [&](const ir::Stmt& stmt) {
     bool isOwn = false;
-    for (const ir::Expr& root : stmt.exprs) ir::forEachExpr(root, [&](const ir::Expr& expr) { isOwn |= &expr == start_.target; });
+    for (const ir::Expr& root : stmt.exprs)
+      ir::forEachExpr(root, [&](const ir::Expr& expr) { isOwn |= &expr == start_.target; });
     return isOwn || findTarget(stmt.body) || findTarget(stmt.otherwise);
   });
   if (isHere) aroundTarget_.insert(&body);
@@ -25,9 +26,11 @@ bool MadeUpState::findTarget(const std::vector<ir::Stmt>& body) {
 Content MadeUpState::contentOf(const ir::Function& function, const ir::Expr& place) {
   const auto holder = place.kind == ir::ExprKind::Index ? std::nullopt : flow::holderOf(&function, place);
   if (!holder) return Content();
-  if (holder->function) return &function == start_.function && holder->isParameter() ? start_.parameters[holder->index] : Content();
+  if (holder->function)
+    return &function == start_.function && holder->isParameter() ? start_.parameters[holder->index] : Content();
   const auto known = std::ranges::find(answers_, *holder, &Answers::value_type::first);
-  return known != answers_.end() ? known->second : answers_.emplace_back(*holder, ranks::contentOf(program_.facts(), *holder)).second;
+  return known != answers_.end() ? known->second
+                                 : answers_.emplace_back(*holder, ranks::contentOf(program_.facts(), *holder)).second;
 }
 
 Value Process::madeUpObject(const Value& identity) {
@@ -43,7 +46,8 @@ Value Process::makeUp(const Value& place, ir::Type type, const ir::Expr& expr, c
   if (ir::isInteger(type) || type->kind == ir::TypeKind::Bool) {
     const Content content = madeUp_->contentOf(*frame_->function, expr);
     if (!content) return unknown;
-    Value value = Value::integer(content->at(rank_), taint::computed | (content->at(0) == content->at(1) ? 0 : taint::ranked));
+    Value value =
+        Value::integer(content->at(rank_), taint::computed | (content->at(0) == content->at(1) ? 0 : taint::ranked));
     value.isOwnRank = content == Content({0, 1});
     return value;
   }

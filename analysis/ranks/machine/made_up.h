@@ -1,8 +1,8 @@
 // The state from which one function is run by itself.
 //
 // Its arguments and all variables but constants are unknown, and the same on all ranks. On first use, a pointer gets a
-// fresh object of unknown size, and a variable gets the value that set-up code computes from the rank, if that is known.
-// A communicator is the world, and a peer is what the topology says.
+// fresh object of unknown size, and a variable gets the value that set-up code computes from the rank, if that is
+// known. A communicator is the world, and a peer is what the topology says.
 #pragma once
 
 #include <boost/unordered/unordered_flat_set.hpp>

@@ -17,9 +17,9 @@
 #include <vector>
 
 #include "analysis/ranks/machine/budget.h"
+#include "analysis/ranks/machine/deck.h"
 #include "analysis/ranks/machine/guesses.h"
 #include "analysis/ranks/machine/host.h"
-#include "analysis/ranks/machine/deck.h"
 #include "analysis/ranks/machine/made_up.h"
 #include "analysis/ranks/machine/memory.h"
 
@@ -35,7 +35,13 @@ class Process {
   };
 
   Process(Host& host, int rank)
-      : host_(host), program_(host.program()), outline_(host.outline()), shapes_(host.shapes()), madeUp_(host.madeUp()), hasOptions_(host.hasOptions()), rank_(rank) {}
+      : host_(host),
+        program_(host.program()),
+        outline_(host.outline()),
+        shapes_(host.shapes()),
+        madeUp_(host.madeUp()),
+        hasOptions_(host.hasOptions()),
+        rank_(rank) {}
 
   Ending run();
 
@@ -241,7 +247,8 @@ class Process {
   std::optional<Value> readGivenFile(const ir::Expr& expr, const Values& arguments);
   std::optional<Value> readDeck(const ir::Expr& expr, const Values& arguments, Deck& deck);
   void readNamelist(const ir::Expr& expr, const Values& arguments, const Deck& deck);
-  bool storeItems(const ir::Expr& operand, const Value& place, const std::function<std::optional<std::string_view>()>& next, bool mayEndEarly);
+  bool storeItems(const ir::Expr& operand, const Value& place,
+                  const std::function<std::optional<std::string_view>()>& next, bool mayEndEarly);
 
   // made_up.cpp
   Value madeUpObject(const Value& identity);

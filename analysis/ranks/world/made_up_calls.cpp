@@ -17,10 +17,11 @@ Value World::madeUpPeer(const Call& call, Role role) {
   const Value other = Value::integer(1 - call.rank, taint::computed | taint::ranked);
   const ir::Expr& written = ir::withoutCasts(*call.siteOf(role).expr);
   const bool isInTable = written.kind == ir::ExprKind::Index && written.operands.back().kind != ir::ExprKind::Integer;
-  const bool isMutual = isInTable && std::ranges::all_of(call.site.function->contents.mpiCalls, [&](const ir::Expr* each) {
-    const ir::Expr* peer = ir::argumentOf(*each, role == Role::Source ? Role::Destination : Role::Source);
-    return !peer || ir::isSameExpr(*peer, written);
-  });
+  const bool isMutual =
+      isInTable && std::ranges::all_of(call.site.function->contents.mpiCalls, [&](const ir::Expr* each) {
+        const ir::Expr* peer = ir::argumentOf(*each, role == Role::Source ? Role::Destination : Role::Source);
+        return !peer || ir::isSameExpr(*peer, written);
+      });
   if (scenario_.start.neighbours == Neighbours::Ring || isMutual) return other;
   std::vector<int64_t>& peers = rank(call.rank).madeUpPeers;
   const auto position = std::ranges::find(peers, call.argument(role).bits) - peers.begin();
@@ -29,8 +30,11 @@ Value World::madeUpPeer(const Call& call, Role role) {
 }
 
 void World::makeUpArguments(Call& call) {
-  const auto argument = [&](Role role) { return call.routine.has(role) ? &call.arguments[*call.routine.indexOf(role)] : nullptr; };
-  if (Value* comm = argument(Role::Comm); comm && comm->isOpaque() && !call.routine.parameters[*call.routine.indexOf(Role::Comm)].isAddress())
+  const auto argument = [&](Role role) {
+    return call.routine.has(role) ? &call.arguments[*call.routine.indexOf(role)] : nullptr;
+  };
+  if (Value* comm = argument(Role::Comm);
+      comm && comm->isOpaque() && !call.routine.parameters[*call.routine.indexOf(Role::Comm)].isAddress())
     *comm = specialValue(mpi::Meaning::CommWorld);
   // A number may have been counted up along guessed ways that exclude each other.
   for (size_t index = 0; call.pastGuesses > 0 && index < call.site.expr->operands.size(); ++index) {
@@ -60,8 +64,11 @@ void World::recordMadeUp(RuleId rule, Complaint complaint) {
   // Guesses are independent, while the program's flags may not be. So none may lie between a cause and its fault.
   const uint32_t guesses = rank(complaint.parties.front().rank).process.pastGuesses();
   const auto isRecent = [&](const Party& party) { return party.pastGuesses.value_or(guesses) == guesses; };
-  const bool isSure = !isDoubtLasting_ && (complaint.parties.size() > 1 ? std::ranges::all_of(complaint.parties, isRecent) : guesses == 0);
-  const auto isSamePlace = [&](const Fault& other) { return other.parties.front().site == complaint.parties.front().site; };
+  const bool isSure = !isDoubtLasting_ &&
+                      (complaint.parties.size() > 1 ? std::ranges::all_of(complaint.parties, isRecent) : guesses == 0);
+  const auto isSamePlace = [&](const Fault& other) {
+    return other.parties.front().site == complaint.parties.front().site;
+  };
   if (!isHandled && (isSure || bases_.at(rule) == Basis::Call) && std::ranges::none_of(outcome_.faults, isSamePlace))
     outcome_.faults.push_back(phrase(rule, std::move(complaint)));
 }

@@ -123,7 +123,9 @@ void World::reject(ir::Site site) {
 }
 
 void World::spend(Process& process) {
-  const uint64_t steps = madeUp_ ? stepsOfFunction : size() == 1 && !scenario_.isRankCountGiven ? stepsOfLoneRank : stepsPerRank;
+  const uint64_t steps = madeUp_                                      ? stepsOfFunction
+                         : size() == 1 && !scenario_.isRankCountGiven ? stepsOfLoneRank
+                                                                      : stepsPerRank;
   if (process.steps() > steps || calls_.size() > mostCalls || stop_.stop_requested()) {
     outcome_.wasInDoubt = true;
     if (outcome_.notes.size() > 1) outcome_.notes.resize(1);

@@ -11,7 +11,8 @@
 
 namespace mpils::ranks {
 
-World::World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, const GivenRun* given, std::stop_token stop)
+World::World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, const GivenRun* given,
+             std::stop_token stop)
     : program_(program),
       outline_(outline),
       scenario_(scenario),
@@ -86,7 +87,13 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
       arguments[index] = process.fresh(*site.expr, taint::foreign);
   }
   const bool isKept = isStateful(routine);
-  Call passing{routine, site, process.rank(), std::move(arguments), process.callers(), process.controlTaints(), process.pastGuesses()};
+  Call passing{routine,
+               site,
+               process.rank(),
+               std::move(arguments),
+               process.callers(),
+               process.controlTaints(),
+               process.pastGuesses()};
   Call& call = isKept ? calls_.emplace_back(std::move(passing)) : passing;
   traffic_.reach(site);
   if (madeUp_) makeUpArguments(call);
@@ -229,7 +236,8 @@ std::string World::assumptions(ir::Site reader) const {
 }
 
 Fault World::phrase(RuleId rule, Complaint complaint) const {
-  const std::string assumed = madeUp_ ? " (in a run of `" + scenario_.start.function->displayName.str() + "` by itself)" : assumptions(complaint.parties.front().site);
+  const std::string assumed = madeUp_ ? " (in a run of `" + scenario_.start.function->displayName.str() + "` by itself)"
+                                      : assumptions(complaint.parties.front().site);
   const std::string scene = "With " + std::to_string(size()) + (size() == 1 ? " rank, " : " ranks, ");
   const bool isCertain = complaint.isCertain && assumed.empty() && outcome_.notes.empty();
   return {rule, isCertain, size(), scene + complaint.text + assumed, std::move(complaint.parties)};

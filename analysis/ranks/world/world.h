@@ -62,7 +62,7 @@ struct Rank {
   std::optional<Checkpoint> checkpoint;
   bool mayShorten = false;
   uint64_t callCount = 0;
-  std::vector<int64_t> madeUpPeers;  ///< Their identities, in order of first use.
+  std::vector<int64_t> madeUpPeers;     ///< Their identities, in order of first use.
   std::vector<uint64_t> latestContact;  ///< By rank: its `callCount` when it last dealt with that rank.
   boost::context::fiber fiber;
   boost::context::fiber scheduler;
@@ -70,7 +70,8 @@ struct Rank {
 
 class World final : public Host {
  public:
-  World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, const GivenRun* given, std::stop_token stop);
+  World(const SlicedProgram& program, Outline& outline, const Scenario& scenario, const GivenRun* given,
+        std::stop_token stop);
   ~World() override;
 
   void add(std::unique_ptr<Monitor> monitor, RuleId rule, Basis basis);

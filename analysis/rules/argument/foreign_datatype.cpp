@@ -5,10 +5,9 @@
 
 #include "analysis/edit/datatype.h"
 #include "analysis/edit/scan.h"
-#include "analysis/rules/support/offer.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
-#include "analysis/rules/support/shapes.h"
 #include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
@@ -48,7 +47,8 @@ Name fileOfBuffers(const ir::Program& program, ir::Site call) {
   Name file;
   for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
     const ir::Expr* variable = baseOf(*buffer.address);
-    const ir::Global* global = variable && variable->kind == ir::ExprKind::Global ? program.global(variable->name) : nullptr;
+    const ir::Global* global =
+        variable && variable->kind == ir::ExprKind::Global ? program.global(variable->name) : nullptr;
     if (!variable || (!global && variable->kind != ir::ExprKind::Local)) return {};
     const Name own = global ? global->location.path : program.locate(*call.function).path;
     if (!file.empty() && file != own) return {};

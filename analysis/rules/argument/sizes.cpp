@@ -26,20 +26,26 @@ struct Size {
 class Comparer {
  public:
   explicit Comparer(const Context& context)
-      : context_(context), origins_(flow::OriginIndex::of(context.facts)), symbols_(context.facts), values_(context.facts) {}
+      : context_(context),
+        origins_(flow::OriginIndex::of(context.facts)),
+        symbols_(context.facts),
+        values_(context.facts) {}
 
   void compare(Site call, const ir::BufferArgument& buffer, std::vector<Detection>& found) {
     const ir::Function& function = *call.function;
     const mpi::Routine& routine = *ir::routineOf(*call.expr);
     const Expr* variable = baseOf(*buffer.address);
     // A receive may allow for more than comes, and ranks other than the root may pass anything for its buffer.
-    const bool isMovedWhole = routine.parameters[buffer.address - call.expr->operands.data()].significance == mpi::Significance::AllRanks &&
-                              (!buffer.isWritten || routine.category == mpi::Category::Collective);
+    const bool isMovedWhole =
+        routine.parameters[buffer.address - call.expr->operands.data()].significance == mpi::Significance::AllRanks &&
+        (!buffer.isWritten || routine.category == mpi::Category::Collective);
     if (!variable || !buffer.count || !buffer.type || !isMovedWhole || ir::literalOf(*buffer.count)) return;
-    const ir::Type element = ir::innermostElement(variable->type->kind == ir::TypeKind::Pointer ? variable->type->element : variable->type);
+    const ir::Type element =
+        ir::innermostElement(variable->type->kind == ir::TypeKind::Pointer ? variable->type->element : variable->type);
     const mpi::Constant* datatype = values_.constantOf(function, *buffer.type);
     const bool isNumber = ir::isInteger(element) || ir::isFloating(element);
-    if (!isNumber || (datatype && datatype->bytes != element->size) || (!datatype && ir::constantOf(*buffer.type))) return;
+    if (!isNumber || (datatype && datatype->bytes != element->size) || (!datatype && ir::constantOf(*buffer.type)))
+      return;
     const std::string name = "`" + nameOf(context_.program, function, *variable) + "`";
     const std::string count = "the count " + ir::quote(context_.program, {&function, buffer.count});
     if (variable->type == element) {
@@ -48,7 +54,8 @@ class Comparer {
       return;
     }
     const auto size = datatype || isFortran(function.language) ? sizeOf(function, *variable, element) : std::nullopt;
-    const auto moved = size && isAtStart(function, *buffer.address) ? symbols_.of({&function, buffer.count}) : std::nullopt;
+    const auto moved =
+        size && isAtStart(function, *buffer.address) ? symbols_.of({&function, buffer.count}) : std::nullopt;
     if (!moved || !symbols_.isSteady(function, *moved) || !symbols_.isSteady(function, size->elements)) return;
     const std::string where = lineOf(context_, context_.program.locate(size->source), call);
     if (exceeds(*moved, size->elements)) {
@@ -61,7 +68,8 @@ class Comparer {
  private:
   void add(std::vector<Detection>& found, Site call, std::string message, Site source) const {
     const auto earlier = std::ranges::find_if(found, [&](const Detection& each) {
-      return each.site.function == call.function && (each.site == call || ir::isSameExpr(*each.partners.front().expr, *source.expr));
+      return each.site.function == call.function &&
+             (each.site == call || ir::isSameExpr(*each.partners.front().expr, *source.expr));
     });
     if (earlier != found.end()) return;
     Detection& detection = report(found, call, Severity::Warning, std::move(message));
@@ -71,7 +79,8 @@ class Comparer {
 
   /// Old programs move a whole COMMON block or record through its first member.
   bool isLoneScalar(const ir::Function& function, const Expr& variable) const {
-    return variable.kind != ir::ExprKind::Member && !context_.facts.isExposed(context_.facts.regionOf(function, variable));
+    return variable.kind != ir::ExprKind::Member &&
+           !context_.facts.isExposed(context_.facts.regionOf(function, variable));
   }
 
   static bool isAtStart(const ir::Function& function, const Expr& address) {
@@ -104,7 +113,8 @@ class Comparer {
     for (const Expr& section : sections) {
       if (section.kind != ir::ExprKind::Section) return std::nullopt;
       const Expr& lower = section.operands[0];
-      const auto first = lower.kind == ir::ExprKind::Absent ? Poly(isFortran(function.language) ? 1 : 0) : symbols_.of({&function, &lower});
+      const auto first = lower.kind == ir::ExprKind::Absent ? Poly(isFortran(function.language) ? 1 : 0)
+                                                            : symbols_.of({&function, &lower});
       const auto last = symbols_.of({&function, &section.operands[1]});
       if (!first || !last || !(elements = elements * (*last - *first + 1)).isTame()) return std::nullopt;
     }
@@ -114,7 +124,8 @@ class Comparer {
   /// From the function's one allocation that reaches the use, or from the bounds of an automatic array.
   std::optional<Size> sizeOf(const ir::Function& function, const Expr& variable, ir::Type element) {
     if (variable.kind != ir::ExprKind::Local || variable.integer < function.parameterCount) return std::nullopt;
-    if (const auto& bounds = function.locals[variable.integer].dimensions; !bounds.empty() && isFortran(function.language)) {
+    if (const auto& bounds = function.locals[variable.integer].dimensions;
+        !bounds.empty() && isFortran(function.language)) {
       const auto elements = elementsIn(function, bounds);
       return elements ? std::optional(Size{*elements, {&function, &bounds.front().operands[1]}}) : std::nullopt;
     }
@@ -144,9 +155,12 @@ class Comparer {
     std::vector<ir::Atom> onlyMoved, onlySized;
     std::ranges::set_difference(moved.atoms(), size.atoms(), std::back_inserter(onlyMoved));
     std::ranges::set_difference(size.atoms(), moved.atoms(), std::back_inserter(onlySized));
-    if (onlyMoved.size() != 1 || onlySized.size() != 1 || moved.with(onlyMoved[0], Poly::of(onlySized[0])) != size) return false;
+    if (onlyMoved.size() != 1 || onlySized.size() != 1 || moved.with(onlyMoved[0], Poly::of(onlySized[0])) != size)
+      return false;
     const Expr &one = *symbols_[onlyMoved[0]].site.expr, &other = *symbols_[onlySized[0]].site.expr;
-    const auto isFixedElement = [](const Expr& place) { return place.kind == ir::ExprKind::Index && ir::literalOf(place.operands.back()); };
+    const auto isFixedElement = [](const Expr& place) {
+      return place.kind == ir::ExprKind::Index && ir::literalOf(place.operands.back());
+    };
     return isFixedElement(one) && isFixedElement(other) && ir::isSameExpr(one.operands.front(), other.operands.front());
   }
 

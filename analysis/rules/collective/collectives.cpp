@@ -17,7 +17,8 @@ using ir::Site;
 template <class Test>
 bool anyExprAt(const flow::Cfg& cfg, NodeId node, Test test) {
   bool found = false;
-  for (const Expr& root : cfg[node].exprs) ir::forEachExpr(root, [&](const Expr& expr) { found = found || test(expr); });
+  for (const Expr& root : cfg[node].exprs)
+    ir::forEachExpr(root, [&](const Expr& expr) { found = found || test(expr); });
   return found;
 }
 
@@ -26,7 +27,10 @@ bool isChosenByCaller(const ir::Function& function, const flow::Node& branch) {
   const Expr* test = branch.exprs.empty() ? nullptr : &ir::withoutCasts(branch.exprs.front());
   if (test && test->op == ir::Op::Not) test = &ir::withoutCasts(test->operands.front());
   bool asksPresence = false;
-  if (test) ir::forEachExpr(*test, [&](const Expr& part) { asksPresence |= part.kind == ir::ExprKind::Local && function.locals[part.integer].isOptional; });
+  if (test)
+    ir::forEachExpr(*test, [&](const Expr& part) {
+      asksPresence |= part.kind == ir::ExprKind::Local && function.locals[part.integer].isOptional;
+    });
   return asksPresence || (test && parameterOf(function, *test));
 }
 
@@ -64,7 +68,8 @@ Collectives::Collectives(const flow::Facts& facts, EvidenceFinder& evidence)
   for (const ir::Function* function : facts.program().functions) {
     for (const Expr* call : function->contents.calls) {
       if (!call->isVirtual && call->kind != ir::ExprKind::IndirectCall) continue;
-      for (const ir::Function* callee : origins_.calleesOf({function, call})) indirectCallers[callee].push_back(function);
+      for (const ir::Function* callee : origins_.calleesOf({function, call}))
+        indirectCallers[callee].push_back(function);
     }
   }
   while (!open.empty()) {
@@ -87,7 +92,8 @@ bool Collectives::mayBeAt(const ir::Function& function, NodeId node) const {
 
 bool Collectives::isHiddenAt(const ir::Function& function, NodeId node) const {
   const flow::Cfg& cfg = facts_.cfg(function);
-  return (cfg[node].stmt && cfg[node].stmt->kind == ir::StmtKind::Opaque) || anyExprAt(cfg, node, [&](const Expr& expr) {
+  return (cfg[node].stmt && cfg[node].stmt->kind == ir::StmtKind::Opaque) ||
+         anyExprAt(cfg, node, [&](const Expr& expr) {
            return ir::isCall(expr) && !expr.isSystemCall && origins_.calleesOf({&function, &expr}).empty();
          });
 }
@@ -124,7 +130,8 @@ bool Collectives::isExcused(const ir::Function& function, NodeId branch, size_t 
     const auto holder = ir::isPlace(expr) || ir::isCall(expr) ? flow::holderOf(&function, expr) : std::nullopt;
     const auto isErrorCode = [](const flow::Write* write) {
       return write->kind == flow::Write::Kind::Passed ||
-             (write->value && (ir::isCall(*write->value) || ir::routineOf(*write->value) || ir::literalOf(*write->value) == 0));
+             (write->value &&
+              (ir::isCall(*write->value) || ir::routineOf(*write->value) || ir::literalOf(*write->value) == 0));
     };
     if (!holder) return false;
     const std::vector<const flow::Write*> writes = origins_.writesTo(*holder);
@@ -149,7 +156,8 @@ CallPath Collectives::surelyBetween(const ir::Function& function, NodeId from, N
     }
     if (successors.empty()) return {};
     for (size_t side = successors.size(); side-- > 0;) {
-      const bool aborts = cfg.reachesExit(id) && !cfg.reachesExit(successors[side]) && !isChosenByCaller(function, cfg[id]);
+      const bool aborts =
+          cfg.reachesExit(id) && !cfg.reachesExit(successors[side]) && !isChosenByCaller(function, cfg[id]);
       if (!aborts && !isExcused(function, id, side)) open.push_back(successors[side]);
     }
   }

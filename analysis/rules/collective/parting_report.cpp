@@ -17,12 +17,15 @@ std::string callOn(const Context& context, ir::Site call, ir::Site reader) {
 
 std::string describeByRank(const Context& context, const Parting& parting) {
   const ir::Site site = parting.collective.front();
-  const std::string who = parting.isOneRank ? "Only one rank calls " : parting.isAllButOne ? "One rank doesn't call " : "Only some ranks call ";
+  const std::string who = parting.isOneRank     ? "Only one rank calls "
+                          : parting.isAllButOne ? "One rank doesn't call "
+                                                : "Only some ranks call ";
   const ir::Function* helper = parting.collective.size() > 1 ? parting.collective[1].function : nullptr;
   const std::string what = helper ? "`" + helper->displayName.str() + "`" : "this " + routineName(*site.expr);
   const std::string why = ", because of " + ir::quote(context.program, parting.test) + " on " +
                           lineOf(context, context.program.locate(parting.test), site);
-  if (!parting.instead.empty()) return who + what + why + "; the others call " + callOn(context, parting.instead.back(), site);
+  if (!parting.instead.empty())
+    return who + what + why + "; the others call " + callOn(context, parting.instead.back(), site);
   return who + what + why + ", but " + (helper ? callOn(context, parting.collective.back(), site) + " in it" : "it") +
          " needs all ranks of its communicator";
 }
@@ -31,9 +34,11 @@ std::string describeByData(const Context& context, const Parting& parting) {
   const Evidence& evidence = parting.evidence;
   std::string subject = "Each rank reads its own clock";
   if (evidence.kind == Kind::Belief)
-    subject = ir::quote(context.program, evidence.subject) + " is each rank's own, as " + callOn(context, evidence.source, parting.test) + " shows";
+    subject = ir::quote(context.program, evidence.subject) + " is each rank's own, as " +
+              callOn(context, evidence.source, parting.test) + " shows";
   if (evidence.kind == Kind::Share)
-    subject = ir::quote(context.program, evidence.subject) + " follows from the rank on " + lineOf(context, context.program.locate(evidence.source), parting.test);
+    subject = ir::quote(context.program, evidence.subject) + " follows from the rank on " +
+              lineOf(context, context.program.locate(evidence.source), parting.test);
   return subject + ", so some ranks may go on to " + callOn(context, parting.collective.back(), parting.test) +
          " and wait for others that don't";
 }

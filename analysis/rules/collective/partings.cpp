@@ -32,7 +32,9 @@ class Finder {
     }
     for (const Candidate& candidate : candidates_) {
       const Parting& parting = candidate.parting;
-      const auto sharesCall = [&](const Parting& other) { return other.collective.front() == parting.collective.front(); };
+      const auto sharesCall = [&](const Parting& other) {
+        return other.collective.front() == parting.collective.front();
+      };
       if (candidate.isFault && !halves_.contains(parting.test.function) && !isMadeUpFor(parting) &&
           std::ranges::none_of(result_.faults, sharesCall))
         result_.faults.push_back(parting);
@@ -50,7 +52,8 @@ class Finder {
   };
 
   bool hasUnreadCalls(const ir::Function& function) const {
-    return ir::hasLostCallIn(facts_.program(), function, [](const ir::LostCall& lost) { return lost.reason == ir::LostCall::Reason::ParseError; });
+    return ir::hasLostCallIn(facts_.program(), function,
+                             [](const ir::LostCall& lost) { return lost.reason == ir::LostCall::Reason::ParseError; });
   }
 
   void examine(const ir::Function& function) {
@@ -66,17 +69,20 @@ class Finder {
       for (size_t side = 0; side < cfg[id].successors.size(); ++side) {
         sides.push_back(cfg.controlledBy(id, side));
         std::ranges::sort(sides.back());
-        decidesAny |= std::ranges::any_of(sides.back(), [&](NodeId each) { return std::ranges::binary_search(collecting, each); });
+        decidesAny |= std::ranges::any_of(sides.back(),
+                                          [&](NodeId each) { return std::ranges::binary_search(collecting, each); });
       }
       if (!decidesAny || !evidence_.divisionAt(function, id).mayDiffer) continue;
       if (sides.size() == 2) {
         // What both sides come to is no difference between them.
         std::vector<NodeId> common;
         std::ranges::set_intersection(sides[0], sides[1], std::back_inserter(common));
-        for (auto& side : sides) std::erase_if(side, [&](NodeId each) { return std::ranges::binary_search(common, each); });
+        for (auto& side : sides)
+          std::erase_if(side, [&](NodeId each) { return std::ranges::binary_search(common, each); });
       }
       if (sides.size() == 2 && compareSides(function, id, {sides[0], sides[1]})) continue;
-      for (const NodeId each : std::views::join(sides)) doubted_.try_emplace({&function, each}, testOf(function, cfg[id]));
+      for (const NodeId each : std::views::join(sides))
+        doubted_.try_emplace({&function, each}, testOf(function, cfg[id]));
     }
   }
 
@@ -85,7 +91,8 @@ class Finder {
     const flow::Cfg& cfg = facts_.cfg(function);
     std::array<bool, 2> isHidden{};
     for (size_t side = 0; side < 2; ++side) {
-      isHidden.at(side) = std::ranges::any_of(sides.at(side), [&](NodeId id) { return collectives_.isHiddenAt(function, id); });
+      isHidden.at(side) =
+          std::ranges::any_of(sides.at(side), [&](NodeId id) { return collectives_.isHiddenAt(function, id); });
       std::erase_if(sides.at(side), [&](NodeId id) { return !collectives_.mayBeAt(function, id); });
       std::ranges::sort(sides.at(side), {}, [&](NodeId id) { return cfg.positionOf(id); });
     }
@@ -112,9 +119,10 @@ class Finder {
       if (parting.collective.empty()) continue;
       parting.isOneRank = division.isOneRank.at(side);
       parting.isAllButOne = division.isOneRank.at(1 - side);
-      const bool isFault = !isReported && (absence == Absence::Always || (parting.collective == sure && sure.size() == 1)) &&
-                           !isHarmless(parting, cfg.reachesExit(id)) &&
-                           concernsAbsentRanks(parting) && mayRunOnSeveralRanks(function, id);
+      const bool isFault = !isReported &&
+                           (absence == Absence::Always || (parting.collective == sure && sure.size() == 1)) &&
+                           !isHarmless(parting, cfg.reachesExit(id)) && concernsAbsentRanks(parting) &&
+                           mayRunOnSeveralRanks(function, id);
       isReported |= isFault;
       candidates_.push_back({std::move(parting), isFault});
     }
@@ -136,9 +144,10 @@ class Finder {
       return one && other && ir::isSameExpr(*one.expr, *other.expr);
     };
     if (!std::ranges::all_of(std::views::join(calls), hasSameScope)) return false;
-    const auto [left, right] = std::ranges::mismatch(calls[0], calls[1], [](const CallPath& one, const CallPath& other) {
-      return routineOf(one).operation == routineOf(other).operation && routineOf(one).form == routineOf(other).form;
-    });
+    const auto [left, right] =
+        std::ranges::mismatch(calls[0], calls[1], [](const CallPath& one, const CallPath& other) {
+          return routineOf(one).operation == routineOf(other).operation && routineOf(one).form == routineOf(other).form;
+        });
     if (left == calls[0].end() && right == calls[1].end()) return true;
     const size_t side = calls[0].size() >= calls[1].size() ? 0 : 1;
     const Division& division = evidence_.divisionAt(function, branch);
@@ -183,7 +192,8 @@ class Finder {
   /// A root's broadcast lets it go on to its abort, and the others may join a nonblocking call anywhere.
   bool isHarmless(const Parting& parting, bool returns) const {
     const mpi::Routine& routine = routineOf(parting.collective);
-    if (routine.form == mpi::Form::Blocking) return !returns && parting.isOneRank && routine.operation == mpi::Operation::Bcast;
+    if (routine.form == mpi::Form::Blocking)
+      return !returns && parting.isOneRank && routine.operation == mpi::Operation::Bcast;
     return std::ranges::count(facts_.mpiCalls(), routine.id, [](const Site& call) { return call.expr->integer; }) > 1;
   }
 
@@ -191,7 +201,8 @@ class Finder {
     const flow::Cfg& cfg = facts_.cfg(function);
     for (const ir::Stmt* inner = cfg[node].stmt; const ir::Stmt* outer = cfg.parentOf(*inner); inner = outer) {
       const size_t side = &cfg.siblingsOf(*inner) == &outer->body ? 0 : 1;
-      if (outer->kind == ir::StmtKind::If && evidence_.divisionAt(function, cfg.nodeOf(*outer)).isAlone.at(side)) return false;
+      if (outer->kind == ir::StmtKind::If && evidence_.divisionAt(function, cfg.nodeOf(*outer)).isAlone.at(side))
+        return false;
     }
     return Values(facts_).mayRun(function, *cfg[node].stmt);
   }
@@ -205,8 +216,10 @@ class Finder {
     if (evidence.kind == Evidence::Kind::Share) return members.isWorld();
     if (members.isWorld() || members.isSameAs(evidence.among)) return true;
     const Site asked = evidence.kind == Evidence::Kind::Clock ? Site() : scopeOf(evidence.source);
-    const bool isSameVariable = asked && (asked.function == scope.function || evidence.kind == Evidence::Kind::Belief) && members == evidence.among &&
-                                flow::holderOf(asked.function, *asked.expr) == flow::holderOf(scope.function, *scope.expr);
+    const bool isSameVariable =
+        asked && (asked.function == scope.function || evidence.kind == Evidence::Kind::Belief) &&
+        members == evidence.among &&
+        flow::holderOf(asked.function, *asked.expr) == flow::holderOf(scope.function, *scope.expr);
     if (isSameVariable) return true;
     if (members.mayBeLone) return false;
     return evidence.kind == Evidence::Kind::Clock || (parting.isOneRank && evidence.among.isWorld());
@@ -219,9 +232,10 @@ class Finder {
           routineOf(other.collective).operation != routineOf(parting.collective).operation)
         return false;
       const bool areOpposites = (parting.isOneRank && other.isAllButOne) || (parting.isAllButOne && other.isOneRank);
-      const bool areAlike = (parting.isOneRank && other.isOneRank && ir::isSameExpr(*parting.test.expr, *other.test.expr)) ||
-                            (parting.evidence.kind == other.evidence.kind && parting.evidence.kind > Evidence::Kind::Rank &&
-                             ir::isSameExpr(*parting.test.expr, *other.test.expr));
+      const bool areAlike =
+          (parting.isOneRank && other.isOneRank && ir::isSameExpr(*parting.test.expr, *other.test.expr)) ||
+          (parting.evidence.kind == other.evidence.kind && parting.evidence.kind > Evidence::Kind::Rank &&
+           ir::isSameExpr(*parting.test.expr, *other.test.expr));
       return areOpposites || (other.test.function == parting.test.function && !areAlike);
     });
   }
@@ -233,7 +247,8 @@ class Finder {
       result_.doubts[call.expr] = doubt->second;
     } else if (root && evidence_.isRank({call.function, root})) {
       result_.doubts[call.expr] = {call.function, root};
-    } else if (!hasUnreadCalls(*call.function) && !halves_.contains(call.function) && !membershipOf(facts_, scopeOf(call)).mayBeLone) {
+    } else if (!hasUnreadCalls(*call.function) && !halves_.contains(call.function) &&
+               !membershipOf(facts_, scopeOf(call)).mayBeLone) {
       result_.agreed.insert(call.expr);
     }
   }

@@ -15,9 +15,9 @@ namespace mpils::rules {
 struct Parting {
   ir::Site test;
   Evidence evidence;
-  CallPath collective;        ///< It begins in the test's function.
-  CallPath instead;           ///< What the other ranks call at that point, if anything.
-  bool isOneRank = false;     ///< At most one rank makes the collective.
+  CallPath collective;     ///< It begins in the test's function.
+  CallPath instead;        ///< What the other ranks call at that point, if anything.
+  bool isOneRank = false;  ///< At most one rank makes the collective.
   bool isAllButOne = false;
 };
 

@@ -1,7 +1,7 @@
 #include "analysis/rules/collective/fixes.h"
+#include "analysis/rules/collective/partings.h"
 #include "analysis/rules/data/fixes.h"
 #include "analysis/rules/monitoring.h"
-#include "analysis/rules/collective/partings.h"
 
 namespace mpils::rules {
 namespace {

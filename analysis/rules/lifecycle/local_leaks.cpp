@@ -31,9 +31,12 @@ Fate fateOf(const flow::Facts& facts, const ir::Function& function, const ir::Ex
     if (isSet || (parent && ir::compare(parent->op, 0, 0))) return;
     const flow::ArgumentUse argument = flow::argumentUseOf(facts, {&function, &use});
     const mpi::Routine* routine = argument && argument.parameter ? ir::routineOf(*argument.call.expr) : nullptr;
-    const bool isLent = routine && routine->operation != mpi::Operation::ConvertHandle &&
-                        (argument.parameter->direction != mpi::Direction::InOut || routine->operation == mpi::Operation::TypeCommit);
-    fate = std::max(fate, !isLent ? Fate::KeptOrFreed : ir::buffersOf(*argument.call.expr).empty() ? Fate::OnlyBuiltOn : Fate::Used);
+    const bool isLent =
+        routine && routine->operation != mpi::Operation::ConvertHandle &&
+        (argument.parameter->direction != mpi::Direction::InOut || routine->operation == mpi::Operation::TypeCommit);
+    fate = std::max(fate, !isLent                                      ? Fate::KeptOrFreed
+                          : ir::buffersOf(*argument.call.expr).empty() ? Fate::OnlyBuiltOn
+                                                                       : Fate::Used);
   });
   return fate;
 }
@@ -49,7 +52,8 @@ bool isRepeated(const flow::Facts& facts, Site call, std::set<const ir::Function
     if (outer != stmt && outer->kind == ir::StmtKind::If) return false;
   }
   return stmt && seen.insert(call.function).second &&
-         std::ranges::any_of(facts.callersOf(*call.function), [&](Site caller) { return isRepeated(facts, caller, seen); });
+         std::ranges::any_of(facts.callersOf(*call.function),
+                             [&](Site caller) { return isRepeated(facts, caller, seen); });
 }
 
 }  // namespace
@@ -62,18 +66,22 @@ void findLocalLeaks(const Context& context, std::vector<Detection>& found) {
     for (const Role role : {Role::NewType, Role::NewComm, Role::NewGroup, Role::NewOp}) {
       const ir::Expr* address = ir::argumentOf(*call.expr, role);
       const ir::Expr* variable = address ? ir::placeAt(*address) : nullptr;
-      if (!variable || variable->kind != ir::ExprKind::Local || (areRunsWhole && context.runs.reached.contains(call.expr)) ||
-          ir::routineOf(*call.expr)->operation == mpi::Operation::Other || ir::routineOf(*call.expr)->operation == mpi::Operation::Spawn ||
-          !ir::isIntact(context.program, function))
+      if (!variable || variable->kind != ir::ExprKind::Local ||
+          (areRunsWhole && context.runs.reached.contains(call.expr)) ||
+          ir::routineOf(*call.expr)->operation == mpi::Operation::Other ||
+          ir::routineOf(*call.expr)->operation == mpi::Operation::Spawn || !ir::isIntact(context.program, function))
         continue;
       const Fate fate = fateOf(facts, function, *variable);
       // A library's routine that moves data is there to be called often.
       const bool isService = fate == Fate::Used && !context.program.entry && facts.callersOf(function).empty();
       std::set<const ir::Function*> seen;
       if (fate == Fate::KeptOrFreed || (!isService && !isRepeated(facts, call, seen))) continue;
-      const std::string kind = nameOf(ir::routineOf(*call.expr)->parameters[address - call.expr->operands.data()].handle);
-      const std::string message = "Nothing frees or keeps the " + kind + " `" + nameOf(context.program, function, *variable) + "`";
-      const auto earlier = std::ranges::find(found, &function, [](const Detection& each) { return each.site.function; });
+      const std::string kind =
+          nameOf(ir::routineOf(*call.expr)->parameters[address - call.expr->operands.data()].handle);
+      const std::string message =
+          "Nothing frees or keeps the " + kind + " `" + nameOf(context.program, function, *variable) + "`";
+      const auto earlier =
+          std::ranges::find(found, &function, [](const Detection& each) { return each.site.function; });
       if (earlier != found.end()) {
         earlier->finding.related.push_back({context.program.locate(call), "this " + kind + " is lost too"});
       } else {

@@ -54,7 +54,9 @@ bool isFault(const Context& context, Values& values, const LoneEnd& lone) {
   const ir::Stmt* stmt = context.facts.cfg(*end.home.function).stmtOf(*end.home.expr);
   if ((special && special->meaning == mpi::Meaning::ProcNull) || !stmt || !values.mayRun(*end.home.function, *stmt))
     return false;
-  const auto cancels = [](const ir::Site& call) { return ir::routineOf(*call.expr)->operation == mpi::Operation::Cancel; };
+  const auto cancels = [](const ir::Site& call) {
+    return ir::routineOf(*call.expr)->operation == mpi::Operation::Cancel;
+  };
   return !ir::argumentOf(*end.call.expr, Role::Request) || std::ranges::none_of(context.facts.mpiCalls(), cancels);
 }
 
@@ -70,14 +72,16 @@ void findLoneEnds(const Context& context, bool sending, std::vector<Detection>& 
     });
     if (end.isSend != sending || (!sending && mate != faults.end())) continue;
     const std::string call = end.home == end.call ? routineName(*end.call.expr) : "call";
-    Detection& detection = report(found, end.home, Severity::Warning,
-           std::string("Nothing in the program ") + (sending ? "receives" : "sends") + " a message" +
-               describe(context, lone) + ", so this " + call + " can never be matched");
+    Detection& detection =
+        report(found, end.home, Severity::Warning,
+               std::string("Nothing in the program ") + (sending ? "receives" : "sends") + " a message" +
+                   describe(context, lone) + ", so this " + call + " can never be matched");
     if (mate == faults.end()) continue;
     const Location other = context.program.locate(mate->end.home);
     detection.finding.related.push_back({other, "nothing is sent to this receive"});
     if (!lone.hasTagMate)
-      detection.finding.message += "; the receive on " + lineOf(context, other, end.home) + " has " + describeTag(context, mate->end);
+      detection.finding.message +=
+          "; the receive on " + lineOf(context, other, end.home) + " has " + describeTag(context, mate->end);
   }
 }
 

@@ -26,14 +26,15 @@ struct End : MessageEnd {
   std::optional<ir::Poly> form;  ///< Of the tag, in variables that ranks may well share.
   bool isSteady = false;         ///< Those keep their values.
   const ir::Stmt* loop = nullptr;
-  bool hasMateAtHome = false;    ///< It may match within its home.
-  bool isClosed = false;         ///< It surely matches within its home.
+  bool hasMateAtHome = false;  ///< It may match within its home.
+  bool isClosed = false;       ///< It surely matches within its home.
 };
 
 /// Datatypes of one size and bytes of any kind get the benefit of the doubt: the match is then another rule's to judge.
 bool typesMeet(const mpi::Constant& left, const mpi::Constant& right) {
   const auto isLoose = [](const mpi::Constant& type) {
-    return type.bytes <= 1 || type.elementClass == mpi::ElementClass::Complex || type.elementClass == mpi::ElementClass::Pair;
+    return type.bytes <= 1 || type.elementClass == mpi::ElementClass::Complex ||
+           type.elementClass == mpi::ElementClass::Pair;
   };
   const auto isReal = [](const mpi::Constant& type) { return type.elementClass == mpi::ElementClass::Real; };
   return isLoose(left) || isLoose(right) || (left.bytes == right.bytes && isReal(left) == isReal(right));
@@ -49,7 +50,8 @@ bool areComparable(const End& left, const End& right) {
 Match matchOfTags(const End& left, const End& right) {
   if (left.takesAnyTag || right.takesAnyTag) return shareHome(left, right) ? Match::Surely : Match::Maybe;
   if (left.tags && right.tags)
-    return std::ranges::any_of(*left.tags, [&](int64_t tag) { return right.tags->contains(tag); }) ? Match::Surely : Match::Never;
+    return std::ranges::any_of(*left.tags, [&](int64_t tag) { return right.tags->contains(tag); }) ? Match::Surely
+                                                                                                   : Match::Never;
   const auto distance = left.form && right.form ? (*left.form - *right.form).constant() : std::nullopt;
   return distance == 0 ? Match::Surely : distance && areComparable(left, right) ? Match::Never : Match::Maybe;
 }
@@ -64,7 +66,12 @@ Match matchOf(const End& left, const End& right) {
 class Pairer {
  public:
   explicit Pairer(const flow::Facts& facts)
-      : facts_(facts), values_(facts), evidence_(facts), symbols_(facts), sender_(symbols_.fresh()), receiver_(symbols_.fresh()) {}
+      : facts_(facts),
+        values_(facts),
+        evidence_(facts),
+        symbols_(facts),
+        sender_(symbols_.fresh()),
+        receiver_(symbols_.fresh()) {}
 
   MessagePairs run() && {
     for (const Site& call : facts_.mpiCalls()) {
@@ -73,7 +80,8 @@ class Pairer {
     }
     for (End& end : ends_) {
       for (const End& other : ends_) {
-        const Match match = shareHome(end, other) && !end.takesAnyTag && !other.takesAnyTag ? matchOf(end, other) : Match::Never;
+        const Match match =
+            shareHome(end, other) && !end.takesAnyTag && !other.takesAnyTag ? matchOf(end, other) : Match::Never;
         end.isClosed |= match == Match::Surely;
         end.hasMateAtHome |= match != Match::Never;
       }
@@ -91,11 +99,13 @@ class Pairer {
  private:
   End endOf(Site call, bool isSend) {
     const auto argument = [&](Role role) { return Site{call.function, ir::argumentOf(*call.expr, role)}; };
-    End end{{call, call, argument(isSend ? Role::SendTag : Role::RecvTag), isSend}, argument(isSend ? Role::Destination : Role::Source)};
+    End end{{call, call, argument(isSend ? Role::SendTag : Role::RecvTag), isSend},
+            argument(isSend ? Role::Destination : Role::Source)};
     if (const Site comm = argument(Role::Comm)) end.comm = values_.constantOf(*call.function, *comm.expr);
     for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
       const bool isEmpty = buffer.count && ir::literalOf(*buffer.count) == 0;
-      if (buffer.role != (isSend ? Role::RecvBuffer : Role::SendBuffer) && !isEmpty) end.type = {call.function, buffer.type};
+      if (buffer.role != (isSend ? Role::RecvBuffer : Role::SendBuffer) && !isEmpty)
+        end.type = {call.function, buffer.type};
     }
     return end;
   }
@@ -112,7 +122,9 @@ class Pairer {
 
   bool isWrapperOfTag(const End& end) {
     const ir::Function& function = *end.tag.function;
-    if (!parameterOf(function, *end.tag.expr) || facts_.callersOf(function).empty() || facts_.hasUnknownCallers(function)) return false;
+    if (!parameterOf(function, *end.tag.expr) || facts_.callersOf(function).empty() ||
+        facts_.hasUnknownCallers(function))
+      return false;
     const auto form = symbols_.of(end.tag);
     const auto usesIt = [&](const ir::Expr* call) {
       const ir::Expr* tag = ir::argumentOf(*call, end.isSend ? Role::RecvTag : Role::SendTag);
@@ -154,7 +166,8 @@ class Pairer {
     auto form = symbols_.of(end.tag, rankAsOwn);
     const auto peer = symbols_.of(end.peer, rankAsOwn);
     if (!form) return std::nullopt;
-    if (const auto atoms = peer ? peer->atoms() : std::vector<ir::Atom>(); atoms.size() == 1 && symbols_[atoms[0]].site) {
+    if (const auto atoms = peer ? peer->atoms() : std::vector<ir::Atom>();
+        atoms.size() == 1 && symbols_[atoms[0]].site) {
       if (const auto shift = (*peer - ir::Poly::of(atoms[0])).constant()) form = form->with(atoms[0], other - *shift);
     }
     // With a peer of `rank + 1`, the two ranks are not independent.
@@ -172,9 +185,13 @@ class Pairer {
       const mpi::Routine& routine = *ir::routineOf(*each.call.expr);
       return routine.form == mpi::Form::Blocking && routine.has(Role::Source) != routine.has(Role::Destination);
     };
-    const bool hasOnePeer = end.peer.function == other.peer.function && ir::isSameExpr(*end.peer.expr, *other.peer.expr);
-    const auto isFixed = [](const End& each) { return ir::literalOf(*each.peer.expr) || ir::constantOf(*each.peer.expr); };
-    return !(hasOnePeer && ((blocks(end) && blocks(other)) || isFixed(end))) && !(isFixed(end) != isFixed(other) && isFixed(end) && blocks(end)) &&
+    const bool hasOnePeer =
+        end.peer.function == other.peer.function && ir::isSameExpr(*end.peer.expr, *other.peer.expr);
+    const auto isFixed = [](const End& each) {
+      return ir::literalOf(*each.peer.expr) || ir::constantOf(*each.peer.expr);
+    };
+    return !(hasOnePeer && ((blocks(end) && blocks(other)) || isFixed(end))) &&
+           !(isFixed(end) != isFixed(other) && isFixed(end) && blocks(end)) &&
            !ir::hasLostCallIn(facts_.program(), *end.home.function, [&](const ir::LostCall& lost) {
              return mpi::routine(lost.routine).has(end.isSend ? Role::Source : Role::Destination);
            });
@@ -196,16 +213,19 @@ class Pairer {
     for (const End& other : ends_) {
       if (other.isSend == end.isSend) continue;
       const Match match = matchOf(end, other);
-      const bool isTaken = other.isClosed || (lone.isInExchange && !shareHome(end, other) && (other.hasMateAtHome || hasLookalike(other)));
+      const bool isTaken = other.isClosed || (lone.isInExchange && !shareHome(end, other) &&
+                                              (other.hasMateAtHome || hasLookalike(other)));
       const bool isRival = !isTaken || match == Match::Surely;
       lone.hasOpposites = true;
       lone.hasTagMate |= isRival && matchOfTags(end, other) != Match::Never;
       isSure |= match == Match::Surely;
-      isCompared |= match == Match::Surely && haveOneType(end, other) && (areComparable(end, other) || end.takesAnyTag || other.takesAnyTag);
+      isCompared |= match == Match::Surely && haveOneType(end, other) &&
+                    (areComparable(end, other) || end.takesAnyTag || other.takesAnyTag);
       isOpen |= isRival && match == Match::Maybe;
       hasStranger |= !shareHome(end, other) && !isTaken && match != Match::Never;
     }
-    if (end.isClosed && lone.isInExchange && !hasStranger) result_.selfContained.emplace(end.call.expr, end.home.function);
+    if (end.isClosed && lone.isInExchange && !hasStranger)
+      result_.selfContained.emplace(end.call.expr, end.home.function);
     if (!isSure && !isOpen) result_.lone.push_back(lone);
     return isCompared && !isOpen && (lone.isInExchange || !mayHaveUnseen_.at(end.isSend));
   }
@@ -215,7 +235,9 @@ class Pairer {
     return !end.tags && !end.takesAnyTag && spellings_.at(!end.isSend).contains(spellingOf(end));
   }
 
-  std::string_view spellingOf(const End& end) const { return ir::textOf(facts_.program(), *end.tag.function, end.tag.expr->span); }
+  std::string_view spellingOf(const End& end) const {
+    return ir::textOf(facts_.program(), *end.tag.function, end.tag.expr->span);
+  }
 
   const flow::Facts& facts_;
   Values values_;
@@ -235,8 +257,12 @@ const MessagePairs& messagePairsOf(const flow::Facts& facts) {
 }
 
 bool mayHaveUnseenEnds(const flow::Facts& facts, bool ofSends) {
-  const auto isOtherEnd = [&](const mpi::Routine& lost) { return lost.has(ofSends ? Role::Source : Role::Destination); };
-  const auto leavesWorld = [](const Site& call) { return ir::routineOf(*call.expr)->operation == mpi::Operation::Spawn; };
+  const auto isOtherEnd = [&](const mpi::Routine& lost) {
+    return lost.has(ofSends ? Role::Source : Role::Destination);
+  };
+  const auto leavesWorld = [](const Site& call) {
+    return ir::routineOf(*call.expr)->operation == mpi::Operation::Spawn;
+  };
   return !facts.program().entry || callsMissingCode(facts) || ir::hasLostCall(facts.program(), isOtherEnd) ||
          std::ranges::any_of(facts.mpiCalls(), leavesWorld);
 }

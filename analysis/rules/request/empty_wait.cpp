@@ -2,8 +2,8 @@
 #include "analysis/ranks/world/chapters.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
-#include "analysis/rules/request/slots.h"
 #include "analysis/rules/request/fixes.h"
+#include "analysis/rules/request/slots.h"
 
 namespace mpils::rules {
 namespace {

@@ -29,7 +29,8 @@ struct Post {
 
 std::optional<Post> postAt(const flow::Facts& facts, Site call) {
   const Expr* request = ir::argumentOf(*call.expr, Role::Request);
-  if (!request || ir::routineOf(*call.expr)->form != mpi::Form::Nonblocking || !ir::isIntact(facts.program(), *call.function))
+  if (!request || ir::routineOf(*call.expr)->form != mpi::Form::Nonblocking ||
+      !ir::isIntact(facts.program(), *call.function))
     return std::nullopt;
   const flow::Cfg& cfg = facts.cfg(*call.function);
   const Stmt* stmt = cfg.stmtOf(*call.expr);
@@ -71,16 +72,18 @@ bool skipsSlots(const flow::Facts& facts, const Post& post) {
   if (!slot || !ir::isPlace(*slot) || post.guards.empty()) return false;
   const Stmt& guard = *post.guards.back();
   const ir::Function& function = *post.call.function;
-  const bool endsProgram = std::ranges::any_of(facts.cfg(function)[facts.cfg(function).nodeOf(guard)].successors,
-                                               [&](flow::NodeId next) { return !facts.cfg(function).reachesExit(next); });
-  return guard.kind == ir::StmtKind::If && guard.otherwise.empty() && !endsProgram && !changes(facts, function, guard, *slot) &&
-         changes(facts, function, *post.loop, *slot);
+  const bool endsProgram =
+      std::ranges::any_of(facts.cfg(function)[facts.cfg(function).nodeOf(guard)].successors,
+                          [&](flow::NodeId next) { return !facts.cfg(function).reachesExit(next); });
+  return guard.kind == ir::StmtKind::If && guard.otherwise.empty() && !endsProgram &&
+         !changes(facts, function, guard, *slot) && changes(facts, function, *post.loop, *slot);
 }
 
 /// Whether anything but MPI may set the elements of an array, of which another is a part.
 bool isFilledWhole(const flow::Facts& facts, const flow::Holder& array) {
   return !array.function || array.isParameter() ||
-         std::ranges::count(flow::OriginIndex::of(facts).writesTo(array), flow::Write::Kind::Value, &flow::Write::kind) > 0;
+         std::ranges::count(flow::OriginIndex::of(facts).writesTo(array), flow::Write::Kind::Value,
+                            &flow::Write::kind) > 0;
 }
 
 /// The one call that sets elements of a local array, if nothing else does.
@@ -91,12 +94,14 @@ std::optional<Post> solePostInto(const flow::Facts& facts, const flow::Holder& a
     if (write->kind == flow::Write::Kind::Pointing) {
       const Expr& value = ir::withoutCasts(*write->value);
       const auto whole = value.op == ir::Op::Add ? flow::holderOf(array.function, value) : std::nullopt;
-      if (whole ? isFilledWhole(facts, *whole) : !flow::isAllocation(value) && value.kind != ir::ExprKind::Call && value.kind != ir::ExprKind::Integer)
+      if (whole ? isFilledWhole(facts, *whole)
+                : !flow::isAllocation(value) && value.kind != ir::ExprKind::Call && value.kind != ir::ExprKind::Integer)
         return std::nullopt;
     } else if (routine && routine->form == mpi::Form::Nonblocking && !sole) {
       sole = postAt(facts, write->cause);
       if (!sole) return std::nullopt;
-    } else if (routine ? routine->category != mpi::Category::Request : write->kind != flow::Write::Kind::Passed || !sole) {
+    } else if (routine ? routine->category != mpi::Category::Request
+                       : write->kind != flow::Write::Kind::Passed || !sole) {
       // A function that is given the array after the loop is taken to free it.
       return std::nullopt;
     }
@@ -111,7 +116,8 @@ void findRepeatedSlots(const Context& context, std::vector<Detection>& found) {
   for (const Site& call : facts.mpiCalls()) {
     const auto post = postAt(facts, call);
     const Expr* peer = ir::argumentOf(*call.expr, sendsMessage(*call.expr) ? Role::Destination : Role::Source);
-    if (!post || !post->counter || !peer || !slotOf(*post->request) || context.runs.judged.contains(call.expr)) continue;
+    if (!post || !post->counter || !peer || !slotOf(*post->request) || context.runs.judged.contains(call.expr))
+      continue;
     const ir::Function& function = *call.function;
     const Stmt& loop = *post->loop;
     const auto holder = flow::holderOf(&function, *post->request);
@@ -121,15 +127,19 @@ void findRepeatedSlots(const Context& context, std::vector<Detection>& found) {
       uses += holder && &expr == baseOf(expr) && flow::holderOf(&function, expr) == holder ? 1 : 0;
       mayComplete |= ir::isCall(expr) && facts.effectsOf(function, expr).does.communicates;
     });
-    const auto isWide = [](const Stmt* guard) { return guard->kind == ir::StmtKind::If && letsManyPass(guard->exprs.front()); };
+    const auto isWide = [](const Stmt* guard) {
+      return guard->kind == ir::StmtKind::If && letsManyPass(guard->exprs.front());
+    };
     bool leaves = false;
-    ir::forEachStmt(loop, [&](const Stmt& stmt) { leaves |= stmt.kind >= ir::StmtKind::Break && stmt.kind <= ir::StmtKind::Goto; });
+    ir::forEachStmt(
+        loop, [&](const Stmt& stmt) { leaves |= stmt.kind >= ir::StmtKind::Break && stmt.kind <= ir::StmtKind::Goto; });
     if (uses != 1 || mayComplete || leaves || !std::ranges::all_of(post->guards, isWide) ||
         !changes(facts, function, loop, *peer) || changes(facts, function, loop, *post->request))
       continue;
     report(found, call, Severity::Warning,
-           "The peer changes with " + ir::quote(context.program, {&function, post->counter->variable}) + ", but the request " +
-               ir::quote(context.program, {&function, post->request}) + " doesn't, so each pass overwrites the last one's");
+           "The peer changes with " + ir::quote(context.program, {&function, post->counter->variable}) +
+               ", but the request " + ir::quote(context.program, {&function, post->request}) +
+               " doesn't, so each pass overwrites the last one's");
   }
 }
 
@@ -144,13 +154,15 @@ void findUnsetSlots(const Context& context, std::vector<Detection>& found) {
       continue;
     const auto post = solePostInto(facts, *array);
     if (!post || !skipsSlots(facts, *post) || changes(facts, *wait.function, *post->guards.back(), *count) ||
-        (post->counter && ir::isSameExpr(*slotOf(*post->request), *post->counter->variable) && !ir::isSameExpr(*count, *post->counter->limit)))
+        (post->counter && ir::isSameExpr(*slotOf(*post->request), *post->counter->variable) &&
+         !ir::isSameExpr(*count, *post->counter->limit)))
       continue;
     const Site test{wait.function, &post->guards.back()->exprs.front()};
-    Detection& detection = report(found, wait, Severity::Warning,
-        routineName(*wait.expr) + " covers elements of `" + nameOf(context.program, *wait.function, *requests) +
-            "` that are never set where " + ir::quote(context.program, test) + " on " +
-            lineOf(context, context.program.locate(test), wait) + " is false");
+    Detection& detection =
+        report(found, wait, Severity::Warning,
+               routineName(*wait.expr) + " covers elements of `" + nameOf(context.program, *wait.function, *requests) +
+                   "` that are never set where " + ir::quote(context.program, test) + " on " +
+                   lineOf(context, context.program.locate(test), wait) + " is false");
     detection.finding.related.push_back({context.program.locate(post->call), "only this sets them"});
   }
 }

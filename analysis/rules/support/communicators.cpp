@@ -28,7 +28,8 @@ bool maySingleOut(const flow::Facts& facts, ir::Site creator) {
   const auto isRankOrTest = [](const flow::Origin& origin) {
     return origin.role() == Role::Rank || origin.site.expr->op >= ir::Op::And || origin.site.expr->op == ir::Op::Not;
   };
-  return std::ranges::any_of(origins.known, isRankOrTest) || origins.constants().value_or(std::set<int64_t>()).size() > 1;
+  return std::ranges::any_of(origins.known, isRankOrTest) ||
+         origins.constants().value_or(std::set<int64_t>()).size() > 1;
 }
 
 void addMembers(const flow::Facts& facts, ir::Site handle, std::set<const ir::Expr*>& seen, Membership& members) {
@@ -41,7 +42,8 @@ void addMembers(const flow::Facts& facts, ir::Site handle, std::set<const ir::Ex
     if (const mpi::Constant* constant = ir::constantOf(*origin.site.expr)) {
       members.mayBeWorld |= constant->meaning == mpi::Meaning::CommWorld;
       members.mayBeLone |= constant->meaning == mpi::Meaning::CommSelf;
-    } else if (routine && (origin.role() == Role::Comm || origin.role() == Role::Window || origin.role() == Role::File)) {
+    } else if (routine &&
+               (origin.role() == Role::Comm || origin.role() == Role::Window || origin.role() == Role::File)) {
       continue;
     } else if (routine && keepsMembers(routine->operation) && scopeOf(origin.site)) {
       addMembers(facts, scopeOf(origin.site), seen, members);

@@ -6,8 +6,8 @@
 namespace mpils::rules {
 
 struct Membership {
-  bool mayBeWorld = false;  ///< Also a duplicate of it, or a grid over it.
-  bool mayBeLone = false;   ///< MPI_COMM_SELF, an inter-communicator, or a split that singles out a rank.
+  bool mayBeWorld = false;    ///< Also a duplicate of it, or a grid over it.
+  bool mayBeLone = false;     ///< MPI_COMM_SELF, an inter-communicator, or a split that singles out a rank.
   std::set<uint64_t> others;  ///< A key for each split, and for each variable that is set elsewhere.
 
   bool isWorld() const { return mayBeWorld && !mayBeLone && others.empty(); }

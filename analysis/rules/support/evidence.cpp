@@ -29,7 +29,8 @@ bool isReceived(const Origin& origin) { return origin.role() == Role::RecvBuffer
 
 bool isClockCall(const Expr& expr) {
   const mpi::Routine* routine = ir::routineOf(expr);
-  return flow::isClock(expr) || (routine && routine->operation == mpi::Operation::Timer && routine->name != "MPI_Wtick");
+  return flow::isClock(expr) ||
+         (routine && routine->operation == mpi::Operation::Timer && routine->name != "MPI_Wtick");
 }
 
 bool isSum(const Expr& call) {
@@ -78,9 +79,12 @@ EvidenceFinder::EvidenceFinder(const flow::Facts& facts) : facts_(facts), origin
     const mpi::Routine& routine = *ir::routineOf(*call.expr);
     const Expr* input = ir::argumentOf(*call.expr, Role::SendBuffer);
     const Expr* place = input ? ir::placeAt(*input) : nullptr;
-    const bool combines = routine.has(Role::Op) || (routine.operation >= mpi::Operation::Gather && !routine.has(Role::SendCounts) &&
-                                                    routine.operation != mpi::Operation::Scatter);
-    const auto holder = input && combines && routine.category == mpi::Category::Collective ? flow::holderOf(call.function, *input) : std::nullopt;
+    const bool combines =
+        routine.has(Role::Op) || (routine.operation >= mpi::Operation::Gather && !routine.has(Role::SendCounts) &&
+                                  routine.operation != mpi::Operation::Scatter);
+    const auto holder = input && combines && routine.category == mpi::Category::Collective
+                            ? flow::holderOf(call.function, *input)
+                            : std::nullopt;
     if (!holder) continue;
     const bool isScalar = place && !isInElement(*place) && place->type->kind != ir::TypeKind::Array;
     if (isScalar) combined_[*holder].push_back(call);
@@ -91,7 +95,8 @@ EvidenceFinder::EvidenceFinder(const flow::Facts& facts) : facts_(facts), origin
       if (write->kind != flow::Write::Kind::Value || (!isScalar && !isSum(*call.expr))) continue;
       const Expr& copied = ir::withoutCasts(*write->value);
       if (flow::foldOf(copied) != Op::None) folds_.push_back({{call.function, &copied}, call});
-      const auto original = ir::isPlace(copied) && !isInElement(copied) ? flow::holderOf(call.function, copied) : std::nullopt;
+      const auto original =
+          ir::isPlace(copied) && !isInElement(copied) ? flow::holderOf(call.function, copied) : std::nullopt;
       if (original) combined_[*original].push_back(call);
     }
   }
@@ -172,14 +177,19 @@ bool EvidenceFinder::isSize(Site value) const {
 }
 
 Evidence EvidenceFinder::shareIn(Site value) {
-  const auto holder = ir::isPlace(*value.expr) && ir::isInteger(value.expr->type) ? flow::holderOf(value.function, *value.expr) : std::nullopt;
+  const auto holder = ir::isPlace(*value.expr) && ir::isInteger(value.expr->type)
+                          ? flow::holderOf(value.function, *value.expr)
+                          : std::nullopt;
   if (!holder || holder->isParameter()) return {};
   Evidence share;
   for (const flow::Write* write : origins_.writesTo(*holder)) {
     if (write->kind != flow::Write::Kind::Value) {
       const flow::Origins written = origins_.originsOf(*write);
       const auto isCoordinate = [&](const Origin& origin) {
-        return origin.routine() && origin.routine()->operation == mpi::Operation::CartCoords && isRank({origin.site.function, ir::argumentOf(*origin.site.expr, Role::Rank) ? ir::argumentOf(*origin.site.expr, Role::Rank) : origin.site.expr});
+        return origin.routine() && origin.routine()->operation == mpi::Operation::CartCoords &&
+               isRank({origin.site.function, ir::argumentOf(*origin.site.expr, Role::Rank)
+                                                 ? ir::argumentOf(*origin.site.expr, Role::Rank)
+                                                 : origin.site.expr});
       };
       if (!std::ranges::all_of(written.known, isCoordinate)) return {};
       if (!written.known.empty()) share = {Evidence::Kind::Share, value, written.known.front().site};
@@ -188,7 +198,9 @@ Evidence EvidenceFinder::shareIn(Site value) {
     if (ir::literalOf(*write->value)) continue;
     bool usesRank = false;
     if (!isInElement(*value.expr) && write->cause.function && write->value->kind != ExprKind::Call)
-      ir::forEachExpr(*write->value, [&](const Expr& part) { usesRank = usesRank || (&part != write->value && ir::isPlace(part) && isRank({write->cause.function, &part})); });
+      ir::forEachExpr(*write->value, [&](const Expr& part) {
+        usesRank = usesRank || (&part != write->value && ir::isPlace(part) && isRank({write->cause.function, &part}));
+      });
     if (!usesRank) return {};
     share = {Evidence::Kind::Share, value, {write->cause.function, write->value}};
   }
@@ -209,7 +221,9 @@ Evidence EvidenceFinder::clockIn(Site place) {
 }
 
 Evidence EvidenceFinder::beliefIn(Site place) {
-  const auto holder = ir::isPlace(*place.expr) && !isInElement(*place.expr) ? flow::holderOf(place.function, *place.expr) : std::nullopt;
+  const auto holder = ir::isPlace(*place.expr) && !isInElement(*place.expr)
+                          ? flow::holderOf(place.function, *place.expr)
+                          : std::nullopt;
   const auto calls = holder ? combined_.find(*holder) : combined_.end();
   if (calls == combined_.end() || isRank(place) || isSize(place)) return {};
   const flow::Origins origins = originsAt(place);
@@ -260,7 +274,8 @@ bool EvidenceFinder::mayDiffer(Site value) {
   bool differs = spread.differs() || spread.kind == flow::SpreadKind::OneRank;
   ir::forEachExpr(*value.expr, [&](const Expr& part) {
     const Site site{value.function, &part};
-    differs = differs || isClockCall(part) || (isVariable(part) && (isRank(site) || dataIn(site).kind != Evidence::Kind::None));
+    differs = differs || isClockCall(part) ||
+              (isVariable(part) && (isRank(site) || dataIn(site).kind != Evidence::Kind::None));
   });
   return differs;
 }
@@ -285,7 +300,8 @@ Division EvidenceFinder::divisionOf(Site test) {
 }
 
 Division EvidenceFinder::compare(Site test) {
-  const bool isMirrored = !isRank(operandOf(test, 0)) && (isRank(operandOf(test, 1)) || ir::literalOf(test.expr->operands[0]));
+  const bool isMirrored =
+      !isRank(operandOf(test, 0)) && (isRank(operandOf(test, 1)) || ir::literalOf(test.expr->operands[0]));
   const Site subject = operandOf(test, isMirrored ? 1 : 0), other = operandOf(test, isMirrored ? 0 : 1);
   const Op op = isMirrored ? ir::mirrored(test.expr->op) : test.expr->op;
   const std::optional<int64_t> number = ir::literalOf(*other.expr);
@@ -299,7 +315,8 @@ Division EvidenceFinder::compare(Site test) {
   }
   if (const auto side = isSize(subject) ? sideOfLeast(op, number, 1) : std::nullopt)
     return {.isAlone = {*side == 0, *side == 1}};
-  if (const Evidence share = shareIn(subject); isEquality && share.kind != Evidence::Kind::None && !mayDiffer(other) && number.value_or(0) >= 0 && !ir::constantOf(*other.expr))
+  if (const Evidence share = shareIn(subject); isEquality && share.kind != Evidence::Kind::None && !mayDiffer(other) &&
+                                               number.value_or(0) >= 0 && !ir::constantOf(*other.expr))
     return {.absence = {Absence::Always, Absence::Always}, .evidence = share};
   if (!isEquality || !number || *number < 0 || *number > 1) return {};
   const bool isParity = subject.expr->kind == ExprKind::Binary && subject.expr->op == Op::Remainder &&
@@ -331,7 +348,8 @@ Division EvidenceFinder::divisionOfFlag(Site flag) {
   for (const Origin& origin : origins.known) {
     if (origin.isArgument && origin.constant()) return {};
     if (origin.constant() == 0) continue;
-    const bool isTest = origin.site.function && !origin.address && (origin.site.expr->op >= Op::And || origin.site.expr->op == Op::Not);
+    const bool isTest =
+        origin.site.function && !origin.address && (origin.site.expr->op >= Op::And || origin.site.expr->op == Op::Not);
     if (!isTest && !origin.constant()) return {};
     const std::optional<Division> one = isTest ? divisionOf(origin.site) : divisionBehind(origin);
     mayBeSetOtherwise |= !one || (!one->divides() && one->isAlone == std::array<bool, 2>{});

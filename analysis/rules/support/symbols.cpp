@@ -21,7 +21,8 @@ std::optional<Poly> Symbols::of(ir::Site value, const Override& override, int de
   const ir::Expr& expr = ir::withoutCasts(*value.expr);
   value.expr = &expr;
   constexpr int deepest = 24;
-  if (const auto number = ir::literalOf(expr)) return Poly(*number).isTame() ? std::optional<Poly>(*number) : std::nullopt;
+  if (const auto number = ir::literalOf(expr))
+    return Poly(*number).isTame() ? std::optional<Poly>(*number) : std::nullopt;
   if (depth > deepest) return std::nullopt;
   if (auto special = override ? override(value) : std::nullopt) return special;
   if (expr.kind == ExprKind::AddressOf) return of({value.function, &expr.operands.front()}, override, depth + 1);
@@ -37,7 +38,8 @@ std::optional<Poly> Symbols::of(ir::Site value, const Override& override, int de
 std::optional<Poly> Symbols::ofVariable(ir::Site place, const Override& override, int depth) {
   const auto holder = flow::holderOf(place.function, *place.expr);
   if (!holder) return std::nullopt;
-  const flow::NodeId node = place.expr->kind == ExprKind::Local ? facts_.cfg(*place.function).nodeOf(*place.expr) : flow::noNode;
+  const flow::NodeId node =
+      place.expr->kind == ExprKind::Local ? facts_.cfg(*place.function).nodeOf(*place.expr) : flow::noNode;
   if (node != flow::noNode) {
     std::vector<const flow::Write*> writes = origins_.writesReaching(*holder, node);
     if (!holder->isParameter()) std::erase(writes, nullptr);
@@ -48,7 +50,8 @@ std::optional<Poly> Symbols::ofVariable(ir::Site place, const Override& override
   std::vector<ir::Atom>& atoms = atoms_[*holder];
   const auto known = std::ranges::find_if(atoms, [&](ir::Atom atom) {
     const ir::Site other = symbols_[atom].site;
-    const bool isOneFrame = other.function == place.function || place.expr->kind == ExprKind::Global || ir::isInCommon(*place.expr);
+    const bool isOneFrame =
+        other.function == place.function || place.expr->kind == ExprKind::Global || ir::isInCommon(*place.expr);
     return isOneFrame && ir::isSameExpr(*other.expr, *place.expr);
   });
   if (known != atoms.end()) return Poly::of(*known);
@@ -68,14 +71,16 @@ bool Symbols::isSteady(const ir::Function& function, const Poly& value) const {
       const flow::Cfg& cfg = facts_.cfg(function);
       const flow::NodeId node = cfg.nodeOf(*write->cause.expr);
       const bool isLoan = write->kind == flow::Write::Kind::Passed || write->kind == flow::Write::Kind::Lent;
-      if (node != flow::noNode && (!isLoan || !origins_.originsOf(*write).known.empty())) count += cfg.isInCycle(node) ? 2 : 1;
+      if (node != flow::noNode && (!isLoan || !origins_.originsOf(*write).known.empty()))
+        count += cfg.isInCycle(node) ? 2 : 1;
     }
     return count <= 1;
   };
   return std::ranges::all_of(value.atoms(), [&](ir::Atom atom) {
     const ir::Site site = symbols_[atom].site;
     bool steady = true;
-    if (site) ir::forEachExpr(*site.expr, [&](const ir::Expr& part) { steady = steady && isSteadyPart(part, site.function); });
+    if (site)
+      ir::forEachExpr(*site.expr, [&](const ir::Expr& part) { steady = steady && isSteadyPart(part, site.function); });
     return steady;
   });
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "analysis/edit/cursor.h"
-#include "analysis/ir/buffers.h"
 #include "analysis/flow/origins.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/ir/compare.h"
 
 namespace mpils::rules {

@@ -329,7 +329,8 @@ std::vector<std::vector<Execution>> replay(const Context& context, std::span<con
   if (constructs.empty() || options.rankCounts.empty()) return executions;
   const MarkedProgram marked(context.program, constructs);
   Recording recording{marked, constructs};
-  const ranks::MonitorMaker maker{RuleId::HandWrittenCollective, ranks::Basis::Program, [&] { return std::make_unique<Recorder>(recording); }};
+  const ranks::MonitorMaker maker{RuleId::HandWrittenCollective, ranks::Basis::Program,
+                                  [&] { return std::make_unique<Recorder>(recording); }};
   ranks::explore(flow::Facts(marked.program()), options, {&maker, 1});
   for (size_t index = 0; index < constructs.size(); ++index) {
     const auto adds = [&](std::vector<Follower>& run) { return run[index].addExecutionsTo(executions[index]); };

@@ -159,7 +159,7 @@ void right(double *u, int n, MPI_Request *out) {
   for (post(u, &polled); !done;) MPI_Test(&polled, &done, NONE);
   post(u, &given);
   elsewhere(&given);
-  post(u, &copied);
+  post(u + n + 1, &copied);
   *out = copied;
   for (int i = 0; i < n; i++) {
     if (i > 0) MPI_Wait(&lagged, NONE);
@@ -228,8 +228,9 @@ TEST_CASE("Messages that nothing in the program could match") {
 static void give(int tag) { MPI_Send(&x, 1, MPI_INT, 0, tag, MPI_COMM_WORLD); }
 static void take(int tag) { MPI_Recv(&x, 1, MPI_INT, 1, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE); })"));
   };
-  CHECK(linesWithoutRuns(inC("40"), "unreceived-send") == std::vector<uint32_t>{5});
-  CHECK(linesWithoutRuns(inC("40"), "unsent-receive") == std::vector<uint32_t>{6});
+  // One finding, at the call of the wrapper that is given the tag.
+  CHECK(linesWithoutRuns(inC("40"), "unreceived-send") == std::vector<uint32_t>{14});
+  CHECK(linesWithoutRuns(inC("40"), "unsent-receive").empty());
   CHECK(linesWithoutRuns(inC("41"), "unsent-receive").empty());
   CHECK(linesWithoutRuns(inC("argc"), "unreceived-send").empty());
   CHECK(linesWithoutRuns(inC("40", "unseen();"), "unsent-receive").empty());
@@ -240,10 +241,10 @@ static void take(int tag) { MPI_Recv(&x, 1, MPI_INT, 1, tag, MPI_COMM_WORLD, MPI
                                                                            more));
   };
   CHECK(linesWithoutRuns(inFortran("20 + i"), "unreceived-send") == std::vector<uint32_t>{10});
-  CHECK(linesWithoutRuns(inFortran("20 + i"), "unsent-receive") == std::vector<uint32_t>{11});
   CHECK(linesWithoutRuns(inFortran("14 - i"), "unreceived-send").empty());
   CHECK(linesWithoutRuns(inFortran("MPI_ANY_TAG"), "unreceived-send").empty());
-  CHECK(linesWithoutRuns(inFortran("20 + i", "call unseen()"), "unreceived-send").empty());
+  // Both ends of the exchange are here, whatever code is missing.
+  CHECK(linesWithoutRuns(inFortran("20 + i", "call unseen()"), "unreceived-send") == std::vector<uint32_t>{10});
 }
 
 }  // namespace

@@ -17,12 +17,14 @@ std::string cReading(const std::string& reading) {
   return cProgram("  int n = 1;\n  static int u[200];\n" + reading + R"(
   if (rank == 0) MPI_Send(u, n, MPI_INT, 1, 0, MPI_COMM_WORLD);
   if (rank == 1) MPI_Recv(u, 70, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-)", "#include <getopt.h>\n#include <string.h>\n");
+)",
+                  "#include <getopt.h>\n#include <string.h>\n");
 }
 
 std::string fortranReading(const std::string& reading) {
-  return fortranProgram("integer :: n, u(200), unit, dims(2)\nreal :: dt\ncharacter(len=32) :: word\nnamelist /grid/ dt, n, dims",
-                        "n = 1\nu = 0\n" + reading + R"(
+  return fortranProgram(
+      "integer :: n, u(200), unit, dims(2)\nreal :: dt\ncharacter(len=32) :: word\nnamelist /grid/ dt, n, dims",
+      "n = 1\nu = 0\n" + reading + R"(
 if (rank == 0) call MPI_Send(u, n, MPI_INTEGER, 1, 0, MPI_COMM_WORLD, ierr)
 if (rank == 1) call MPI_Recv(u, 70, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE, ierr)
 )");
@@ -40,18 +42,24 @@ TEST_CASE("A given run reads its arguments and files") {
   static struct option known[] = {{"size", required_argument, 0, 'n'}, {0, 0, 0, 0}};
   for (int c; (c = getopt_long(argc, argv, "vn:", known, 0)) != -1;) if (c == 'n') n = atoi(optarg);)";
   const Way way = GENERATE_COPY(values<Way>({
-      {"main.c", cReading("for (int i = 1; i < argc; i++) if (!strcmp(argv[i], \"-n\")) n = atoi(argv[++i]);"), R"(args = ["-v", "-n", "77"])"},
+      {"main.c", cReading("for (int i = 1; i < argc; i++) if (!strcmp(argv[i], \"-n\")) n = atoi(argv[++i]);"),
+       R"(args = ["-v", "-n", "77"])"},
       {"main.c", cReading(getoptLong), R"(args = ["-v", "-n", "77"])"},
       {"main.c", cReading(getoptLong), R"(args = ["--size=77"])"},
       {"main.c", cReading("double dt; scanf(\"%lf %d\", &dt, &n);"), R"(stdin = "deck")", "0.5\n77\n"},
       {"main.c", cReading(R"(char line[80], key[20]; FILE *f = fopen("deck", "r"); int value;
-  while (fgets(line, 80, f)) if (sscanf(line, "%s %d", key, &value) == 2 && !strcmp(key, "size")) n = value;)"), "", "steps 5\r\nsize 77\r\nout 9"},
-      {"main.f90", fortranReading("open(newunit=unit, file='deck')\nread(unit, nml=grid)"), "", "&GRID ! n = 3\n dims = 2, 1, N = 77, dt = 1d-3 /\n"},
-      {"main.f90", fortranReading("open(10, file='deck')\nread(10, *)\nread(10, *) dt\nread(10, *) dims, n"), "", "A title\n0.5 time step\n2, 1\n77\n"},
+  while (fgets(line, 80, f)) if (sscanf(line, "%s %d", key, &value) == 2 && !strcmp(key, "size")) n = value;)"),
+       "", "steps 5\r\nsize 77\r\nout 9"},
+      {"main.f90", fortranReading("open(newunit=unit, file='deck')\nread(unit, nml=grid)"), "",
+       "&GRID ! n = 3\n dims = 2, 1, N = 77, dt = 1d-3 /\n"},
+      {"main.f90", fortranReading("open(10, file='deck')\nread(10, *)\nread(10, *) dt\nread(10, *) dims, n"), "",
+       "A title\n0.5 time step\n2, 1\n77\n"},
       {"main.f90", fortranReading("call get_command_argument(1, word)\nread(word, *) n"), R"(args = ["77"])"},
   }));
   INFO(way.program);
-  const Checked checked({{way.file, way.program}, {"in/deck", way.deck}, {"mpils.toml", "[[run]]\nranks = 2\nfolder = \"in\"\n" + way.run}});
+  const Checked checked({{way.file, way.program},
+                         {"in/deck", way.deck},
+                         {"mpils.toml", "[[run]]\nranks = 2\nfolder = \"in\"\n" + way.run}});
   REQUIRE(checked.findings().size() == 1);
   const Finding& finding = checked.finding("message-truncation");
   CHECK_THAT(finding.message, ContainsSubstring("77"));
@@ -60,7 +68,9 @@ TEST_CASE("A given run reads its arguments and files") {
 
 TEST_CASE("A given run belongs to the program that it names") {
   const std::string program = cReading("if (argc > 1) n = atoi(argv[1]);");
-  const Checked checked({{"one.c", program}, {"two.c", program}, {"mpils.toml", "[[run]]\nprogram = \"two.c\"\nranks = 2\nargs = [\"77\"]"}});
+  const Checked checked({{"one.c", program},
+                         {"two.c", program},
+                         {"mpils.toml", "[[run]]\nprogram = \"two.c\"\nranks = 2\nargs = [\"77\"]"}});
   for (const Finding& finding : checked.findings())
     CHECK((finding.severity == Severity::Error) == (finding.location.path == checked.path("two.c")));
   CHECK_FALSE(checked.findings().empty());
@@ -68,9 +78,13 @@ TEST_CASE("A given run belongs to the program that it names") {
 
 TEST_CASE("A given run reads nothing outside its project") {
   const std::string program = cReading("scanf(\"%d\", &n);");
-  CHECK_THROWS_WITH(Checked({{"main.c", program}, {"mpils.toml", "[[run]]\nfolder = \"..\""}}), ContainsSubstring("must lie in the folder"));
-  CHECK_THROWS_WITH(Checked({{"main.c", program}, {"mpils.toml", "[[run]]\nstdin = \"none\""}}), ContainsSubstring("there is no"));
-  const Checked checked({{"inner/main.c", cReading("fscanf(fopen(\"../deck\", \"r\"), \"%d\", &n);")}, {"deck", "77"}, {"inner/mpils.toml", "[[run]]\nranks = 2"}});
+  CHECK_THROWS_WITH(Checked({{"main.c", program}, {"mpils.toml", "[[run]]\nfolder = \"..\""}}),
+                    ContainsSubstring("must lie in the folder"));
+  CHECK_THROWS_WITH(Checked({{"main.c", program}, {"mpils.toml", "[[run]]\nstdin = \"none\""}}),
+                    ContainsSubstring("there is no"));
+  const Checked checked({{"inner/main.c", cReading("fscanf(fopen(\"../deck\", \"r\"), \"%d\", &n);")},
+                         {"deck", "77"},
+                         {"inner/mpils.toml", "[[run]]\nranks = 2"}});
   CHECK(checked.mismatches() == "");
 }
 
@@ -85,7 +99,8 @@ TEST_CASE("Any text can be taken apart as a deck") {
     while (const auto line = lines.nextLine()) rejoined += *line;
     REQUIRE(rejoined == text);
     while (const auto item = items.nextItem()) REQUIRE_FALSE(item->empty());
-    for (const std::string_view value : items.valuesOf("n").value_or(std::vector<std::string_view>())) REQUIRE(text.find(value) != std::string::npos);
+    for (const std::string_view value : items.valuesOf("n").value_or(std::vector<std::string_view>()))
+      REQUIRE(text.find(value) != std::string::npos);
   }
 }
 

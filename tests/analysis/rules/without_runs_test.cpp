@@ -20,7 +20,8 @@ typedef struct { MPI_Comm comm; int rank, size, left, right, count, peers[8], n,
 std::string mismatchesIn(const std::string& text) { return Checked("library.c", library(text)).mismatches(); }
 
 std::string fortranMismatchesIn(const std::string& declarations, const std::string& procedures) {
-  return Checked("library.f90", "module m\nuse mpi\nimplicit none\n" + declarations + "\ncontains\n" + procedures + "\nend module\n")
+  return Checked("library.f90",
+                 "module m\nuse mpi\nimplicit none\n" + declarations + "\ncontains\n" + procedures + "\nend module\n")
       .mismatches();
 }
 
@@ -66,7 +67,8 @@ int myRank() { int rank; MPI_Comm_rank(MPI_COMM_WORLD, &rank); return rank; }
 void finish() {
   Output *output = new Shared;
   if (!myRank()) output->flush();  // expect: skipped-collective
-})").mismatches() == "");
+})")
+            .mismatches() == "");
   CHECK(fortranMismatchesIn("integer :: node", R"(
 subroutine start()
   integer :: rank, ierr
@@ -207,8 +209,11 @@ TEST_CASE("Receiving first is a deadlock only if the set-up makes a ring") {
            "\n  MPI_Send(g->u, g->n, MPI_DOUBLE, g->right, 0, g->comm);\n}\n";
   };
   CHECK(mismatchesIn(passing("")) == "");
-  CHECK(mismatchesIn(attach + passing("  // expect: deadlock") +
-                     "void join(Grid *g) { g->left = (g->rank + g->size - 1) % g->size; g->right = (g->rank + 1) % g->size; }") == "");
+  CHECK(
+      mismatchesIn(
+          attach + passing("  // expect: deadlock") +
+          "void join(Grid *g) { g->left = (g->rank + g->size - 1) % g->size; g->right = (g->rank + 1) % g->size; }") ==
+      "");
 }
 
 TEST_CASE("A made-up state proves nothing about halves and flags") {
@@ -230,7 +235,8 @@ TEST_CASE("An argument that doesn't compile keeps the others in their places") {
   CHECK(Checked("library.cpp", R"(#include <mpi.h>
 void post(Missing *block, int n, MPI_Request *request) {
   MPI_Isend(undeclared[block->id][0], n, MPI_DOUBLE, 1, 7, MPI_COMM_WORLD, request);
-})").mismatches() == "");
+})")
+            .mismatches() == "");
 }
 
 TEST_CASE("Slots of requests that a loop repeats or leaves unset") {
@@ -259,7 +265,8 @@ void collectWithNulls(Grid *g, const int *counts) {
 }
 
 TEST_CASE("A handle that each call creates must be freed or kept") {
-  const std::string create = "(Grid *g, MPI_Datatype *kept) {\n  MPI_Datatype row;\n  MPI_Type_contiguous(g->n, MPI_DOUBLE, &row);";
+  const std::string create =
+      "(Grid *g, MPI_Datatype *kept) {\n  MPI_Datatype row;\n  MPI_Type_contiguous(g->n, MPI_DOUBLE, &row);";
   const std::string use = "\n  MPI_Type_commit(&row);\n  MPI_Bcast(g->u, 1, row, 0, g->comm);\n";
   CHECK(mismatchesIn("void lose" + create + "  // expect: leaked-handle" + use + "}\nvoid keep" + create + use +
                      "*kept = row; }\nvoid release" + create + use + "MPI_Type_free(&row); }") == "");
@@ -319,14 +326,17 @@ TEST_CASE("A default that an option overwrites is an input, and gets past the st
   int in;
   MPI_Recv(&in, 1, MPI_INT, (rank + 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // expect: deadlock
   MPI_Send(&px, 1, MPI_INT, (rank + size - 1) % size, 0, MPI_COMM_WORLD);
-)", "static int px = 1, py = 1;\nstatic int complaints(int size) { int n = 0; if (px * py != size) n++; return n; }\n"));
+)",
+                                           "static int px = 1, py = 1;\nstatic int complaints(int size) { int n = 0; "
+                                           "if (px * py != size) n++; return n; }\n"));
   CHECK(checked.mismatches() == "");
   CHECK_THAT(checked.finding("deadlock").message, ContainsSubstring("`px` is 2"));
 }
 
 TEST_CASE("A fault that a run shows in a wrapper stands at the wrapper's call") {
   CHECK(Checked("main.c", cProgram("  if (rank == 0) printf(\"%d\", sum(size));  // expect: skipped-collective\n",
-                                   "static int sum(int x) { int all; MPI_Allreduce(&x, &all, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD); return all; }\n"))
+                                   "static int sum(int x) { int all; MPI_Allreduce(&x, &all, 1, MPI_INT, MPI_SUM, "
+                                   "MPI_COMM_WORLD); return all; }\n"))
             .mismatches() == "");
 }
 

@@ -133,7 +133,7 @@ TEST_CASE("macros that switch MPI on are guessed, and no others") {
 TEST_CASE("each main is linked with what it reaches") {
   Units units{unitOf("/a.c", {"main helper shared", "helper MPI", "unused MPI", "idle"}),
               unitOf("/b.c", {"main helper"}), unitOf("/lib.c", {"shared", "api inner", "inner MPI"})};
-  const Words expected{"main/a.c helper/a.c shared/lib.c", "main/b.c", "api/lib.c inner/lib.c", "unused/a.c"};
+  const Words expected{"main/a.c helper/a.c shared/lib.c", "main/b.c", "api/lib.c inner/lib.c", "unused/a.c idle/a.c"};
   std::mt19937 random(1);
   for (int round = 0; round < 6; ++round) {
     std::ranges::shuffle(units, random);

@@ -17,6 +17,8 @@ using Catch::Matchers::EndsWith;
 using protocol::Json;
 
 const std::string sum = "MPI_Allreduce(MPI_IN_PLACE, &size, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);\n";
+/// Half of a message, which no summary can check.
+const std::string send = "MPI_Send(&size, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);\n";
 
 /// The reason of the one unchecked call.
 std::string reasonIn(const std::string& name, const std::string& text, size_t total) {
@@ -51,19 +53,19 @@ TEST_CASE("Calls that runs have matched are checked") {
 }
 
 TEST_CASE("An unchecked call names what is missing, and the remedy") {
-  CHECK_THAT(reasonIn("a.c", "#include <mpi.h>\nvoid step(int size) { " + sum + "}", 1),
-             ContainsSubstring("no main program calls `step`") && ContainsSubstring("with a program or test"));
+  CHECK_THAT(reasonIn("a.c", "#include <mpi.h>\nvoid step(int size) { " + send + "}", 1),
+             ContainsSubstring("no call at hand is known to match") && ContainsSubstring("with a program or test"));
   CHECK_THAT(
       reasonIn("a.c", cProgram("int px = 1;\nif (px != size) MPI_Abort(MPI_COMM_WORLD, 1);\nif (rank == 0) " + sum), 1),
       ContainsSubstring("stops itself on the test `px != size`") && ContainsSubstring("`ranks`"));
-  CHECK_THAT(reasonIn("a.c", cProgram(sum + "int restart = 0;\nif (restart) " + sum), 2),
+  CHECK_THAT(reasonIn("a.c", cProgram(sum + "int restart = 0;\nif (restart) " + send), 2),
              ContainsSubstring("`restart` took every run another way"));
   CHECK_THAT(reasonIn("a.c", cProgram(sum + "if (cells(rank * 0.5) > 0) " + sum, "int cells(double);"), 2),
              ContainsSubstring("`cells(rank * 0.5) > 0`"));
   CHECK_THAT(
       reasonIn("a.c", cProgram(sum + "MPI_Send(&rank, 1, MPI_INT, owner, 0, MPI_COMM_WORLD);", "extern int owner;"), 2),
       ContainsSubstring("the peer `owner` is not known"));
-  CHECK_THAT(reasonIn("a.c", cProgram("balance(MPI_COMM_WORLD);\n" + sum, "void balance(MPI_Comm);"), 1),
+  CHECK_THAT(reasonIn("a.c", cProgram("balance(MPI_COMM_WORLD);\n" + send, "void balance(MPI_Comm);"), 1),
              ContainsSubstring("`balance` has no definition") && ContainsSubstring("add its source"));
   CHECK_THAT(reasonIn("a.c", cProgram(R"(MPI_File file;
   MPI_File_open(MPI_COMM_WORLD, "f", MPI_MODE_RDWR, MPI_INFO_NULL, &file);
@@ -119,7 +121,7 @@ TEST_CASE("A fault of a request doesn't make its message checked") {
 TEST_CASE("The command line shows the counts, and is strict about them") {
   const Scratch scratch({{"main.c", cProgram("total(size);", "#include \"total.h\"")},
                          {"total.h", "static void total(int size) { " + sum + "printf(\"%d\", size); }"},
-                         {"library.c", "#include <mpi.h>\nvoid step(int size) {\n  " + sum + "}"}});
+                         {"library.c", "#include <mpi.h>\nvoid step(int size) {\n  " + send + "}"}});
   const auto mpils = [&](std::vector<std::string> words) {
     words.insert(words.begin(), siblingPath("mpils"));
     return run(words, scratch.folder());
@@ -136,7 +138,7 @@ TEST_CASE("The command line shows the counts, and is strict about them") {
   CHECK(files.at(2)["path"] == "total.h");
   CHECK(files.at(2)["calls"] == Json{{"total", 1}, {"checked", 1}});
   CHECK_THAT(mpils({"doctor", "library.c"}).output,
-             ContainsSubstring("0 of 1 checked") && ContainsSubstring("line 3 (no main"));
+             ContainsSubstring("0 of 1 checked") && ContainsSubstring("line 3 (no call"));
 }
 
 }  // namespace
