@@ -24,7 +24,7 @@ bool isUnconditional(const flow::Facts& facts, ir::Site call) {
 }
 
 /// Whether the function could not have held what is missing.
-bool leavesItToCallers(const flow::Facts& facts, ir::Site call, RuleId rule) {
+bool leavesItToCallers(const flow::Facts& facts, ir::Site call, const ranks::Fault& fault) {
   const ir::Function& function = *call.function;
   const auto makes = [&](auto test) {
     return std::ranges::any_of(function.contents.mpiCalls,
@@ -36,7 +36,7 @@ bool leavesItToCallers(const flow::Facts& facts, ir::Site call, RuleId rule) {
   bool loops = false;
   ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) { loops |= ir::isLoop(stmt); });
   if (loops || std::ranges::any_of(function.contents.calls, communicates)) return false;
-  switch (rule) {
+  switch (fault.rule) {
     case RuleId::SkippedCollective:
     case RuleId::CollectiveOrderMismatch: return std::ranges::none_of(function.contents.mpiCalls, communicates);
     case RuleId::MissingReceive: return !makes([](const mpi::Routine& routine) { return routine.has(Role::Source); });
@@ -52,6 +52,12 @@ bool leavesItToCallers(const flow::Facts& facts, ir::Site call, RuleId rule) {
              std::ranges::none_of(function.contents.mpiCalls, sharesRequest) &&
              !makes([](const mpi::Routine& routine) { return routine.category == mpi::Category::Request; });
     }
+    case RuleId::PendingBufferAccess: {
+      // The operation is an earlier call's, if it starts no sooner in the text.
+      const ir::Site start = fault.parties.back().site;
+      return start.function == &function && start.expr->span.end > call.expr->span.begin &&
+             !makes([](const mpi::Routine& routine) { return routine.category == mpi::Category::Request; });
+    }
     default: return false;
   }
 }
@@ -62,7 +68,7 @@ ir::Site placeOfBlame(const flow::Facts& facts, const ranks::Fault& fault) {
   const ranks::Party& blamed = fault.parties.front();
   ir::Site site = blamed.site;
   for (const ir::Site& caller : std::views::reverse(blamed.callers)) {
-    if (!site || !isUnconditional(facts, site) || !leavesItToCallers(facts, site, fault.rule) ||
+    if (!site || !isUnconditional(facts, site) || !leavesItToCallers(facts, site, fault) ||
         facts.program().locate(*caller.function).end == 0)
       break;
     site = caller;

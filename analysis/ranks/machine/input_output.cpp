@@ -1,4 +1,6 @@
 // What a program reads from outside, and what it writes there.
+#include <format>
+
 #include "analysis/ir/walk.h"
 #include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/machine/process.h"
@@ -7,6 +9,18 @@ namespace mpils::ranks {
 
 using ir::Builtin;
 using ir::Expr;
+
+namespace {
+
+/// "n", or "dims(2)" in an array that Fortran counts from 1.
+std::string nameOfVariableAt(const Value& place, ir::Type type) {
+  const Object& object = *place.object;
+  if (object.type == type) return object.name.str();
+  const bool isPlainArray = object.type->element == type && object.type->bounds.size() == 1 && !object.name.empty();
+  return isPlainArray ? std::format("{}({})", object.name.str(), object.type->bounds[0].lower + place.bits / type->size) : "";
+}
+
+}  // namespace
 
 Value Process::argumentCount(ir::Site site) {
   if (const auto* given = host_.givenArguments()) return Value::integer(std::ssize(*given) + 1);
@@ -50,8 +64,7 @@ void Process::readNumber(const Expr& operand, const Value& place, ir::Type type,
   std::optional<int64_t> byDefault = memory_.load(place, type->size, type->kind).asInteger();
   if (type->kind == ir::TypeKind::Bool) byDefault = byDefault.value_or(0);
   if (type->kind != ir::TypeKind::Bool && byDefault <= 0 && !operand.isImplicit) byDefault.reset();
-  Value read = host_.inputs().read(unknown.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand),
-                                   byDefault);
+  Value read = host_.inputs().read(unknown.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand), byDefault, nameOfVariableAt(place, type));
   read.isOption = isSpeculating();
   store(place, type, read.with(unknown.taints), operand);
 }

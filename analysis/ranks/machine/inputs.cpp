@@ -16,14 +16,14 @@ constexpr int64_t evenWitness = 24;
 
 }  // namespace
 
-Value Inputs::read(uint64_t key, Kind kind, ir::Site site, std::optional<int64_t> byDefault) {
+Value Inputs::read(uint64_t key, Kind kind, ir::Site site, std::optional<int64_t> byDefault, std::string variable) {
   auto input = std::ranges::find(inputs_, key, &Input::key);
   if (input == inputs_.end()) {
     if (inputs_.size() == mostInputs) return Value::opaque(key, taint::assumed);
     const auto chosen = witnesses_.find(key);
     const int64_t first = byDefault.value_or(evenWitness % rankCount_ == 0 ? evenWitness : int64_t{4} * rankCount_);
     const int64_t number = chosen == witnesses_.end() ? first : chosen->second;
-    input = inputs_.insert(inputs_.end(), {key, kind, site, number, number == byDefault});
+    input = inputs_.insert(inputs_.end(), {key, kind, site, number, std::move(variable), number == byDefault});
   }
   Value value = Value::integer(input->value, input->isDefault ? 0 : taint::assumed);
   value.detail = add({.left = static_cast<uint32_t>(input - inputs_.begin()) + 1});

@@ -25,6 +25,7 @@ class Inputs {
     Kind kind = Kind::Number;
     ir::Site site;  ///< Empty for the argument count, and for what may not be read at all.
     int64_t value = 0;
+    std::string variable;    ///< That it is read into, if that is known.
     bool isDefault = false;  ///< The value that the program has without being given one.
   };
 
@@ -38,7 +39,7 @@ class Inputs {
   Inputs(Witnesses witnesses, int rankCount) : witnesses_(std::move(witnesses)), rankCount_(rankCount) {}
 
   /// The same key gives the same input on every rank. Without a default, a small number that divides evenly is taken.
-  Value read(uint64_t key, Kind kind, ir::Site site, std::optional<int64_t> byDefault);
+  Value read(uint64_t key, Kind kind, ir::Site site, std::optional<int64_t> byDefault, std::string variable = {});
   /// The term of `left op right`, at least one of which has one; 0 if it grows too large.
   uint32_t combine(ir::Op op, const Value& left, const Value& right);
   void recordBranch(const Value& condition, const ir::Stmt& stmt, bool isGuard);

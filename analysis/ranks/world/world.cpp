@@ -220,7 +220,7 @@ std::string World::assumptions(ir::Site reader) const {
         parts.push_back("the program gets " + std::to_string(input.value - 1) +
                         (input.value == 2 ? " argument" : " arguments"));
         break;
-      case Inputs::Kind::Number: parts.push_back("the input on " + line(input.site) + " is " + value); break;
+      case Inputs::Kind::Number: parts.push_back((input.variable.empty() ? "the input on " : "`" + input.variable + "`, read on ") + line(input.site) + (input.variable.empty() ? " is " : ", is ") + value); break;
       case Inputs::Kind::Option: parts.push_back(shortQuoteReference(input.site, "an option") + " is " + value); break;
       case Inputs::Kind::FileStatus: parts.push_back("the file operation on " + line(input.site) + " fails"); break;
     }

@@ -26,6 +26,7 @@ struct End : MessageEnd {
   std::optional<ir::Poly> form;  ///< Of the tag, in variables that ranks may well share.
   bool isSteady = false;         ///< Those keep their values.
   const ir::Stmt* loop = nullptr;
+  bool isSkippedWhenEmpty = false;
   bool hasMateAtHome = false;  ///< It may match within its home.
   bool isClosed = false;       ///< It surely matches within its home.
 };
@@ -106,8 +107,17 @@ class Pairer {
       const bool isEmpty = buffer.count && ir::literalOf(*buffer.count) == 0;
       if (buffer.role != (isSend ? Role::RecvBuffer : Role::SendBuffer) && !isEmpty)
         end.type = {call.function, buffer.type};
+      end.isSkippedWhenEmpty |= buffer.count && isUnderTestOf(call, *buffer.count);
     }
     return end;
+  }
+
+  bool isUnderTestOf(Site call, const ir::Expr& value) const {
+    const flow::Cfg& cfg = facts_.cfg(*call.function);
+    for (const ir::Stmt* stmt = cfg.stmtOf(*call.expr); stmt && !ir::literalOf(value); stmt = cfg.parentOf(*stmt)) {
+      if (stmt->kind == ir::StmtKind::If && mentions(stmt->exprs.front(), value)) return true;
+    }
+    return false;
   }
 
   /// The argument that a caller gives for a parameter. Anything else stays as it is.
@@ -219,7 +229,7 @@ class Pairer {
       lone.hasOpposites = true;
       lone.hasTagMate |= isRival && matchOfTags(end, other) != Match::Never;
       isSure |= match == Match::Surely;
-      isCompared |= match == Match::Surely && haveOneType(end, other) &&
+      isCompared |= match == Match::Surely && haveOneType(end, other) && end.isSkippedWhenEmpty == other.isSkippedWhenEmpty &&
                     (areComparable(end, other) || end.takesAnyTag || other.takesAnyTag);
       isOpen |= isRival && match == Match::Maybe;
       hasStranger |= !shareHome(end, other) && !isTaken && match != Match::Never;
