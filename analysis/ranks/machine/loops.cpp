@@ -128,6 +128,7 @@ void Process::advance(Loop& loop) {
 
 bool Process::guessesAnotherIteration(Loop& loop, const Value& condition) {
   loop.isGuessed = true;
+  guessedPasses_ += loop.iteration > 0 ? 1 : 0;
   const Guess guess = guessIteration(condition, surroundings());
   const ir::Site bound = siteOf(boundOf(loop.stmt));
   if (madeUp_ ? guess.isOwn : guess.isDoubtful)

@@ -62,6 +62,8 @@ class Process {
   ir::Site latestGuess() const;
   /// How many guessed branches and loops that communicate it has left. Later code may rely on how they really went.
   uint32_t pastGuesses() const { return pastGuesses_; }
+  /// Those, and the further passes of such loops that it has begun.
+  uint32_t pastGuessesAndPasses() const { return pastGuesses_ + guessedPasses_; }
   /// The innermost `if` that the rank is in, or left the program from.
   ir::Site enclosingTest() const { return enclosingTest_; }
   /// Whether it has called something undefined that isn't the system's, which may start or end MPI.
@@ -319,6 +321,7 @@ class Process {
   uint64_t mpiCalls_ = 0;
   uint64_t sweepCount_ = 0;
   uint32_t pastGuesses_ = 0;
+  uint32_t guessedPasses_ = 0;
   bool isSweeping_ = false;
   int quiet_ = 0;
   int communicatingLoops_ = 0;

@@ -49,7 +49,8 @@ void World::makeUpArguments(Call& call) {
     if (peer->isOpaque()) *peer = madeUpPeer(call, role);
     const bool isOtherRank = peer->is(1 - call.rank) || means(*peer, mpi::Meaning::ProcNull);
     // It may be a master's or a worker's half, or be meant for more ranks.
-    if (!isOtherRank || call.pastGuesses > 0) doubt(call.site, "the counterpart of {} may be elsewhere", false);
+    if (!isOtherRank || rank(call.rank).process.pastGuesses() > 0)
+      doubt(call.site, "the counterpart of {} may be elsewhere", false);
   }
   for (const Role role : {Role::SendCount, Role::RecvCount}) {
     // A pending buffer has a first element, whatever its length.
@@ -62,7 +63,7 @@ void World::recordMadeUp(RuleId rule, Complaint complaint) {
   const bool isHandled = complaint.isRefused && (!inspected_ || handlesFailure(*this, *inspected_));
   if (complaint.isRefused) inspected_ = nullptr;
   // Guesses are independent, while the program's flags may not be. So none may lie between a cause and its fault.
-  const uint32_t guesses = rank(complaint.parties.front().rank).process.pastGuesses();
+  const uint32_t guesses = rank(complaint.parties.front().rank).process.pastGuessesAndPasses();
   const auto isRecent = [&](const Party& party) { return party.pastGuesses.value_or(guesses) == guesses; };
   const bool isSure = !isDoubtLasting_ &&
                       (complaint.parties.size() > 1 ? std::ranges::all_of(complaint.parties, isRecent) : guesses == 0);

@@ -93,7 +93,7 @@ Value World::callMpi(Process& process, ir::Site site, std::vector<Value> argumen
                std::move(arguments),
                process.callers(),
                process.controlTaints(),
-               process.pastGuesses()};
+               process.pastGuessesAndPasses()};
   Call& call = isKept ? calls_.emplace_back(std::move(passing)) : passing;
   traffic_.reach(site);
   if (madeUp_) makeUpArguments(call);
@@ -220,7 +220,10 @@ std::string World::assumptions(ir::Site reader) const {
         parts.push_back("the program gets " + std::to_string(input.value - 1) +
                         (input.value == 2 ? " argument" : " arguments"));
         break;
-      case Inputs::Kind::Number: parts.push_back((input.variable.empty() ? "the input on " : "`" + input.variable + "`, read on ") + line(input.site) + (input.variable.empty() ? " is " : ", is ") + value); break;
+      case Inputs::Kind::Number:
+        parts.push_back((input.variable.empty() ? "the input on " : "`" + input.variable + "`, read on ") +
+                        line(input.site) + (input.variable.empty() ? " is " : ", is ") + value);
+        break;
       case Inputs::Kind::Option: parts.push_back(shortQuoteReference(input.site, "an option") + " is " + value); break;
       case Inputs::Kind::FileStatus: parts.push_back("the file operation on " + line(input.site) + " fails"); break;
     }

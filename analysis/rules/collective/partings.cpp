@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "analysis/ir/compare.h"
+#include "analysis/ir/fold.h"
 #include "analysis/ir/lost_code.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/support/shapes.h"
@@ -20,6 +21,23 @@ const mpi::Routine& routineOf(const CallPath& path) { return *ir::routineOf(*pat
 
 Site testOf(const ir::Function& function, const flow::Node& branch) {
   return {&function, &branch.stmt->exprs[branch.stmt->kind == ir::StmtKind::Do ? 2 : 0]};
+}
+
+/// Whether that side of an `if` leaves with a failure or after a complaint, which its caller is likely to end on.
+bool reportsError(const ir::Stmt& branch, size_t side) {
+  if (branch.kind != ir::StmtKind::If) return false;
+  bool leaves = false, fails = false;
+  ir::forEachStmt(side == 0 ? branch.body : branch.otherwise, [&](const ir::Stmt& stmt) {
+    const bool returnsValue = stmt.kind == ir::StmtKind::Return && !stmt.exprs.empty();
+    leaves |= stmt.kind == ir::StmtKind::Return || stmt.kind == ir::StmtKind::Goto;
+    if (returnsValue) {
+      const std::optional<int64_t> code = ir::literalOf(stmt.exprs.front());
+      fails |= code ? *code != 0 : mentions(branch.exprs.front(), stmt.exprs.front());
+    }
+    for (const ir::Expr& root : stmt.exprs)
+      ir::forEachExpr(root, [&](const ir::Expr& expr) { fails |= expr.kind == ir::ExprKind::String; });
+  });
+  return leaves && fails;
 }
 
 class Finder {
@@ -113,8 +131,11 @@ class Finder {
     const Division& division = evidence_.divisionAt(function, branch);
     const Absence absence = division.absence.at(side);
     const CallPath sure = collectives_.surelyBetween(function, cfg[branch].successors[side], cfg[branch].postDominator);
-    bool isReported = absence == Absence::Unknown || hasUnreadCalls(function) || takesTurns(function, branch);
+    bool isReported = absence == Absence::Unknown || hasUnreadCalls(function) || takesTurns(function, branch) ||
+                      (division.evidence.kind != Evidence::Kind::Rank && reportsError(*cfg[branch].stmt, 1 - side));
     for (const NodeId id : nodes) {
+      // What follows a loop depends on its test only by way of a jump out of it.
+      if (ir::isLoop(*cfg[branch].stmt) && !cfg.encloses(*cfg[branch].stmt, *cfg[id].stmt)) continue;
       Parting parting{testOf(function, cfg[branch]), division.evidence, collectives_.surelyAt(function, id)};
       if (parting.collective.empty()) continue;
       parting.isOneRank = division.isOneRank.at(side);

@@ -219,7 +219,8 @@ class Pairer {
     lone.isInExchange = std::ranges::any_of(ends_, [&](const End& other) {
       return other.isSend != end.isSend && shareHome(end, other) && isExchange(end, other);
     });
-    bool isSure = false, isOpen = false, isCompared = false, hasStranger = false;
+    bool isSure = false, isOpen = false, isCompared = false, hasStranger = false, mayMatchAny = false,
+         missesAtHome = false;
     for (const End& other : ends_) {
       if (other.isSend == end.isSend) continue;
       const Match match = matchOf(end, other);
@@ -229,14 +230,19 @@ class Pairer {
       lone.hasOpposites = true;
       lone.hasTagMate |= isRival && matchOfTags(end, other) != Match::Never;
       isSure |= match == Match::Surely;
-      isCompared |= match == Match::Surely && haveOneType(end, other) && end.isSkippedWhenEmpty == other.isSkippedWhenEmpty &&
+      mayMatchAny |= match == Match::Maybe;
+      missesAtHome |= shareHome(end, other) && matchOfTags(end, other) == Match::Never;
+      isOpen |=
+          match == Match::Maybe && !shareHome(end, other) && !end.isClosed && spellingOf(end) == spellingOf(other);
+      isCompared |= match == Match::Surely && haveOneType(end, other) &&
+                    end.isSkippedWhenEmpty == other.isSkippedWhenEmpty &&
                     (areComparable(end, other) || end.takesAnyTag || other.takesAnyTag);
       isOpen |= isRival && match == Match::Maybe;
       hasStranger |= !shareHome(end, other) && !isTaken && match != Match::Never;
     }
     if (end.isClosed && lone.isInExchange && !hasStranger)
       result_.selfContained.emplace(end.call.expr, end.home.function);
-    if (!isSure && !isOpen) result_.lone.push_back(lone);
+    if (!isSure && !isOpen && (!mayMatchAny || missesAtHome)) result_.lone.push_back(lone);
     return isCompared && !isOpen && (lone.isInExchange || !mayHaveUnseen_.at(end.isSend));
   }
 

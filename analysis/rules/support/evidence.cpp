@@ -283,6 +283,9 @@ bool EvidenceFinder::mayDiffer(Site value) {
 Division EvidenceFinder::divisionOf(Site test) {
   test = bare(test);
   const Expr& expr = *test.expr;
+  // Whether a pointer is set, or an optional argument present, says nothing of the value behind it.
+  const Expr& tested = expr.kind == ExprKind::Binary && ir::compare(expr.op, 0, 0) ? expr.operands[0] : expr;
+  if (tested.type->kind == ir::TypeKind::Pointer) return {.mayDiffer = mayDiffer(test)};
   if (expr.kind == ExprKind::Unary && expr.op == Op::Not) return negated(divisionOf(operandOf(test, 0)));
   if (expr.kind == ExprKind::Binary && expr.op == Op::And)
     return both(divisionOf(operandOf(test, 0)), divisionOf(operandOf(test, 1)));
@@ -327,13 +330,17 @@ Division EvidenceFinder::compare(Site test) {
 }
 
 /// The test under which a flag is set, turned so that its true side sets it.
-std::optional<Division> EvidenceFinder::divisionBehind(const Origin& setting) {
+std::optional<Division> EvidenceFinder::divisionBehind(const Origin& setting, Site use) {
   if (!setting.site.function) return std::nullopt;
   const flow::Cfg& cfg = facts_.cfg(*setting.site.function);
   const ir::Stmt* stmt = cfg.stmtOf(*setting.site.expr);
   const ir::Stmt* around = stmt ? cfg.parentOf(*stmt) : nullptr;
   if (!around || around->kind != ir::StmtKind::If) return std::nullopt;
-  const Division& division = divisionAt(*setting.site.function, cfg.nodeOf(*around));
+  const ir::Stmt* user = use.function == setting.site.function ? cfg.stmtOf(*use.expr) : nullptr;
+  if (user && cfg.encloses(*around, *user)) return std::nullopt;
+  Division division = divisionAt(*setting.site.function, cfg.nodeOf(*around));
+  // Each pass of a loop may pick another rank.
+  if (cfg.isInCycle(cfg.nodeOf(*around))) division.isOneRank = {};
   if (!division.divides()) return std::nullopt;
   return &cfg.siblingsOf(*stmt) == &around->body ? division : negated(division);
 }
@@ -351,7 +358,7 @@ Division EvidenceFinder::divisionOfFlag(Site flag) {
     const bool isTest =
         origin.site.function && !origin.address && (origin.site.expr->op >= Op::And || origin.site.expr->op == Op::Not);
     if (!isTest && !origin.constant()) return {};
-    const std::optional<Division> one = isTest ? divisionOf(origin.site) : divisionBehind(origin);
+    const std::optional<Division> one = isTest ? divisionOf(origin.site) : divisionBehind(origin, flag);
     mayBeSetOtherwise |= !one || (!one->divides() && one->isAlone == std::array<bool, 2>{});
     if (one && all && one->isOneRank != all->isOneRank) return {};
     if (one && (one->divides() || !all)) all = one;

@@ -56,7 +56,7 @@ class EvidenceFinder {
   Division divisionOf(ir::Site test);
   Division compare(ir::Site test);
   Division divisionOfFlag(ir::Site flag);
-  std::optional<Division> divisionBehind(const flow::Origin& setting);
+  std::optional<Division> divisionBehind(const flow::Origin& setting, ir::Site use);
   std::optional<RankValue> rankIn(ir::Site value);
   Evidence dataIn(ir::Site value);
   Evidence shareIn(ir::Site value);

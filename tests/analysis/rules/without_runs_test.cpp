@@ -150,6 +150,18 @@ void amongLeaders(Grid *g, MPI_Comm node, MPI_Comm leaders) {
 }
 static void record(Grid *g, int together) { if (together) MPI_Bcast(g->u, 1, MPI_DOUBLE, 0, g->comm); }
 void recordOnRoot(Grid *g) { if (g->rank == 0) record(g, 0); }
+int checked(Grid *g, int (*look)(int)) {
+  int all, found = 0;
+  if (g->n > 99) return -1;
+  for (int i = 0; i < g->n; i++) if (look(i) < 0) return -1;
+  MPI_Allreduce(&g->n, &all, 1, MPI_INT, MPI_SUM, g->comm);
+  for (int k = 0; k < g->count; k++) if (g->peers[k] == g->rank) found = 1;
+  MPI_Comm team;
+  MPI_Comm_split(g->comm, g->left, 0, &team);
+  if (found) MPI_Barrier(team);
+  MPI_Comm_free(&team);
+  return all;
+}
 int reduced(Grid *g) {
   int mine = g->mode, all;
   MPI_Allreduce(&mine, &all, 1, MPI_INT, MPI_MAX, g->comm);
@@ -170,6 +182,15 @@ void shift(Grid *g, int tag) {
   CHECK(mismatchesIn(attach + R"(
 void bySender(Grid *g, int base) {
   MPI_Sendrecv(g->u, 1, MPI_DOUBLE, g->left, base + g->rank, g->u + 9, 1, MPI_DOUBLE, g->right, base + g->right, g->comm, MPI_STATUS_IGNORE);
+}
+void lagging(Grid *g) {
+  int last = 0;
+  for (int i = 1; i < g->n; last = i++) {
+    MPI_Request request;
+    MPI_Irecv(g->u, 1, MPI_DOUBLE, g->left, i, g->comm, &request);
+    MPI_Send(g->u + 1, 1, MPI_DOUBLE, g->right, last, g->comm);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
 }
 void ask(Grid *g) {
   MPI_Send(&g->n, 1, MPI_INT, g->left, 1, g->comm);
