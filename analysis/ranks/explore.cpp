@@ -93,7 +93,8 @@ class Explorer {
   bool isFutile(int count, uint64_t steps) const {
     // Options that were fitted to the rank count put the ranks in a row, of which three show all that more would.
     constexpr int shortestRow = 3;
-    if (!defaults_.empty() && givenCounts_.empty() && count > shortestRow && workingCounts_ > 0 && steps > stepsOfShortRuns)
+    if (!defaults_.empty() && givenCounts_.empty() && count > shortestRow && workingCounts_ > 0 &&
+        steps > stepsOfShortRuns)
       return std::ranges::count(options_.dueCounts, count) == 0;
     // Three ranks have shown what an odd count does, while eight are the first to make a cube.
     const bool mayShowMore =

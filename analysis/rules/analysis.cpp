@@ -49,25 +49,35 @@ ranks::Report runRanks(const flow::Facts& facts, const ranks::Options& options) 
   return ranks::explore(facts, options, monitors);
 }
 
+/// Such calls are meant for each other, and the run knows how to mend them.
+bool areInOneBranch(const flow::Facts& facts, ir::Site one, ir::Site other) {
+  if (one.function != other.function) return false;
+  const flow::Cfg& cfg = facts.cfg(*one.function);
+  const ir::Stmt *first = cfg.stmtOf(*one.expr), *second = cfg.stmtOf(*other.expr);
+  const ir::Stmt* branch = first && second ? cfg.parentOf(*first) : nullptr;
+  return branch && cfg.encloses(*branch, *second) && &cfg.siblingsOf(*first) != &cfg.siblingsOf(*second);
+}
+
 /// An argument that is wrong on its face explains whatever a run makes of the same call, and a collective that some
 /// ranks skip explains why messages get stuck beside it.
-bool explains(const Detection& detection, const ranks::Fault& fault) {
+bool explains(const flow::Facts& facts, const Detection& detection, const ranks::Fault& fault) {
   const Finding& finding = detection.finding;
   const auto involves = [&](ir::Site site) { return std::ranges::count(fault.parties, site, &ranks::Party::site) > 0; };
   if (finding.rule == RuleId::SkippedCollective)
-    return ruleOf(fault.rule).family == Family::Matching && involves(detection.partners.front());
+    return ruleOf(fault.rule).family == Family::Matching && involves(detection.partners.front()) &&
+           !areInOneBranch(facts, detection.site, fault.parties.front().site);
   return finding.family == Family::Argument && finding.severity == Severity::Error && involves(detection.site);
 }
 
 /// Whether a run has shown the same fault, with its scenario. Advice about a call that is wrong would be noise too.
-bool isShownByRun(const Detection& detection, const ranks::Report& runs) {
+bool isShownByRun(const flow::Facts& facts, const Detection& detection, const ranks::Report& runs) {
   const auto involves = [&](const ranks::Party& party) {
     if (ranks::isIncidental(party)) return false;
     return party.site == detection.site ||
            std::ranges::find(detection.partners, party.site) != detection.partners.end();
   };
   return std::ranges::any_of(runs.faults, [&](const ranks::Fault& fault) {
-    return std::ranges::any_of(fault.parties, involves) && !explains(detection, fault);
+    return std::ranges::any_of(fault.parties, involves) && !explains(facts, detection, fault);
   });
 }
 
@@ -118,12 +128,12 @@ void Analysis::Work::applyRules(uint64_t programKey, const ranks::Options& optio
     if (!options.stop.stop_requested()) found[index] = detect(*checks[index].first, context());
   });
   for (Detection& detection : std::views::join(found)) {
-    if (!isShownByRun(detection, runs)) detections.push_back(std::move(detection));
+    if (!isShownByRun(facts, detection, runs)) detections.push_back(std::move(detection));
   }
   if (!options.stop.stop_requested()) views = keepProven(context(), detections);
   const size_t checked = detections.size();
   for (const ranks::Fault& fault : runs.faults) {
-    const auto isItsCause = [&](const Detection& other) { return explains(other, fault); };
+    const auto isItsCause = [&](const Detection& other) { return explains(facts, other, fault); };
     if (std::ranges::none_of(std::span(detections).first(checked), isItsCause))
       detections.push_back(detectionOf(facts, fault));
   }

@@ -17,7 +17,8 @@ std::string nameOfVariableAt(const Value& place, ir::Type type) {
   const Object& object = *place.object;
   if (object.type == type) return object.name.str();
   const bool isPlainArray = object.type->element == type && object.type->bounds.size() == 1 && !object.name.empty();
-  return isPlainArray ? std::format("{}({})", object.name.str(), object.type->bounds[0].lower + place.bits / type->size) : "";
+  return isPlainArray ? std::format("{}({})", object.name.str(), object.type->bounds[0].lower + place.bits / type->size)
+                      : "";
 }
 
 }  // namespace
@@ -64,7 +65,8 @@ void Process::readNumber(const Expr& operand, const Value& place, ir::Type type,
   std::optional<int64_t> byDefault = memory_.load(place, type->size, type->kind).asInteger();
   if (type->kind == ir::TypeKind::Bool) byDefault = byDefault.value_or(0);
   if (type->kind != ir::TypeKind::Bool && byDefault <= 0 && !operand.isImplicit) byDefault.reset();
-  Value read = host_.inputs().read(unknown.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand), byDefault, nameOfVariableAt(place, type));
+  Value read = host_.inputs().read(unknown.bits, Inputs::Kind::Number, isSpeculating() ? ir::Site() : siteOf(operand),
+                                   byDefault, nameOfVariableAt(place, type));
   read.isOption = isSpeculating();
   store(place, type, read.with(unknown.taints), operand);
 }

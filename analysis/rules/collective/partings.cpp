@@ -53,7 +53,7 @@ class Finder {
       const auto sharesCall = [&](const Parting& other) {
         return other.collective.front() == parting.collective.front();
       };
-      if (candidate.isFault && !halves_.contains(parting.test.function) && !isMadeUpFor(parting) &&
+      if (candidate.isFault && !halves_.contains(parting.test.function) && !isMadeUpFor(candidate) &&
           std::ranges::none_of(result_.faults, sharesCall))
         result_.faults.push_back(parting);
     }
@@ -67,6 +67,7 @@ class Finder {
   struct Candidate {
     Parting parting;
     bool isFault = false;
+    bool returns = true;  ///< False on the way to an abort.
   };
 
   bool hasUnreadCalls(const ir::Function& function) const {
@@ -140,12 +141,12 @@ class Finder {
       if (parting.collective.empty()) continue;
       parting.isOneRank = division.isOneRank.at(side);
       parting.isAllButOne = division.isOneRank.at(1 - side);
-      const bool isFault = !isReported &&
-                           (absence == Absence::Always || (parting.collective == sure && sure.size() == 1)) &&
-                           !isHarmless(parting, cfg.reachesExit(id)) && concernsAbsentRanks(parting) &&
-                           mayRunOnSeveralRanks(function, id);
+      const bool returns = cfg.reachesExit(id);
+      const bool isFault =
+          !isReported && (absence == Absence::Always || (parting.collective == sure && sure.size() == 1)) &&
+          !isHarmless(parting, returns) && concernsAbsentRanks(parting) && mayRunOnSeveralRanks(function, id);
       isReported |= isFault;
-      candidates_.push_back({std::move(parting), isFault});
+      candidates_.push_back({std::move(parting), isFault, returns});
     }
   }
 
@@ -246,7 +247,8 @@ class Finder {
     return evidence.kind == Evidence::Kind::Clock || (parting.isOneRank && evidence.among.isWorld());
   }
 
-  bool isMadeUpFor(const Parting& parting) const {
+  bool isMadeUpFor(const Candidate& suspect) const {
+    const Parting& parting = suspect.parting;
     return std::ranges::any_of(candidates_, [&](const Candidate& candidate) {
       const Parting& other = candidate.parting;
       if (other.test == parting.test || other.collective.front() == parting.collective.front() ||
@@ -257,7 +259,9 @@ class Finder {
           (parting.isOneRank && other.isOneRank && ir::isSameExpr(*parting.test.expr, *other.test.expr)) ||
           (parting.evidence.kind == other.evidence.kind && parting.evidence.kind > Evidence::Kind::Rank &&
            ir::isSameExpr(*parting.test.expr, *other.test.expr));
-      return areOpposites || (other.test.function == parting.test.function && !areAlike);
+      // Two error exits are no pair: the ranks without an error take neither.
+      return areOpposites ||
+             (other.test.function == parting.test.function && !areAlike && (suspect.returns || candidate.returns));
     });
   }
 

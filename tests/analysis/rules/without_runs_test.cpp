@@ -113,6 +113,34 @@ void boundary(double *u) {
 })") == "");
 }
 
+TEST_CASE("One error exit does not make up for another") {
+  CHECK(mismatchesIn(R"(
+static void fail(Grid *g) { MPI_Barrier(g->comm); exit(1); }
+void verify(Grid *g) {
+  int all;
+  MPI_Allreduce(&g->n, &all, 1, MPI_INT, MPI_SUM, g->comm);
+  if (g->n) fail(g);  // expect: rank-local-condition
+  MPI_Allreduce(&g->count, &all, 1, MPI_INT, MPI_SUM, g->comm);
+  if (g->count) fail(g);
+})") == "");
+}
+
+TEST_CASE("Whether an optional argument is present says nothing of its value") {
+  CHECK(fortranMismatchesIn("", R"(
+subroutine begin(isRoot)
+  logical, optional :: isRoot
+  integer :: ierr
+  if (present(isRoot)) call MPI_Barrier(MPI_COMM_WORLD, ierr)
+end subroutine
+subroutine start()
+  integer :: rank, ierr
+  logical :: isRoot
+  call MPI_Comm_rank(MPI_COMM_WORLD, rank, ierr)
+  isRoot = rank == 0
+  call begin(isRoot)
+end subroutine)") == "");
+}
+
 TEST_CASE("Sides that make different collectives are compared") {
   CHECK(mismatchesIn(attach + R"(
 void share(Grid *g) {
