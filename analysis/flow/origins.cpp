@@ -102,7 +102,8 @@ class OriginIndex::Search {
     if (!seen_.emplace(holder, hasInflow).second) return;
     const std::vector<const Write*> writes = index_.writesTo(holder);
     constexpr size_t mostSteps = 2000;
-    if ((steps_ += 1 + writes.size()) > mostSteps) return void(found_.mayBeOverwritten = true);
+    steps_ += 1 + writes.size();
+    if (steps_ > mostSteps) return void(found_.mayBeOverwritten = true);
     const size_t before = found_.known.size() + found_.outside.size() + seen_.size();
     for (const Write* write : writes) addWrite(*write, hasInflow);
     if (!hasInflow) return;

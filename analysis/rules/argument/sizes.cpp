@@ -116,7 +116,9 @@ class Comparer {
       const auto first = lower.kind == ir::ExprKind::Absent ? Poly(isFortran(function.language) ? 1 : 0)
                                                             : symbols_.of({&function, &lower});
       const auto last = symbols_.of({&function, &section.operands[1]});
-      if (!first || !last || !(elements = elements * (*last - *first + 1)).isTame()) return std::nullopt;
+      if (!first || !last) return std::nullopt;
+      elements = elements * (*last - *first + 1);
+      if (!elements.isTame()) return std::nullopt;
     }
     return sections.empty() ? std::nullopt : std::optional(elements);
   }

@@ -156,7 +156,7 @@ std::optional<EvidenceFinder::RankValue> EvidenceFinder::rankIn(Site value) {
     if (origin.constant() && !origin.isArgument) continue;
     std::optional<RankValue> one;
     if (origin.routine() && origin.routine()->operation == mpi::Operation::CommRank && origin.role() == Role::Rank) {
-      one = {{Evidence::Kind::Rank, value, origin.site, membershipOf(facts_, scopeOf(origin.site))}};
+      one = RankValue{{Evidence::Kind::Rank, value, origin.site, membershipOf(facts_, scopeOf(origin.site))}};
     } else if (origin.site.expr->kind == ExprKind::Binary) {
       one = rankIn(origin.site);
     }
