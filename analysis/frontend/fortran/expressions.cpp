@@ -1,6 +1,8 @@
 #include "analysis/frontend/fortran/expressions.h"
 
 #include <algorithm>
+#include <cfloat>
+#include <cmath>
 
 #include "analysis/frontend/fortran/build.h"
 #include "analysis/frontend/fortran/calls.h"
@@ -29,6 +31,9 @@ Expr lowerLiteral(Environment& environment, const Expr& expr, TypeKind base) {
   } else {
     result.type = expr.integer == static_cast<int32_t>(expr.integer) ? defaultType(environment, base) : integerType(8);
   }
+  // Programs find out their precision by the digits that a literal loses.
+  if (result.kind == ExprKind::Real && result.type->size == 4 && std::abs(result.real) <= FLT_MAX)
+    result.real = static_cast<float>(result.real);
   return result;
 }
 

@@ -99,6 +99,20 @@ end
   CHECK_THAT(checked.fixed("noncontiguous-buffer"), ContainsSubstring("ier)\n  a(2:3, :) = a_in\n"));
 }
 
+TEST_CASE("A literal of single precision loses its further digits") {
+  const std::string declarations = R"(
+  integer, parameter :: isDouble = (1.00000000011 - 1.0) * 10000000000.0
+  integer :: chosen
+  real :: x)";
+  const std::string body = R"(
+  chosen = MPI_REAL
+  if (isDouble == 1) chosen = MPI_DOUBLE_PRECISION
+  x = rank
+  call MPI_Bcast(x, 1, chosen, 0, MPI_COMM_WORLD, ierr)
+  print *, x)";
+  CHECK(Checked("precision.f90", test::fortranProgram(declarations, body)).mismatches() == "");
+}
+
 TEST_CASE("Code that is built with promoted reals is left alone") {
   const std::string call = "      CALL MPI_SEND(X, 1, MPI_DOUBLE_PRECISION, 1, 0, ICOMM, IERR)\n";
   const Checked checked("promoted.f",
