@@ -19,6 +19,7 @@ using Ending = Outcome::Ending;
 /// The first rank counts always run. Later ones, and the variations on a run, only while these budgets last.
 constexpr uint64_t stepsForRankCounts = 16'000'000;
 constexpr uint64_t stepsForVariations = 500'000;
+constexpr uint64_t stepsForWildcards = 4'000'000;
 /// Past these steps, the counts from this one up run only if more ranks have led to more calls so far.
 constexpr uint64_t stepsOfShortRuns = 400'000;
 constexpr int firstLargeCount = 5;
@@ -41,6 +42,14 @@ struct Attempt {
 /// Ending without any communication is how programs print their usage.
 bool wasRefused(const Outcome& outcome) {
   return outcome.ending == Ending::Rejected || (outcome.ending == Ending::Finished && !outcome.hasCommunicated);
+}
+
+/// Such a program is edited in no time whatever it runs, so it gets the costlier runs too.
+bool isSmall(const SlicedProgram& program) {
+  constexpr size_t mostNodes = 3000;
+  size_t nodes = 0;
+  for (const auto& slice : program.slices()) nodes += slice->origins.size();
+  return nodes <= mostNodes;
 }
 
 struct Stopped {};
@@ -224,7 +233,7 @@ class Explorer {
     announce({variations.begin(), variations.begin() + std::min<ptrdiff_t>(affordable, std::ssize(variations))},
              base.outcome().steps / count);
     for (const Scenario& scenario : variations) {
-      if (!canVary(base)) break;
+      if (!canVary(base, variationSteps_, stepsForVariations)) break;
       Attempt run = perform(scenario);
       variationSteps_ += run.outcome().steps;
       // An unusual input may be one that the program isn't meant for, so only what ends the run counts.
@@ -276,8 +285,8 @@ class Explorer {
         reasonAt(program_, report_.faults[*fatal_].parties.front().site, "the runs end at a fault; mend that first");
   }
 
-  bool canVary(const Attempt& base) const {
-    return !fatal_ && variationSteps_ + base.outcome().steps < stepsForVariations && !options_.stop.stop_requested();
+  bool canVary(const Attempt& base, uint64_t spent, uint64_t budget) const {
+    return !fatal_ && spent + base.outcome().steps < budget && !options_.stop.stop_requested();
   }
 
   /// Tries other senders for contested wildcards. If only some orders fail, the race is to blame.
@@ -309,11 +318,12 @@ class Explorer {
       buffered.prefersLatestSender = prefersLatest;
     }
     consider(base);
-    for (size_t runs = 0; runs < mostWildcardVariations && !queue.empty() && !(failing && hasPassed) && canVary(base);
+    for (size_t runs = 0; runs < mostWildcardVariations && !queue.empty() && !(failing && hasPassed) &&
+                          canVary(base, wildcardSteps_, isSmall(program_) ? stepsForWildcards : stepsForVariations);
          ++runs) {
       const Attempt run = perform(queue.front());
       queue.pop_front();
-      variationSteps_ += run.outcome().steps;
+      wildcardSteps_ += run.outcome().steps;
       consider(run);
     }
     if (!failing || !hasPassed || failing->outcome().choicePoints.empty()) return;
@@ -423,8 +433,22 @@ class Explorer {
   int highestNamed_ = 0;
   int furthest_ = 0;
   uint64_t steps_ = 0;
-  uint64_t variationSteps_ = 0;
+  uint64_t variationSteps_ = 0, wildcardSteps_ = 0;
 };
+
+/// The real numbers that were cut out may be what decides a message, as where particles leave a cell.
+void retryWithFormulas(const SlicedProgram& program, const Options& options, std::span<const MonitorMaker> monitors,
+                       Report& report) {
+  if (!report.faults.empty() || report.notes.empty() || options.hasOwnMonitors || !isSmall(program)) return;
+  const SlicedProgram whole(program.facts(), Formulas::Computed);
+  const auto codeOf = [](const std::shared_ptr<const Slice>& slice) { return slice->code.get(); };
+  const auto cut = program.slices(), computed = whole.slices();
+  if (std::ranges::is_permutation(cut, computed, {}, codeOf, codeOf)) return;
+  Report second = Explorer(whole, options, monitors).run();
+  std::ranges::copy(computed, std::back_inserter(second.kept));
+  std::ranges::move(report.kept, std::back_inserter(second.kept));
+  report = std::move(second);
+}
 
 }  // namespace
 
@@ -438,6 +462,7 @@ Report explore(const flow::Facts& facts, const Options& options, std::span<const
   try {
     const SlicedProgram program(facts);
     Report report = program.code().entry ? Explorer(program, options, monitors).run() : Report();
+    if (program.code().entry) retryWithFormulas(program, options, monitors, report);
     // Runs that end with nothing in doubt know better than a made-up state.
     const bool isExhaustive = !report.finishedRankCounts.empty() && report.notes.empty();
     if (!options.hasOwnMonitors) runFunctions(facts, program, options, monitors, report);

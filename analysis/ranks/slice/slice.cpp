@@ -27,8 +27,8 @@ class Slicer {
  public:
   explicit Slicer(const ir::Function& function) : function_(function), isNamed_(function.locals.size()) {}
 
-  ir::Function run() {
-    findFormulas(function_.body, false);
+  ir::Function run(Formulas formulas) {
+    if (formulas == Formulas::CutDown) findFormulas(function_.body, false);
     ir::Function code{.name = function_.name,
                       .displayName = function_.displayName,
                       .language = function_.language,
@@ -168,11 +168,12 @@ class Slicer {
 
 }  // namespace
 
-std::shared_ptr<const Slice> sliceOf(const std::shared_ptr<const ir::Function>& function) {
-  return store::memoOf<const ir::Function*, Slice>(store::Work::Slice).get(function.get(), [&] {
+std::shared_ptr<const Slice> sliceOf(const std::shared_ptr<const ir::Function>& function, Formulas formulas) {
+  using Key = std::pair<const ir::Function*, Formulas>;
+  return store::memoOf<Key, Slice>(store::Work::Slice).get({function.get(), formulas}, [&] {
     const worker::Suspect suspect(store::culpritOf(*function));
     Slicer slicer(*function);
-    auto code = ir::intern(slicer.run());
+    auto code = ir::intern(slicer.run(formulas));
     return std::make_shared<const Slice>(function, code, std::move(slicer.origins), ownTraitsOf(*code));
   });
 }

@@ -22,7 +22,9 @@ struct Slice {
   OwnTraits traits;
 };
 
+enum class Formulas : uint8_t { CutDown, Computed };
+
 /// Memoised. `function` is interned.
-std::shared_ptr<const Slice> sliceOf(const std::shared_ptr<const ir::Function>& function);
+std::shared_ptr<const Slice> sliceOf(const std::shared_ptr<const ir::Function>& function, Formulas formulas);
 
 }  // namespace mpils::ranks

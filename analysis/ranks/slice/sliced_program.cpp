@@ -24,11 +24,11 @@ bool callsInit(const ir::Function* function) {
 
 }  // namespace
 
-SlicedProgram::SlicedProgram(const flow::Facts& facts)
+SlicedProgram::SlicedProgram(const flow::Facts& facts, Formulas formulas)
     : facts_(facts), original_(facts.program()), code_{.globals = original_.globals, .records = original_.records} {
   const ir::Program& original = original_;
   for (const ir::Function* function : original.functions) {
-    std::shared_ptr<const Slice> slice = sliceOf(original.placed(*function).function);
+    std::shared_ptr<const Slice> slice = sliceOf(original.placed(*function).function, formulas);
     const ir::Function* code = slice->code.get();
     code_.functions.push_back(code);
     code_.functionsByName[code->name] = code;
@@ -52,7 +52,7 @@ SlicedProgram::SlicedProgram(const flow::Facts& facts)
   }
   findEndings();
   findEagerGlobals();
-  if (code_.entry) hashEnvironment();
+  if (code_.entry) hashEnvironment(formulas);
 }
 
 std::vector<std::shared_ptr<const Slice>> SlicedProgram::slices() const {
@@ -217,8 +217,8 @@ uint64_t SlicedProgram::surroundingsOf(const ir::Function& function) const {
   return known = hash;
 }
 
-void SlicedProgram::hashEnvironment() {
-  uint64_t hash = mix(code_.entry->name.stableHash(), hasErrors_, mayLackInit_);
+void SlicedProgram::hashEnvironment(Formulas formulas) {
+  uint64_t hash = mix(code_.entry->name.stableHash(), hasErrors_, mayLackInit_, static_cast<uint64_t>(formulas));
   for (const LostCall& lost : lostCalls_)
     hash = mix(hash, lost.routine->id, lost.isBroken, lost.owner ? lost.owner->name.stableHash() : 0);
   for (const ir::Global* global : eagerGlobals_) hash = mix(hash, global->name.stableHash());

@@ -21,7 +21,7 @@ struct LostCall {
 class SlicedProgram {
  public:
   /// The facts' program must outlive it.
-  explicit SlicedProgram(const flow::Facts& facts);
+  explicit SlicedProgram(const flow::Facts& facts, Formulas formulas = Formulas::CutDown);
 
   const ir::Program& code() const { return code_; }
   const ir::Program& original() const { return original_; }
@@ -74,7 +74,7 @@ class SlicedProgram {
   void findTraits();
   void findEndings();
   void findEagerGlobals();
-  void hashEnvironment();
+  void hashEnvironment(Formulas formulas);
   template <class Visit>
   void forEachCallee(const ir::Expr& call, Visit visit) const;
   Traits resolve(const OwnTraits& own) const;

@@ -86,6 +86,30 @@ TEST_CASE("an input gets witnesses that pass its guards and reach its branches, 
              ContainsSubstring("if the program gets 1 argument and the input on line"));
 }
 
+TEST_CASE("a small program's formulas are computed if a message depends on them") {
+  const Checked checked("main.c", R"(#include <mpi.h>
+static int leaving(const double *x, int n) {
+  int count = 0;
+  for (int i = 0; i < n; i++) if (x[i] > 100) count++;
+  return count;
+}
+int main(int argc, char **argv) {
+  int rank, size;
+  double x[16];
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  for (int i = 0; i < 16; i++) x[i] = rank + i;
+  for (int i = 0; i < 16; i++) x[i] *= 1.5;
+  if (rank == 1 && leaving(x, 16) > 0) MPI_Send(x, 16, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD);
+  if (rank == 0 && size > 1)
+    MPI_Recv(x, 16, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);  // expect: missing-send
+  MPI_Finalize();
+  return 0;
+})");
+  CHECK(checked.mismatches() == "");
+}
+
 TEST_CASE("a check that only the root makes is also run failing") {
   const std::string body = R"(
     int ok = 1;
