@@ -202,6 +202,12 @@ class Scanner {
 
 Outline outlineOf(std::string_view text, bool isFortran) { return Scanner(text, isFortran).scan(); }
 
+bool maySwitchMpi(std::string_view macro) {
+  return isMpiSwitch(macro) || std::ranges::any_of(wordsOf(macro), [](const std::string& word) {
+           return word.ends_with("MPI") || isAmong(word, {"SERIAL", "SEQUENTIAL", "SEQ", "PARALLEL", "STUB", "STUBS"});
+         });
+}
+
 bool isMpiInclude(std::string_view spelling) {
   return isAmong(spelling.substr(spelling.rfind('/') + 1), {"mpi.h", "mpif.h"}) || spelling == "mpils/exchange.h";
 }

@@ -35,6 +35,9 @@ using OutlineMemo = std::unordered_map<Name, std::pair<uint64_t, Outline>>;
 
 Outline outlineOf(std::string_view text, bool isFortran);
 
+/// Whether the macro's name says that it switches MPI on or off.
+bool maySwitchMpi(std::string_view macro);
+
 /// Whether an include names MPI's own header, in whatever folder.
 bool isMpiInclude(std::string_view spelling);
 

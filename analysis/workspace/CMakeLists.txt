@@ -1,5 +1,6 @@
 find_package(tomlplusplus CONFIG REQUIRED)
-mpils_library(workspace USES mpils_fortran mpils_worker)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp builds/*.cpp)
+mpils_library(workspace SOURCES ${sources} USES mpils_fortran mpils_worker)
 target_compile_options(mpils_workspace PRIVATE -O2)
 target_link_libraries(mpils_workspace PRIVATE nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)
 mpils_add_subdirectories()

@@ -1,7 +1,6 @@
 #include "analysis/workspace/kind_flags.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/case_conv.hpp>
 #include <cctype>
 #include <initializer_list>
 
@@ -60,12 +59,6 @@ KindFlags kindFlagsAt(std::span<const std::string> words) {
   if (words.size() == 1) return {};
   if (auto flags = meaningOf(words[0] + "=" + words[1]); !flags.empty()) return {std::move(flags), 2};
   return {};
-}
-
-bool isBuildFile(std::string_view name) {
-  const std::string lower = boost::to_lower_copy(std::string(name), std::locale::classic());
-  return lower.starts_with("make") || lower.starts_with("configure") || lower.ends_with(".mk") ||
-         lower.ends_with(".cmake") || lower == "gnumakefile" || lower == "cmakelists.txt" || lower == "meson.build";
 }
 
 bool mentionsPromotedReals(std::string_view buildFile) {

@@ -15,9 +15,7 @@ struct KindFlags {
 
 KindFlags kindFlagsAt(std::span<const std::string> words);
 
-/// Whether a file of this name may hold a build's compiler flags.
-bool isBuildFile(std::string_view name);
-/// Whether its text, comments aside, names a flag that makes a default REAL 8 bytes.
+/// Whether a build file's text, comments aside, names a flag that makes a default REAL 8 bytes.
 bool mentionsPromotedReals(std::string_view buildFile);
 
 }  // namespace mpils::workspace

@@ -6,7 +6,6 @@
 #include "analysis/base/paths.h"
 #include "analysis/workspace/contents.h"
 #include "analysis/workspace/flags.h"
-#include "analysis/workspace/kind_flags.h"
 
 namespace mpils::workspace {
 namespace {
@@ -60,18 +59,14 @@ void Workspace::scan(const WorkspaceOptions& options) {
       if (isSourceFile(name) && !entry.is_other(error) && !isExcluded()) sources_.emplace_back(entry.path().string());
       if (isHeaderFile(name) && entry.is_regular_file(error)) headers_.emplace_back(entry.path().string());
       if (unreadKindOf(name) && !isExcluded()) unread_.emplace_back(entry.path().string());
-      if (!isSourceFile(name) && isBuildFile(name)) buildFiles.push_back(entry);
+      if (isBuildFile(name)) buildFiles.push_back(entry);
     }
   }
   if (scanned >= options.maxEntries) problems_.push_back(root_.str() + " holds too many files; some were left out");
   std::ranges::sort(sources_);
   std::ranges::sort(headers_);
   std::ranges::sort(unread_);
-  if (std::ranges::none_of(sources_, isFortranFile)) return;
-  for (const fs::path& file : buildFiles) {
-    if (mentionsPromotedReals(contentsOf(file).value_or("")))
-      promotingFolders_.emplace_back(file.parent_path().native());
-  }
+  for (const fs::path& file : buildFiles) buildFiles_.add(file, sources_);
 }
 
 void Workspace::setFlagsIn(Name folder, const std::vector<std::string>& flags) {
@@ -88,13 +83,13 @@ void Workspace::remove(Name path) {
   std::erase(sources_, path);
 }
 
-std::vector<std::string> Workspace::databaseFlags(Name path) const {
+std::vector<std::string> Workspace::buildFlags(Name path) const {
   if (const auto found = database_.find(path); found != database_.end()) return found->second.flags;
   std::pair<int, Name> nearest{INT_MAX, Name()};
   for (const auto& [other, command] : database_) {
     if (isFortranFile(other) == isFortranFile(path)) nearest = std::min(nearest, {folderDistance(path, other), other});
   }
-  if (nearest.second.empty()) return {};
+  if (nearest.second.empty()) return buildFiles_.macrosFor(path, languageFor(path, {}));
   std::vector<std::string> flags = database_.at(nearest.second).flags;
   std::erase_if(flags, [](auto& flag) { return flag.starts_with("-x") || flag.ends_with("-form"); });
   return flags;
@@ -121,7 +116,7 @@ Language Workspace::languageFor(Name path, const std::vector<std::string>& flags
 }
 
 frontend::ParseRequest Workspace::requestFor(Name path, std::string text) const {
-  std::vector<std::string> flags = databaseFlags(path);
+  std::vector<std::string> flags = buildFlags(path);
   const auto holdsPath = [&](Name folder) { return isWithin(path.str(), folder.str()); };
   const auto own =
       std::find_if(userFlags_.rbegin(), userFlags_.rend() - 1, [&](auto& each) { return holdsPath(each.first); });
@@ -133,7 +128,7 @@ frontend::ParseRequest Workspace::requestFor(Name path, std::string text) const 
           .text = std::move(text),
           .flags = std::move(flags),
           .flagsAreComplete = isInDatabase(path) && database_.at(path).isComplete,
-          .buildMayPromoteReals = isFortran(language) && std::ranges::any_of(promotingFolders_, holdsPath),
+          .buildMayPromoteReals = isFortran(language) && buildFiles_.mayPromoteReals(path),
           .headers = headers_};
 }
 

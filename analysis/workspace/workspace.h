@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/frontend/request.h"
+#include "analysis/workspace/builds/build_files.h"
 #include "analysis/workspace/database.h"
 
 namespace mpils::workspace {
@@ -44,12 +45,13 @@ class Workspace {
   void setFlagsIn(Name folder, const std::vector<std::string>& flags);
 
   bool isInDatabase(Name path) const { return database_.contains(path); }
-  /// Fills in all but `isOpen` and `unsaved`. A file that the database lacks borrows its nearest neighbour's flags.
+  /// Fills in all but `isOpen` and `unsaved`. A file that the database lacks borrows its nearest neighbour's flags,
+  /// or else gets the macros of its build files.
   frontend::ParseRequest requestFor(Name path, std::string text) const;
 
  private:
   void scan(const WorkspaceOptions& options);
-  std::vector<std::string> databaseFlags(Name path) const;
+  std::vector<std::string> buildFlags(Name path) const;
   Language languageFor(Name path, const std::vector<std::string>& flags) const;
 
   Name root_;
@@ -58,7 +60,7 @@ class Workspace {
   std::vector<Name> unread_;
   std::vector<std::string> problems_;
   std::vector<std::pair<Name, std::vector<std::string>>> userFlags_;  ///< By folder, the root first.
-  std::vector<Name> promotingFolders_;  ///< Their build files name a flag that promotes reals.
+  BuildFiles buildFiles_{root_};
   Database database_;
 };
 

@@ -92,10 +92,10 @@ void printFlags(const ide::Snapshot& snapshot, Name path) {
   const frontend::ParseRequest request = project.workspace().requestFor(path, {});
   const workspace::Source* source = snapshot.sources.find(path);
   printRow("language", {describe(source && source->unit ? source->unit->language : request.language)});
-  printRow("flags",
-           {request.flags.empty() ? "none" : boost::join(request.flags, " "),
-            request.flagsAreComplete ? "(from the compile database)"
-                                     : "(no compile database lists it, so headers and MPI macros are guessed)"});
+  printRow("flags", {request.flags.empty() ? "none" : boost::join(request.flags, " "),
+                     request.flagsAreComplete ? "(from the compile database)"
+                                              : "(no compile database lists it, so headers are guessed, and macros "
+                                                "come from build files or are guessed)"});
   Lines headers;
   if (source && source->unit)
     std::ranges::transform(source->unit->includes, std::back_inserter(headers), reports::displayPath);

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "analysis/base/paths.h"
+#include "analysis/workspace/builds/build_files.h"
 #include "measure/profile/reports/store.h"
 #include "protocol/json.h"
 
@@ -30,7 +31,7 @@ bool holdsSettings(const fs::path& path) {
 bool mayHoldCode(const fs::path& path) {
   std::error_code ignored;
   return languageOf(path.native()) || isHeaderFile(path.native()) || !path.has_extension() ||
-         fs::is_directory(path, ignored);
+         workspace::isBuildFile(path.filename().native()) || fs::is_directory(path, ignored);
 }
 
 /// Whether an analysis has read one of the paths, or a file below one.
@@ -48,6 +49,7 @@ bool wasAnyRead(const std::vector<Name>& paths, const State& state) {
 std::span<const std::string_view> watchedPatterns() {
   static constexpr std::string_view patterns[]{"**/mpils.toml",
                                                "**/compile_commands.json",
+                                               "**/{CMakeLists.txt,GNUmakefile,[Mm]ake*,*.mk}",
                                                "**/*{profile,model}*.json",
                                                "**/*.{profile,model}",
                                                "**/*.{c,C,cc,cpp,cxx,h,H,hh,hpp,hxx,inc,fh}",

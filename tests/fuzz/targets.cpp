@@ -5,6 +5,8 @@
 
 #include "analysis/base/files.h"
 #include "analysis/ir/delta.h"
+#include "analysis/workspace/builds/cmake_lists.h"
+#include "analysis/workspace/builds/makefile.h"
 #include "analysis/workspace/exclusions.h"
 #include "analysis/workspace/settings.h"
 #include "analysis/workspace/stored_parses.h"
@@ -82,12 +84,21 @@ void fuzzSettings(std::string_view bytes) {
   }
 }
 
+void fuzzBuilds(std::string_view bytes) {
+  const std::string text(bytes);
+  workspace::optionsOfMakefile(text, [&](const std::string&) { return text; });
+  workspace::optionsOfCMakeLists({&text, 1});
+}
+
 }  // namespace
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static const std::map<std::string, void (*)(std::string_view)> targets{
-      {"framing", fuzzFraming}, {"decoder", fuzzDecoder}, {"weights", fuzzWeights}, {"settings", fuzzSettings}};
+  static const std::map<std::string, void (*)(std::string_view)> targets{{"framing", fuzzFraming},
+                                                                         {"decoder", fuzzDecoder},
+                                                                         {"weights", fuzzWeights},
+                                                                         {"settings", fuzzSettings},
+                                                                         {"builds", fuzzBuilds}};
   const char* name = std::getenv("MPILS_FUZZ");
   targets.at(name ? name : "")({reinterpret_cast<const char*>(data), size});
   return 0;
