@@ -32,21 +32,6 @@ bool isNegative(const Words& words) {
   });
 }
 
-/// USE_MPI, HAVE_MPI_H, FOO_ENABLE_MPI, MPI_ON, _MPI. These are defined wherever they are tested, so that a file with
-/// no MPI call of its own agrees with the others on what a structure holds and which helpers run.
-bool isMpiSwitch(std::string_view macro) {
-  Words words = wordsOf(macro);
-  if (words.empty() || isNegative(words)) return false;
-  if (isAmong(words.back(), {"USEMPI", "HAVEMPI", "WITHMPI", "DOMPI"})) return true;
-  if (words.size() > 2 && words.back() == "H" && words[words.size() - 3] == "HAVE") words.pop_back();
-  const bool hasSuffix =
-      isAmong(words.back(), {"ON", "ENABLED", "SUPPORT", "BUILD", "PARALLEL", "AVAILABLE", "FOUND", "USE", "OPT"});
-  if (hasSuffix) words.pop_back();
-  if (words.empty() || words.back() != "MPI") return false;
-  return hasSuffix || words.size() == 1 ||
-         isAmong(words[words.size() - 2], {"USE", "USES", "USING", "HAVE", "HAS", "WITH", "DO", "ENABLE", "PARALLEL"});
-}
-
 /// FOO_MPI, DM_PARALLEL: believed only where they guard MPI code.
 bool mayBeMpiSwitch(std::string_view macro) {
   const Words words = wordsOf(macro);
@@ -202,7 +187,20 @@ class Scanner {
 
 Outline outlineOf(std::string_view text, bool isFortran) { return Scanner(text, isFortran).scan(); }
 
-bool maySwitchMpi(std::string_view macro) {
+bool isMpiSwitch(std::string_view macro) {
+  Words words = wordsOf(macro);
+  if (words.empty() || isNegative(words)) return false;
+  if (isAmong(words.back(), {"USEMPI", "HAVEMPI", "WITHMPI", "DOMPI"})) return true;
+  if (words.size() > 2 && words.back() == "H" && words[words.size() - 3] == "HAVE") words.pop_back();
+  const bool hasSuffix =
+      isAmong(words.back(), {"ON", "ENABLED", "SUPPORT", "BUILD", "PARALLEL", "AVAILABLE", "FOUND", "USE", "OPT"});
+  if (hasSuffix) words.pop_back();
+  if (words.empty() || words.back() != "MPI") return false;
+  return hasSuffix || words.size() == 1 ||
+         isAmong(words[words.size() - 2], {"USE", "USES", "USING", "HAVE", "HAS", "WITH", "DO", "ENABLE", "PARALLEL"});
+}
+
+bool concernsMpi(std::string_view macro) {
   return isMpiSwitch(macro) || std::ranges::any_of(wordsOf(macro), [](const std::string& word) {
            return word.ends_with("MPI") || isAmong(word, {"SERIAL", "SEQUENTIAL", "SEQ", "PARALLEL", "STUB", "STUBS"});
          });

@@ -35,8 +35,11 @@ using OutlineMemo = std::unordered_map<Name, std::pair<uint64_t, Outline>>;
 
 Outline outlineOf(std::string_view text, bool isFortran);
 
-/// Whether the macro's name says that it switches MPI on or off.
-bool maySwitchMpi(std::string_view macro);
+/// USE_MPI, HAVE_MPI_H, FOO_ENABLE_MPI, MPI_ON, _MPI. These are defined wherever they are tested, so that a file with
+/// no MPI call of its own agrees with the others on what a structure holds and which helpers run.
+bool isMpiSwitch(std::string_view macro);
+/// Whether the macro's name says that it may switch MPI on or off.
+bool concernsMpi(std::string_view macro);
 
 /// Whether an include names MPI's own header, in whatever folder.
 bool isMpiInclude(std::string_view spelling);

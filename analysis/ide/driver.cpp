@@ -1,10 +1,12 @@
 #include "analysis/ide/driver.h"
 
 #include <algorithm>
+#include <future>
 
 #include "analysis/base/parallel.h"
 #include "analysis/base/paths.h"
 #include "analysis/base/worker/stack.h"
+#include "analysis/ide/off_branches.h"
 #include "analysis/ide/proposals.h"
 #include "analysis/ide/reports.h"
 #include "analysis/ide/run_options.h"
@@ -153,7 +155,12 @@ std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
   std::erase_if(programs,
                 [&](const ir::Program& program) { return targetIn(program, targets, *snapshot->files).empty(); });
 
+  auto offBranches = std::async(options_.isInteractive ? std::launch::async : std::launch::deferred, [&] {
+    if (snapshot->isPending || request.onlyParse) return std::vector<Finding>();
+    return checkOffBranches(*snapshot, targets, offBranchParser_, options_.jobs);
+  });
   const std::vector<std::string> failures = analysePrograms(std::move(programs), request, targets, *snapshot);
+  snapshot->offBranchFindings = offBranches.get();
   if (request.stop.stop_requested()) return nullptr;
   snapshot->reports = collectReports(*snapshot, targets, request.targets.folders);
   for (size_t i = 0; i < failures.size(); ++i) {

@@ -54,7 +54,10 @@ class Driver {
   void refresh();
   const workspace::Options& options() const { return options_; }
   /// Makes running parses fail at once, and later ones too.
-  void shutDown() { parser_.shutDown(); }
+  void shutDown() {
+    parser_.shutDown();
+    offBranchParser_.shutDown();
+  }
 
  private:
   struct KnownProject {
@@ -73,6 +76,7 @@ class Driver {
   const workspace::Options options_;
   const std::shared_ptr<Disk> disk_ = std::make_shared<Disk>();
   workspace::Parser parser_;
+  workspace::Parser offBranchParser_{options_};
   const StoredAnalyses stored_;
   std::mutex mutex_;
   std::map<workspace::Root, KnownProject> projects_;

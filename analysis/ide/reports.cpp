@@ -28,6 +28,7 @@ class Collector {
   Collector(const Snapshot& snapshot, const std::vector<Name>& targets) : snapshot_(snapshot), targets_(targets) {
     for (const Name path : targets) addTarget(path);
     for (const auto& analysis : snapshot.analyses) addAnalysis(*analysis);
+    for (const Finding& finding : snapshot.offBranchFindings) addFinding(finding);
   }
 
   std::vector<FileReport> finish(const std::vector<Name>& folders) && {

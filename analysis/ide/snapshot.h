@@ -40,6 +40,7 @@ struct Snapshot {
   std::vector<FileReport> reports;
   /// Of the programs that hold code of a target.
   std::vector<std::shared_ptr<const rules::Analysis>> analyses;
+  std::vector<Finding> offBranchFindings;
   bool isPending = false;  ///< See Request::mayWait.
 
   std::shared_ptr<const workspace::Project> project;

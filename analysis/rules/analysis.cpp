@@ -170,4 +170,19 @@ Context Analysis::context() const { return work().context(); }
 
 const std::vector<Detection>& Analysis::detections() const { return work().detections; }
 
+std::vector<Finding> checkSingleCalls(const ir::Program& program) {
+  const worker::Culprit culprit = store::culpritOf(program);
+  if (worker::crashOf(culprit.key)) return {};
+  const worker::Suspect suspect(culprit);
+  const flow::Facts facts(program);
+  const ranks::Report noRuns;
+  std::vector<Finding> findings;
+  for (const Rule& rule : allRules()) {
+    if (rule.family != Family::Argument || !rule.check) continue;
+    for (Detection& detection : detect(rule, {program, facts, noRuns}))
+      findings.push_back(std::move(detection.finding));
+  }
+  return findings;
+}
+
 }  // namespace mpils::rules

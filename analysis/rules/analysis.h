@@ -50,4 +50,7 @@ class Analysis {
   mutable std::unique_ptr<const Work> work_;
 };
 
+/// What is wrong with calls by themselves. Nothing is run, so the program may be a part of one.
+std::vector<Finding> checkSingleCalls(const ir::Program& program);
+
 }  // namespace mpils::rules

@@ -23,6 +23,23 @@ bool isUnconditional(const flow::Facts& facts, ir::Site call) {
   return false;
 }
 
+/// As the `do … while (0)` of a macro does.
+bool runsOnce(const ir::Stmt& loop) { return loop.kind == ir::StmtKind::DoWhile && literalOf(loop.exprs.front()) == 0; }
+
+/// Whether each argument of the call is a parameter of its function, as it came.
+bool onlyHandsOn(ir::Site call) {
+  const ir::Function& function = *call.function;
+  bool changesParameter = false;
+  ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
+    changesParameter |= ir::isAssignment(expr) && parameterOf(function, expr.operands.front()).has_value();
+  });
+  const auto withoutErrorCode = std::views::take(call.expr->operands, ir::routineOf(*call.expr)->parameters.size());
+  return !changesParameter && std::ranges::all_of(withoutErrorCode, [&](const ir::Expr& operand) {
+    const ir::Expr& bare = ir::withoutCasts(operand);
+    return parameterOf(function, bare.kind == ir::ExprKind::AddressOf ? bare.operands.front() : bare).has_value();
+  });
+}
+
 /// Whether the function could not have held what is missing.
 bool leavesItToCallers(const flow::Facts& facts, ir::Site call, const ranks::Fault& fault) {
   const ir::Function& function = *call.function;
@@ -34,7 +51,7 @@ bool leavesItToCallers(const flow::Facts& facts, ir::Site call, const ranks::Fau
     return each != call.expr && facts.effectsOf(function, *each).does.communicates;
   };
   bool loops = false;
-  ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) { loops |= ir::isLoop(stmt); });
+  ir::forEachStmt(function.body, [&](const ir::Stmt& stmt) { loops |= ir::isLoop(stmt) && !runsOnce(stmt); });
   if (loops || std::ranges::any_of(function.contents.calls, communicates)) return false;
   switch (fault.rule) {
     case RuleId::SkippedCollective:
@@ -58,7 +75,7 @@ bool leavesItToCallers(const flow::Facts& facts, ir::Site call, const ranks::Fau
       return start.function == &function && start.expr->span.end > call.expr->span.begin &&
              !makes([](const mpi::Routine& routine) { return routine.category == mpi::Category::Request; });
     }
-    default: return false;
+    default: return ruleOf(fault.rule).family == Family::Argument && ir::routineOf(*call.expr) && onlyHandsOn(call);
   }
 }
 

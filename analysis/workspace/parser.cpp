@@ -21,6 +21,12 @@ size_t hashOfOptions(const frontend::ParseRequest& request) {
   return hash;
 }
 
+frontend::ParseRequest requestFor(Name path, std::string text, const Project& project, ExtraFlags flags) {
+  frontend::ParseRequest request = project.workspace().requestFor(path, std::move(text));
+  request.flags.insert(request.flags.end(), flags.begin(), flags.end());
+  return request;
+}
+
 /// The unsaved files that `path` may include: headers, and any source that it included before.
 std::vector<frontend::Buffer> includableBuffers(Name path, const Files& files, const Parsed* earlier) {
   std::vector<frontend::Buffer> buffers;
@@ -76,27 +82,28 @@ std::shared_ptr<const Parsed> Parser::lookUp(const Remembered& table, Name path)
   return found == table.end() ? nullptr : found->second;
 }
 
-std::shared_ptr<const Parsed> Parser::recall(Name path, const Project& project, const Files& files) {
+std::shared_ptr<const Parsed> Parser::recall(Name path, const Project& project, const Files& files, ExtraFlags flags) {
   auto parsed = lookUp(parsed_, path);
-  const bool holds = parsed && parsed->isCurrent(files) &&
-                     parsed->optionsHash == hashOfOptions(project.workspace().requestFor(path, {}));
+  const bool holds =
+      parsed && parsed->isCurrent(files) && parsed->optionsHash == hashOfOptions(requestFor(path, {}, project, flags));
   return holds ? parsed : nullptr;
 }
 
-std::shared_ptr<const Parsed> Parser::parse(Name path, const Project& project, const Files& files) {
-  auto parsed = produce(path, project, files, cache_->isOn() && !files.buffers().contains(path));
+std::shared_ptr<const Parsed> Parser::parse(Name path, const Project& project, const Files& files, ExtraFlags flags) {
+  auto parsed = produce(path, project, files, flags, cache_->isOn() && !files.buffers().contains(path));
   const std::scoped_lock lock(mutex_);
   if (parsed->fortran && parsed->fortran->errorCount == 0) soundFortran_[path] = parsed;
   return parsed_[path] = std::move(parsed);
 }
 
 std::shared_ptr<const Parsed> Parser::tryOut(Name path, const Project& project, const Files& files) {
-  return produce(path, project, files, false);
+  return produce(path, project, files, {}, false);
 }
 
-std::shared_ptr<const Parsed> Parser::produce(Name path, const Project& project, const Files& files, bool usesDisk) {
+std::shared_ptr<const Parsed> Parser::produce(Name path, const Project& project, const Files& files, ExtraFlags flags,
+                                              bool usesDisk) {
   const File file = files.read(path);
-  frontend::ParseRequest request = project.workspace().requestFor(path, file.text ? file.text->bytes() : "");
+  frontend::ParseRequest request = requestFor(path, file.text ? file.text->bytes() : "", project, flags);
   auto parsed = std::make_shared<Parsed>(
       Parsed{.problem = file.problem, .inputs = {{path, file.text}}, .optionsHash = hashOfOptions(request)});
   if (!file.text) return parsed;

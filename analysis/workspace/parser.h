@@ -32,6 +32,8 @@ struct Parsed {
 };
 
 class FrontEnds;
+/// They follow the project's own.
+using ExtraFlags = std::span<const std::string>;
 
 /// Thread-safe.
 class Parser {
@@ -40,8 +42,8 @@ class Parser {
   ~Parser();
 
   /// Null unless a remembered parse still holds.
-  std::shared_ptr<const Parsed> recall(Name path, const Project& project, const Files& files);
-  std::shared_ptr<const Parsed> parse(Name path, const Project& project, const Files& files);
+  std::shared_ptr<const Parsed> recall(Name path, const Project& project, const Files& files, ExtraFlags flags = {});
+  std::shared_ptr<const Parsed> parse(Name path, const Project& project, const Files& files, ExtraFlags flags = {});
   /// As `parse`, for text that may never be saved, so it is not remembered.
   std::shared_ptr<const Parsed> tryOut(Name path, const Project& project, const Files& files);
   /// Ends the workers. Parses, running or later, fail.
@@ -51,7 +53,8 @@ class Parser {
   using Remembered = std::unordered_map<Name, std::shared_ptr<const Parsed>>;
 
   std::shared_ptr<const Parsed> lookUp(const Remembered& table, Name path);
-  std::shared_ptr<const Parsed> produce(Name path, const Project& project, const Files& files, bool usesDisk);
+  std::shared_ptr<const Parsed> produce(Name path, const Project& project, const Files& files, ExtraFlags flags,
+                                        bool usesDisk);
   void withIdleFrontEnds(const std::function<void(FrontEnds&)>& work);
 
   const std::unique_ptr<const Cache> cache_;

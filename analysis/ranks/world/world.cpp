@@ -228,6 +228,7 @@ std::string World::assumptions(ir::Site reader) const {
       case Inputs::Kind::FileStatus: parts.push_back("the file operation on " + line(input.site) + " fails"); break;
     }
   }
+  parts.erase(std::ranges::unique(parts).begin(), parts.end());
   constexpr size_t mostNamed = 3;
   if (parts.size() > mostNamed) parts.erase(parts.begin(), parts.end() - mostNamed);
   if (latestChoice_)

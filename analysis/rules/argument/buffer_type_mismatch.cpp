@@ -2,6 +2,7 @@
 
 #include "analysis/edit/datatype.h"
 #include "analysis/ir/buffers.h"
+#include "analysis/rules/argument/wrapper_types.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/values.h"
@@ -134,6 +135,7 @@ void check(const Context& context, std::vector<Detection>& found) {
         report(found, pairing.call, differsInSign(pairing) ? Severity::Warning : Severity::Error, message);
     if (pairing.address) detection.partners = {pairing.datatype, {&function, pairing.address}};
   }
+  checkWrapperArguments(context, found);
 }
 
 std::vector<Fix> propose(const Context& context, const Detection& detection) {

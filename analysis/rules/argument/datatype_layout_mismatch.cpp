@@ -9,7 +9,9 @@ namespace {
 bool isLeftToStaticCheck(const Call& call, const Buffer& buffer, const ir::Expr& argument) {
   const ir::TypeKind pointee = ir::innermostElement(ir::withoutCasts(argument).type->element)->kind;
   const auto isItsType = [&](const ir::Expr& operand) {
-    return ir::constantOf(operand) && ir::constantOf(operand) == buffer.type->predefined;
+    // Some datatypes have two names.
+    const mpi::Constant *written = ir::constantOf(operand), *used = buffer.type->predefined;
+    return written && used && written->bytes == used->bytes && written->elementClass == used->elementClass;
   };
   return pointee != ir::TypeKind::Void && std::ranges::any_of(call.site.expr->operands, isItsType);
 }

@@ -38,7 +38,7 @@ bool isUsefulSwitch(const std::string& flag) {
     return !word.empty() && (word[0] < '0' || word[0] > '9') && wordEnd(word, 0) == word.size();
   };
   return flag.starts_with("-D") && isName(name) && (value == "0" || value == "1" || isName(value)) &&
-         name != "NDEBUG" && !frontend::maySwitchMpi(name);
+         name != "NDEBUG" && !frontend::concernsMpi(name);
 }
 
 std::vector<std::string> macrosOfMost(const std::vector<CompilerOptions>& builds, Language language) {

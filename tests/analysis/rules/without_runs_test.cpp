@@ -389,5 +389,49 @@ TEST_CASE("A fault that a run shows in a wrapper stands at the wrapper's call") 
             .mismatches() == "");
 }
 
+TEST_CASE("A wrong argument stands at the call of a wrapper that only hands it on") {
+  const std::string wrapper = R"(#define NOTHING do { } while (0)
+static int total(void *in, void *out, int n, MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  NOTHING;
+  return MPI_Allreduce(in, out, (int)n, type, op, comm);
+}
+)";
+  CHECK(Checked("main.c", cProgram("  total(&size, &size, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);  // expect: "
+                                   "buffer-aliasing\n",
+                                   wrapper))
+            .mismatches() == "");
+}
+
+TEST_CASE("An argument is checked against the type of its Fortran wrapper") {
+  const std::string wrappers = R"(
+subroutine add_up(x)
+  use mpi
+  real(8) :: x, summed
+  call MPI_Allreduce(x, summed, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD, ierr)
+  x = summed
+end
+subroutine share(bytes, n)
+  use mpi
+  real(8) :: bytes(*)
+  call MPI_Bcast(bytes, n, MPI_BYTE, 0, MPI_COMM_WORLD, ierr)
+end
+)";
+  const std::string main = fortranProgram("  integer(8) :: count = 1, pool(4) = 0\n  real(8) :: mass = 1", R"(
+  call add_up(count) ! expect: buffer-type-mismatch
+  call add_up(mass)
+  call add_up(pool(2))
+  call share(count, 8)
+)");
+  CHECK(Checked({{"main.f90", main}, {"wrappers.f90", wrappers}}).mismatches() == "");
+}
+
+TEST_CASE("A datatype's other name gives no second finding") {
+  const Checked checked("main.c", cProgram(R"(
+  unsigned long n = 1;
+  MPI_Bcast(&n, 1, MPI_LONG_LONG_INT, 0, MPI_COMM_WORLD);  // expect: buffer-type-mismatch
+)"));
+  CHECK(checked.mismatches() == "");
+}
+
 }  // namespace
 }  // namespace mpils::test

@@ -1,0 +1,135 @@
+#include "analysis/ide/off_branches.h"
+
+#include <algorithm>
+#include <boost/algorithm/string/join.hpp>
+#include <map>
+#include <ranges>
+
+#include "analysis/base/lexer.h"
+#include "analysis/base/parallel.h"
+#include "analysis/edit/directives.h"
+#include "analysis/frontend/guards.h"
+#include "analysis/workspace/fragments.h"
+
+namespace mpils::ide {
+namespace {
+
+/// A flag for each macro.
+using Switches = std::map<std::string, std::string>;
+
+struct Variant {
+  Name path;
+  Switches switches;
+  std::vector<std::pair<Location, Switches>> calls;
+  /// A branch with an alternative may go with other types, which a file or flag that isn't switched would give.
+  bool mayChangeTypes = false;
+};
+
+/// Empty unless every test is of one macro, and one that the user would set.
+Switches switchesFor(const edit::Conditions& conditions, const std::vector<std::string>& flags) {
+  Switches switches;
+  for (const edit::Term& term : conditions) {
+    constexpr std::string_view prefix = "defined(";
+    const bool isDefinedTest = term.test.starts_with(prefix) && term.test.ends_with(')');
+    const std::string name =
+        isDefinedTest ? term.test.substr(prefix.size(), term.test.size() - prefix.size() - 1) : term.test;
+    if (name.empty() || wordEnd(name, 0) < name.size() || (name[0] >= '0' && name[0] <= '9')) return {};
+    if (frontend::isMpiSwitch(name) && term.holds) continue;
+    const bool isRefused = term.holds && std::ranges::count(flags, "-U" + name) > 0;
+    if (isRefused || frontend::isMpiSwitch(name) || name.starts_with("__")) return {};
+    switches[name] = (term.holds ? "-D" : "-U") + name;
+  }
+  return switches;
+}
+
+/// Whether it has an `#else`, or the same routine takes the same first argument under other conditions.
+bool hasAlternative(const edit::Directives& file, const ir::LostCall& call) {
+  const std::string_view text = file.scan().text();
+  const edit::Conditions& conditions = file.conditionsAt(call.location.begin);
+  const auto hasElse = [&](const edit::Branch& branch) {
+    return branch.begin <= call.location.begin && call.location.begin < branch.end &&
+           std::ranges::count(file.branches(), branch.group, &edit::Branch::group) > 1 &&
+           branch.conditions == conditions;
+  };
+  const auto openingAt = [&](uint32_t begin) {
+    std::string opening = lowerCase(text.substr(begin, text.find(',', begin) - begin));
+    std::erase_if(opening, [](char letter) { return !isWordCharacter(letter); });
+    return opening;
+  };
+  const auto isTwin = [&](const frontend::Outline::Call& other) {
+    return other.routine == call.routine && file.conditionsAt(other.begin) != conditions &&
+           openingAt(other.begin) == openingAt(call.location.begin);
+  };
+  return std::ranges::any_of(file.branches(), hasElse) ||
+         std::ranges::any_of(frontend::outlineOf(text, file.isFortran()).mpiCalls, isTwin);
+}
+
+Variant variantOf(const Snapshot& snapshot, const ir::Unit& unit) {
+  Variant variant{unit.path};
+  for (const ir::LostCall& lost : unit.lostCalls) {
+    if (lost.reason != ir::LostCall::Reason::Inactive || lost.location.path != unit.path) continue;
+    const auto file = edit::directivesOf(snapshot.files->read(unit.path).text, unit.language);
+    Switches own = switchesFor(file->conditionsAt(lost.location.begin),
+                               snapshot.project->workspace().requestFor(unit.path, {}).flags);
+    const auto clashes = [&](const auto& each) {
+      return variant.switches.contains(each.first) && variant.switches.at(each.first) != each.second;
+    };
+    if (own.empty() || std::ranges::any_of(own, clashes)) continue;
+    variant.switches.insert(own.begin(), own.end());
+    variant.mayChangeTypes = variant.mayChangeTypes || hasAlternative(*file, lost);
+    variant.calls.emplace_back(lost.location, std::move(own));
+  }
+  return variant;
+}
+
+std::vector<std::string> flagsOf(const Switches& switches) {
+  const auto flags = std::views::values(switches);
+  return {flags.begin(), flags.end()};
+}
+
+std::vector<Finding> findingsOf(const Variant& variant, const std::shared_ptr<const ir::Unit>& unit,
+                                const Files& files) {
+  std::vector<Finding> findings;
+  const workspace::LinkOptions options{.readSource = [&](Name path) { return files.read(path).text; }};
+  for (const ir::Program& program : workspace::link({&unit, 1}, options)) {
+    for (Finding& finding : rules::checkSingleCalls(program)) {
+      const auto call = std::ranges::find_if(variant.calls, [&](const auto& each) {
+        return finding.location.path == variant.path && finding.location.contains(each.first.begin);
+      });
+      const bool restsOnTypes = finding.rule == RuleId::BufferTypeMismatch || finding.rule == RuleId::BufferOverflow;
+      if (call == variant.calls.end() || (restsOnTypes && variant.mayChangeTypes)) continue;
+      finding.severity = std::max(finding.severity, Severity::Warning);
+      finding.message += " (in a build with `" + boost::join(flagsOf(call->second), " ") + "`)";
+      findings.push_back(std::move(finding));
+    }
+  }
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> checkOffBranches(const Snapshot& snapshot, const std::vector<Name>& targets,
+                                      workspace::Parser& parser, unsigned jobs) {
+  std::vector<Variant> variants;
+  for (const Name path : targets) {
+    const workspace::Source* source = snapshot.sources.find(path);
+    if (!source || !source->unit || source->unit->lostCalls.empty()) continue;
+    Variant variant = variantOf(snapshot, *source->unit);
+    if (!variant.calls.empty() && !workspace::isFragment(snapshot.sources, path))
+      variants.push_back(std::move(variant));
+  }
+  std::vector<std::vector<Finding>> found(variants.size());
+  forEachIndex(variants.size(), jobs, [&](size_t index) {
+    const Name path = variants[index].path;
+    const std::vector<std::string> flags = flagsOf(variants[index].switches);
+    auto parsed = parser.recall(path, *snapshot.project, *snapshot.files, flags);
+    workspace::Sources sources = snapshot.sources;
+    sources.set(path, parsed ? std::move(parsed) : parser.parse(path, *snapshot.project, *snapshot.files, flags));
+    sources.resolve(snapshot.project->settings());
+    if (const auto& unit = sources.find(path)->unit) found[index] = findingsOf(variants[index], unit, *snapshot.files);
+  });
+  const auto all = std::views::join(found);
+  return {all.begin(), all.end()};
+}
+
+}  // namespace mpils::ide
