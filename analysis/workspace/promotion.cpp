@@ -4,6 +4,7 @@
 #include <boost/pending/disjoint_sets.hpp>
 #include <format>
 #include <map>
+#include <ranges>
 #include <set>
 #include <unordered_set>
 
@@ -111,7 +112,16 @@ std::map<size_t, std::vector<size_t>> groupsOf(Files files, const Usages& usages
   return groups;
 }
 
-bool sendsRealsAsDoubles(const Usages& group, bool buildMayPromote) {
+/// Transfers of reals, by how the datatype's size compares with the buffer's.
+struct Tally {
+  int doubled = 0;  ///< Of the default size, and sent at twice that.
+  int single = 0;   ///< Of the default size otherwise.
+  int declaredDouble = 0;
+  int mismatched = 0;
+  std::set<std::string> doubledVariables;
+};
+
+Tally tallyOf(const Usages& group) {
   // Null for a variable that is given several.
   std::map<std::string, const mpi::Constant*> datatypes;
   for (const RealUsage* usage : group) {
@@ -120,8 +130,7 @@ bool sendsRealsAsDoubles(const Usages& group, bool buildMayPromote) {
       if (known != value) known = nullptr;
     }
   }
-  std::set<std::string> variables;
-  int doubled = 0, single = 0, declaredDouble = 0;
+  Tally tally;
   for (const RealUsage* usage : group) {
     for (const RealUsage::Transfer& transfer : usage->transfers) {
       const mpi::Constant* datatype = transfer.datatype ? transfer.datatype : datatypes[transfer.datatypeVariable];
@@ -130,21 +139,31 @@ bool sendsRealsAsDoubles(const Usages& group, bool buildMayPromote) {
       if (datatype->elementClass != (isReal ? mpi::ElementClass::Real : mpi::ElementClass::Complex)) continue;
       const bool isDefault = hasDefaultSize(transfer.element);
       const bool isDoubled = isDefault && datatype->bytes == 2 * transfer.element->size;
-      if (isDoubled) variables.insert(transfer.buffer);
-      ++(isDoubled ? doubled : isDefault ? single : declaredDouble);
+      if (isDoubled) tally.doubledVariables.insert(transfer.buffer);
+      ++(isDoubled ? tally.doubled : isDefault ? tally.single : tally.declaredDouble);
+      tally.mismatched += datatype->bytes == transfer.element->size ? 0 : 1;
     }
   }
-  if (buildMayPromote) return doubled > single;
+  return tally;
+}
+
+bool isHabit(const Tally& tally) {
   // Among declared doubles, a few such calls are rather a variable or two that were declared wrongly.
   constexpr int fewestForHabit = 3;
   constexpr size_t mostSlips = 3;
-  return doubled >= fewestForHabit && doubled > 2 * (single + (variables.size() > mostSlips ? 0 : declaredDouble));
+  const int against = tally.single + (tally.doubledVariables.size() > mostSlips ? 0 : tally.declaredDouble);
+  return tally.doubled >= fewestForHabit && tally.doubled > 2 * against;
 }
 
-std::vector<size_t> filesToPromote(Files files, const Usages& usages) {
-  std::vector<size_t> chosen;
+struct Candidate {
+  std::vector<size_t> members;
+  Tally asWritten;
+};
+
+std::vector<Candidate> candidatesIn(Files files, const Usages& usages) {
+  std::vector<Candidate> candidates;
   const auto isCandidate = [](const RealUsage* usage) { return std::ranges::any_of(usage->transfers, mayBeDoubled); };
-  if (std::ranges::none_of(usages, isCandidate)) return chosen;
+  if (std::ranges::none_of(usages, isCandidate)) return candidates;
   for (const auto& [leader, members] : groupsOf(files, usages)) {
     Usages group;
     bool isGiven = false, buildMayPromote = false;
@@ -153,10 +172,11 @@ std::vector<size_t> filesToPromote(Files files, const Usages& usages) {
       isGiven |= files[index]->kinds.isRealGiven;
       buildMayPromote |= files[index]->kinds.buildMayPromoteReals;
     }
-    if (!isGiven && sendsRealsAsDoubles(group, buildMayPromote))
-      chosen.insert(chosen.end(), members.begin(), members.end());
+    Tally tally = tallyOf(group);
+    if (!isGiven && (buildMayPromote ? tally.doubled > 0 : isHabit(tally)))
+      candidates.push_back({members, std::move(tally)});
   }
-  return chosen;
+  return candidates;
 }
 
 }  // namespace
@@ -173,9 +193,9 @@ std::vector<std::shared_ptr<const ir::Unit>> PromotingResolver::resolve(Files fi
     usages.push_back(entry.usage.get());
   }
 
-  const std::vector<size_t> chosen = filesToPromote(files, usages);
+  const std::vector<Candidate> candidates = candidatesIn(files, usages);
   std::vector<std::shared_ptr<const fortran::ParsedFile>> promotedFiles;
-  for (const size_t index : chosen) {
+  for (const size_t index : candidates | std::views::transform(&Candidate::members) | std::views::join) {
     Entry& entry = entries_[files[index]->path];
     if (!entry.promotedFile) {
       auto copy = std::make_shared<fortran::ParsedFile>(*entry.file);
@@ -185,7 +205,19 @@ std::vector<std::shared_ptr<const ir::Unit>> PromotingResolver::resolve(Files fi
     promotedFiles.push_back(entry.promotedFile);
   }
   const auto promotedUnits = promoted_.resolve(promotedFiles);
-  for (size_t position = 0; position < chosen.size(); ++position) units[chosen[position]] = promotedUnits[position];
+  auto next = promotedUnits.begin();
+  for (const Candidate& candidate : candidates) {
+    Usages group;
+    for (const size_t index : candidate.members) {
+      Entry& entry = entries_[files[index]->path];
+      if (entry.promotedUnit != *next) entry.promotedUsage = std::make_shared<RealUsage>(usageOf(*entry.file, **next));
+      entry.promotedUnit = *next++;
+      group.push_back(entry.promotedUsage.get());
+    }
+    // Only now can a REAL whose kind is written out be told from a default one.
+    if (tallyOf(group).mismatched >= candidate.asWritten.mismatched) continue;
+    for (const size_t index : candidate.members) units[index] = entries_[files[index]->path].promotedUnit;
+  }
   return units;
 }
 

@@ -25,6 +25,8 @@ class PromotingResolver {
     std::shared_ptr<const fortran::ParsedFile> promotedFile;
     std::shared_ptr<const ir::Unit> unit;  ///< As written.
     std::shared_ptr<const RealUsage> usage;
+    std::shared_ptr<const ir::Unit> promotedUnit;
+    std::shared_ptr<const RealUsage> promotedUsage;
   };
 
   fortran::Resolver asWritten_;

@@ -9,6 +9,12 @@
 namespace mpils::ranks {
 namespace {
 
+bool finalizes(const ir::Function& function) {
+  return std::ranges::any_of(function.contents.mpiCalls, [](const Expr* call) {
+    return ir::routineOf(*call)->operation == mpi::Operation::Finalize;
+  });
+}
+
 using ir::Expr;
 using ir::ExprKind;
 using ir::TypeKind;
@@ -336,6 +342,10 @@ Value Process::callUnknown(const Expr& expr, std::span<const Expr> operands, std
     const bool isLikelyInput = isFortran() && passed.isInteger() && (passed.taints & taint::computed);
     if (!isLikelyInput) forgetThrough(operands[index], arguments[index], derive(unknown, index).with(storeTaints()));
   }
+  // A helper that has finalized and then calls missing code is on its way out.
+  if (isForeign && !isSpeculating() && frames_.size() > 1 && finalizes(*siteOf(expr).function) &&
+      host_.hasFinalized(*this))
+    throw Exit{{siteOf(expr), Value::integer(1), true}};
   hasCalledForeignCode_ |= isForeign;
   if (isForeign && mayCommunicate)
     host_.doubt(siteOf(expr), "{} has no definition, and may communicate", false, Lack::Definition);

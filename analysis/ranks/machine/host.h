@@ -61,6 +61,7 @@ class Host {
   /// Only for objects with watchers.
   virtual void accessed(Process& process, const Access& access) = 0;
   virtual void released(Process& process, ir::Site site, const Object& object) = 0;
+  virtual bool hasFinalized(const Process& process) const = 0;
   /// Whether any of the rank's memory belongs to MPI at the moment.
   virtual bool watchesMemoryOf(const Process& process) = 0;
   /// Suspends the rank. True if every rank in the loop agrees to leave out its middle iterations.

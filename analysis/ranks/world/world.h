@@ -90,6 +90,7 @@ class World final : public Host {
   Value callMpi(Process& process, ir::Site site, std::vector<Value> arguments) override;
   void accessed(Process& process, const Access& access) override;
   void released(Process& process, ir::Site site, const Object& object) override;
+  bool hasFinalized(const Process& process) const override { return ranks_[process.rank()].finalize != nullptr; }
   bool watchesMemoryOf(const Process& process) override;
   bool agreesToShorten(Process& process, const Checkpoint& checkpoint) override;
   bool choose(ir::Site site, const Value& condition, bool preferred, bool isWorthFlipping) override;

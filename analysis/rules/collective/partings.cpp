@@ -234,7 +234,7 @@ class Finder {
     const Site scope = outermost(facts_, parting.collective, scopeOf(parting.collective.back()));
     const Membership members = membershipOf(facts_, scope);
     const Evidence& evidence = parting.evidence;
-    if (!scope) return false;
+    if (!scope || testsColour(facts_, parting.test, scope)) return false;
     if (evidence.kind == Evidence::Kind::Share) return members.isWorld();
     if (members.isWorld() || members.isSameAs(evidence.among)) return true;
     const Site asked = evidence.kind == Evidence::Kind::Clock ? Site() : scopeOf(evidence.source);

@@ -4,6 +4,7 @@
 
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
@@ -71,6 +72,19 @@ Membership membershipOf(const flow::Facts& facts, ir::Site handle) {
   std::set<const ir::Expr*> seen;
   if (handle) addMembers(facts, handle, seen, members);
   return members;
+}
+
+bool testsColour(const flow::Facts& facts, ir::Site test, ir::Site handle) {
+  return std::ranges::any_of(flow::OriginIndex::of(facts).originsOf(handle).known, [&](const flow::Origin& origin) {
+    const ir::Expr* colour = origin.routine() ? ir::argumentOf(*origin.site.expr, Role::Color) : nullptr;
+    bool isRead = false;
+    if (colour)
+      ir::forEachExpr(*colour, [&](const ir::Expr& part) {
+        const bool isInScope = origin.site.function == test.function || part.kind == ir::ExprKind::Global;
+        isRead |= isInScope && ir::isPlace(part) && mentions(*test.expr, part);
+      });
+    return isRead;
+  });
 }
 
 ir::Site scopeOf(ir::Site call) {

@@ -18,6 +18,8 @@ struct Membership {
 };
 
 Membership membershipOf(const flow::Facts& facts, ir::Site handle);
+/// Whether `test` reads the colour of a split that may have made the communicator, so that its members may agree.
+bool testsColour(const flow::Facts& facts, ir::Site test, ir::Site handle);
 /// The communicator, window or file that an MPI call acts on. Empty if it has none.
 ir::Site scopeOf(ir::Site call);
 

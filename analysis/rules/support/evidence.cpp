@@ -42,6 +42,16 @@ bool isInElement(const Expr& place) {
   return place.kind == ExprKind::Index || (!place.operands.empty() && isInElement(place.operands.front()));
 }
 
+/// The first MPI call in the text after `value` that sends the local.
+const Expr* nextSenderOf(const flow::Holder& local, const Expr& value) {
+  const auto& calls = local.function->contents.mpiCalls;
+  const auto next = std::ranges::find_if(calls, [&](const Expr* call) {
+    const Expr* input = ir::argumentOf(*call, Role::SendBuffer);
+    return call->span.begin > value.span.begin && input && flow::holderOf(local.function, *input) == local;
+  });
+  return next == calls.end() ? nullptr : *next;
+}
+
 Division negated(Division division) {
   std::ranges::reverse(division.absence);
   std::ranges::reverse(division.isOneRank);
@@ -93,6 +103,8 @@ EvidenceFinder::EvidenceFinder(const flow::Facts& facts) : facts_(facts), origin
     if (!holder->function || holder->isParameter() || (isScalar && writes.size() != 1)) continue;
     for (const flow::Write* write : writes) {
       if (write->kind != flow::Write::Kind::Value || (!isScalar && !isSum(*call.expr))) continue;
+      // A scratch array may serve one reduction after another.
+      if (!isScalar && nextSenderOf(*holder, *write->value) != call.expr) continue;
       const Expr& copied = ir::withoutCasts(*write->value);
       if (flow::foldOf(copied) != Op::None) folds_.push_back({{call.function, &copied}, call});
       const auto original =

@@ -433,5 +433,44 @@ TEST_CASE("A datatype's other name gives no second finding") {
   CHECK(checked.mismatches() == "");
 }
 
+TEST_CASE("The members of a split agree on its colour") {
+  CHECK(Checked("sort.c", R"(#include <mpi.h>
+void sort(long n, long *all, MPI_Comm comm) {
+  int colour = 0;
+  MPI_Comm some;
+  if (n) colour = 1;
+  MPI_Comm_split(comm, colour, 0, &some);
+  if (colour == 1) MPI_Allgather(&n, 1, MPI_LONG, all, 1, MPI_LONG, some);
+  MPI_Comm_free(&some);
+}
+)")
+            .mismatches() == "");
+}
+
+TEST_CASE("What a scratch array holds after a sum is not summed") {
+  CHECK(Checked("graph.c", R"(#include <mpi.h>
+struct graph { int flags, edges; };
+void check(struct graph *g, int *all) {
+  int mine[2];
+  mine[0] = g->edges;
+  MPI_Allreduce(mine, all, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  mine[0] = g->flags;
+  mine[1] = -g->flags;
+  MPI_Allreduce(mine, all, 2, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+}
+void prepare(struct graph *g) {
+  if (g->flags & 4) return;
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+)")
+            .mismatches() == "");
+}
+
+TEST_CASE("Missing code after MPI_Finalize in a helper may end the process") {
+  CHECK(Checked("main.c", cProgram("  if (argc > 1) die();\n  MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);\n",
+                                   "void leave(int);\nstatic void die(void) { MPI_Finalize(); leave(1); }\n"))
+            .mismatches() == "");
+}
+
 }  // namespace
 }  // namespace mpils::test

@@ -37,6 +37,13 @@ TEST_CASE("One such call is a slip, unless the build names the flag") {
   CHECK(Checked({faulty, makefile, {"mpils.toml", "flags = ['-r4']"}}).mismatches() == "");
 }
 
+TEST_CASE("Reals whose kind is written out don't count against the build's flag") {
+  const std::string main = fortranProgram(
+      "  real :: a = 1\n  real(4) :: b = 1, c = 1",
+      broadcast("a, 1, MPI_DOUBLE_PRECISION") + broadcast("b, 1, MPI_REAL") + broadcast("c, 1, MPI_REAL"));
+  CHECK(Checked({{"main.f90", main}, {"Makefile", "FFLAGS = -r8\n"}}).mismatches() == "");
+}
+
 TEST_CASE("Flags change the sizes of types") {
   const auto [flags, type, datatype] = GENERATE(table<std::string, std::string, std::string>({
       {"'-s', 'real64'", "real", "MPI_DOUBLE_PRECISION"},
