@@ -28,7 +28,8 @@ TEST_CASE("The nearest settings apply, whether a folder or a file is checked") {
   const auto all = reportsOf(scratch.folder(), {"."});
   REQUIRE(all.size() == 4);
   for (const auto& [path, report] : all) {
-    CHECK(rulesOf(report) == (path == "main.c" || path == "quiet/loud/main.c" ? mismatch : Words()));
+    CHECK(rulesOf(report) == (path == "quiet/main.c" ? Words() : mismatch));
+    CHECK((report.dump().find("in a build with `-DFAULT`") != std::string::npos) == (path == "plain/main.c"));
     CHECK(reportsOf(scratch.folder(), {path}).at(path) == report);
   }
 }
