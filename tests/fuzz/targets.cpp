@@ -86,7 +86,7 @@ void fuzzSettings(std::string_view bytes) {
 
 void fuzzBuilds(std::string_view bytes) {
   const std::string text(bytes);
-  workspace::optionsOfMakefile(text, [&](const std::string&) { return text; });
+  workspace::optionsOfMakefile(text, [&](const std::string&) { return std::string(bytes); });
   workspace::optionsOfCMakeLists({&text, 1});
 }
 

@@ -10,7 +10,7 @@ namespace mpils::ranks {
 namespace {
 
 bool finalizes(const ir::Function& function) {
-  return std::ranges::any_of(function.contents.mpiCalls, [](const Expr* call) {
+  return std::ranges::any_of(function.contents.mpiCalls, [](const ir::Expr* call) {
     return ir::routineOf(*call)->operation == mpi::Operation::Finalize;
   });
 }

@@ -42,9 +42,11 @@ std::vector<Command> commandsIn(std::string_view text) {
   std::string_view previous;
   for (int depth = 0; !text.empty();) {
     std::string_view word = takeWord(text);
-    if (word == "(" && depth++ == 0) {
+    const int outer = depth;
+    depth = std::max(0, depth + int(word == "(") - int(word == ")"));
+    if (outer == 0 && depth > 0) {
       commands.push_back({lowerCase(previous)});
-    } else if (depth > 0 && (word != ")" || --depth > 0)) {
+    } else if (depth > 0) {
       const bool isQuoted = word.size() > 1 && word.starts_with('"') && word.ends_with('"');
       commands.back().arguments.emplace_back(isQuoted ? word.substr(1, word.size() - 2) : word);
     }
