@@ -187,6 +187,10 @@ class Scanner {
 
 Outline outlineOf(std::string_view text, bool isFortran) { return Scanner(text, isFortran).scan(); }
 
+bool isMacroName(std::string_view word) {
+  return !word.empty() && (word[0] < '0' || word[0] > '9') && wordEnd(word, 0) == word.size();
+}
+
 bool isMpiSwitch(std::string_view macro) {
   Words words = wordsOf(macro);
   if (words.empty() || isNegative(words)) return false;

@@ -35,6 +35,7 @@ using OutlineMemo = std::unordered_map<Name, std::pair<uint64_t, Outline>>;
 
 Outline outlineOf(std::string_view text, bool isFortran);
 
+bool isMacroName(std::string_view word);
 /// USE_MPI, HAVE_MPI_H, FOO_ENABLE_MPI, MPI_ON, _MPI. These are defined wherever they are tested, so that a file with
 /// no MPI call of its own agrees with the others on what a structure holds and which helpers run.
 bool isMpiSwitch(std::string_view macro);

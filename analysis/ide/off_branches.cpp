@@ -33,7 +33,7 @@ Switches switchesFor(const edit::Conditions& conditions, const std::vector<std::
     const bool isDefinedTest = term.test.starts_with(prefix) && term.test.ends_with(')');
     const std::string name =
         isDefinedTest ? term.test.substr(prefix.size(), term.test.size() - prefix.size() - 1) : term.test;
-    if (name.empty() || wordEnd(name, 0) < name.size() || (name[0] >= '0' && name[0] <= '9')) return {};
+    if (!frontend::isMacroName(name)) return {};
     if (frontend::isMpiSwitch(name) && term.holds) continue;
     const bool isRefused = term.holds && std::ranges::count(flags, "-U" + name) > 0;
     if (isRefused || frontend::isMpiSwitch(name) || name.starts_with("__")) return {};
@@ -43,7 +43,7 @@ Switches switchesFor(const edit::Conditions& conditions, const std::vector<std::
 }
 
 /// Whether it has an `#else`, or the same routine takes the same first argument under other conditions.
-bool hasAlternative(const edit::Directives& file, const ir::LostCall& call) {
+bool hasAlternative(const edit::Directives& file, const frontend::Outline& outline, const ir::LostCall& call) {
   const std::string_view text = file.scan().text();
   const edit::Conditions& conditions = file.conditionsAt(call.location.begin);
   const auto hasElse = [&](const edit::Branch& branch) {
@@ -60,23 +60,26 @@ bool hasAlternative(const edit::Directives& file, const ir::LostCall& call) {
     return other.routine == call.routine && file.conditionsAt(other.begin) != conditions &&
            openingAt(other.begin) == openingAt(call.location.begin);
   };
-  return std::ranges::any_of(file.branches(), hasElse) ||
-         std::ranges::any_of(frontend::outlineOf(text, file.isFortran()).mpiCalls, isTwin);
+  return std::ranges::any_of(file.branches(), hasElse) || std::ranges::any_of(outline.mpiCalls, isTwin);
 }
 
 Variant variantOf(const Snapshot& snapshot, const ir::Unit& unit) {
   Variant variant{unit.path};
-  for (const ir::LostCall& lost : unit.lostCalls) {
-    if (lost.reason != ir::LostCall::Reason::Inactive || lost.location.path != unit.path) continue;
-    const auto file = edit::directivesOf(snapshot.files->read(unit.path).text, unit.language);
-    Switches own = switchesFor(file->conditionsAt(lost.location.begin),
-                               snapshot.project->workspace().requestFor(unit.path, {}).flags);
+  auto inactive = unit.lostCalls | std::views::filter([&](const ir::LostCall& lost) {
+                    return lost.reason == ir::LostCall::Reason::Inactive && lost.location.path == unit.path;
+                  });
+  if (inactive.empty()) return variant;
+  const auto file = edit::directivesOf(snapshot.files->read(unit.path).text, unit.language);
+  const frontend::Outline outline = frontend::outlineOf(file->scan().text(), file->isFortran());
+  const std::vector<std::string> flags = snapshot.project->workspace().requestFor(unit.path, {}).flags;
+  for (const ir::LostCall& lost : inactive) {
+    Switches own = switchesFor(file->conditionsAt(lost.location.begin), flags);
     const auto clashes = [&](const auto& each) {
       return variant.switches.contains(each.first) && variant.switches.at(each.first) != each.second;
     };
     if (own.empty() || std::ranges::any_of(own, clashes)) continue;
     variant.switches.insert(own.begin(), own.end());
-    variant.mayChangeTypes = variant.mayChangeTypes || hasAlternative(*file, lost);
+    variant.mayChangeTypes = variant.mayChangeTypes || hasAlternative(*file, outline, lost);
     variant.calls.emplace_back(lost.location, std::move(own));
   }
   return variant;
@@ -113,7 +116,7 @@ std::vector<Finding> checkOffBranches(const Snapshot& snapshot, const std::vecto
   std::vector<Variant> variants;
   for (const Name path : targets) {
     const workspace::Source* source = snapshot.sources.find(path);
-    if (!source || !source->unit || source->unit->lostCalls.empty()) continue;
+    if (!source || !source->unit) continue;
     Variant variant = variantOf(snapshot, *source->unit);
     if (!variant.calls.empty() && !workspace::isFragment(snapshot.sources, path))
       variants.push_back(std::move(variant));

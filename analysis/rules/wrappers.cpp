@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "analysis/flow/facts.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/support/shapes.h"
@@ -35,8 +36,8 @@ bool onlyHandsOn(ir::Site call) {
   });
   const auto withoutErrorCode = std::views::take(call.expr->operands, ir::routineOf(*call.expr)->parameters.size());
   return !changesParameter && std::ranges::all_of(withoutErrorCode, [&](const ir::Expr& operand) {
-    const ir::Expr& bare = ir::withoutCasts(operand);
-    return parameterOf(function, bare.kind == ir::ExprKind::AddressOf ? bare.operands.front() : bare).has_value();
+    const ir::Expr* place = ir::placeAt(operand);
+    return parameterOf(function, place ? *place : operand).has_value();
   });
 }
 

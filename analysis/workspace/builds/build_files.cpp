@@ -34,11 +34,9 @@ std::string textOf(const fs::path& file) { return contentsOf(file).value_or("");
 bool isUsefulSwitch(const std::string& flag) {
   const size_t equals = std::min(flag.find('='), flag.size());
   const std::string name = flag.substr(2, equals - 2), value = equals < flag.size() ? flag.substr(equals + 1) : "1";
-  const auto isName = [](const std::string& word) {
-    return !word.empty() && (word[0] < '0' || word[0] > '9') && wordEnd(word, 0) == word.size();
-  };
-  return flag.starts_with("-D") && isName(name) && (value == "0" || value == "1" || isName(value)) &&
-         name != "NDEBUG" && !frontend::concernsMpi(name);
+  return flag.starts_with("-D") && frontend::isMacroName(name) &&
+         (value == "0" || value == "1" || frontend::isMacroName(value)) && name != "NDEBUG" &&
+         !frontend::concernsMpi(name);
 }
 
 std::vector<std::string> macrosOfMost(const std::vector<CompilerOptions>& builds, Language language) {

@@ -65,7 +65,7 @@ class Reader {
     open_.clear();
     for (const auto& [name, arguments] : commands) {
       if (name == "if" || name == "foreach" || name == "while" || name == "function" || name == "macro")
-        open_.push_back({.isSure = isSure(), .isSettled = name != "if" || !isPossible(), .isInSureCode = isSure()});
+        open_.push_back({.isSettled = name != "if" || !isPossible(), .isInSureCode = isSure()});
       if (open_.empty() || !steer(name, arguments)) apply(name, expanded(arguments), hasOneTarget);
     }
   }
@@ -84,7 +84,7 @@ class Reader {
   };
 
   bool isPossible() const { return open_.empty() || open_.back().isPossible; }
-  bool isSure() const { return open_.empty() || (open_.back().isPossible && open_.back().isSure); }
+  bool isSure() const { return open_.empty() || open_.back().isSure; }
 
   /// False if the command has no part in blocks.
   bool steer(const std::string& name, const Words& arguments) {
@@ -105,10 +105,10 @@ class Reader {
 
   /// A variable that no file sets may come from a module or the platform.
   tribool holds(std::span<const std::string> condition) const {
+    constexpr size_t longest = 32;
+    if (condition.size() > longest || std::ranges::count(condition, "(") > 0) return boost::indeterminate;
     for (const std::string_view connective : {"OR", "AND"}) {
       const size_t at = std::ranges::find(condition, connective) - condition.begin();
-      constexpr size_t longest = 32;
-      if (condition.size() > longest || std::ranges::count(condition, "(") > 0) return boost::indeterminate;
       if (at == condition.size()) continue;
       const tribool left = holds(condition.first(at)), right = holds(condition.subspan(at + 1));
       return connective == "OR" ? left || right : left && right;
