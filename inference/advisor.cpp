@@ -209,8 +209,8 @@ std::vector<Finding> Advisor::review(const ir::Program& program, Name path, cons
   for (size_t index = 0; index < replies.size(); ++index) {
     for (const Proposal& proposal : replies[index].proposals)
       findings.push_back(findingFor(proposal, file.writer(asked[index])));
-    for (const Doubt& doubt : replies[index].doubts)
-      findings.push_back(findingFor(doubt, file.anchored(asked[index]), file.writer(asked[index])));
+    for (const Dispute& dispute : replies[index].disputes)
+      findings.push_back(findingFor(dispute, file.anchored(asked[index]), file.writer(asked[index])));
   }
   std::ranges::stable_sort(findings, {}, &Finding::location);
   return findings;

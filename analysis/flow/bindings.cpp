@@ -92,8 +92,8 @@ class Binder {
     if (local < function_.parameterCount || variable.isVolatile || binding.isAddressTaken) return;
     if (variable.type->kind == ir::TypeKind::Pointer) return resolvePointer(local);
     if (binding.isStepped || binding.assignments != 1 || !ir::isInteger(variable.type)) return;
-    const std::optional<Linear> value = names_.linearOf(*values_[local].front());
-    if (value && value->terms.empty()) binding.constant = value->constant;
+    const std::optional<ir::Poly> value = names_.linearOf(*values_[local].front());
+    if (value) binding.constant = value->constant();
   }
 
   void resolvePointer(uint32_t local) {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "analysis/flow/library.h"
+#include "analysis/flow/regions.h"
 #include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 
@@ -16,9 +17,8 @@ using ir::StmtKind;
 
 void forgetRanges(Access& access, const std::function<bool(const Region*)>& changes) {
   for (IndexRange& range : access.ranges) {
-    for (std::optional<Linear>* end : {&range.first, &range.last}) {
-      if (*end && std::ranges::any_of((*end)->terms, [&](const auto& term) { return changes(term.first); }))
-        end->reset();
+    for (std::optional<ir::Poly>* end : {&range.first, &range.last}) {
+      if (*end && std::ranges::any_of((*end)->atoms(), changes, regions::withId)) end->reset();
     }
   }
 }
@@ -93,8 +93,9 @@ void Collector::visitLoopBody(const ir::Stmt& loop, int loops, int breakables) {
   const std::optional<ir::CountedLoop> counted = cfg_.countedLoop(loop);
   const Region* variable = counted ? names_.regionOf(*counted->variable) : nullptr;
   if (variable && counted->stride) {
-    const std::optional<Linear> limit = names_.linearOf(*counted->limit);
-    IndexRange range{names_.linearOf(*counted->first), limit ? limit->plus({counted->limitOffset}) : std::nullopt};
+    const std::optional<ir::Poly> limit = names_.linearOf(*counted->limit);
+    IndexRange range{names_.linearOf(*counted->first),
+                     limit ? std::optional(*limit + counted->limitOffset) : std::nullopt};
     if (*counted->stride < 0) std::swap(range.first, range.last);
     loops_.push_back({variable, range});
   }
@@ -258,13 +259,13 @@ void Collector::add(Access access, Use use) {
   if (use & Write) effects_.writes.push_back(std::move(access));
 }
 
-std::optional<Linear> Collector::extreme(std::optional<Linear> index, bool highest) const {
+std::optional<ir::Poly> Collector::extreme(std::optional<ir::Poly> index, bool highest) const {
   for (auto loop = loops_.rbegin(); index && loop != loops_.rend(); ++loop) {
-    const int64_t coefficient = index->coefficientOf(loop->variable);
+    const int64_t coefficient = loop->variable ? index->coefficientOf(loop->variable->id) : 0;
     if (coefficient == 0) continue;
-    const std::optional<Linear>& bound = (coefficient > 0) == highest ? loop->range.last : loop->range.first;
-    std::erase_if(index->terms, [&](const auto& term) { return term.first == loop->variable; });
-    index = bound ? index->plus(*bound, coefficient) : std::nullopt;
+    const std::optional<ir::Poly>& bound = (coefficient > 0) == highest ? loop->range.last : loop->range.first;
+    index = bound && bound->isTame() && index->isTame() ? std::optional(index->with(loop->variable->id, *bound))
+                                                        : std::nullopt;
   }
   return index;
 }

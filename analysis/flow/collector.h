@@ -40,8 +40,8 @@ class Collector {
   void add(Access access, Use use);
 
   std::vector<IndexRange> rangesOf(const ir::Expr& place) const;
-  std::vector<IndexRange> rangesOfBuffer(const ir::Expr& address, const Linear& count) const;
-  std::optional<Linear> extreme(std::optional<Linear> index, bool highest) const;
+  std::vector<IndexRange> rangesOfBuffer(const ir::Expr& address, const ir::Poly& count) const;
+  std::optional<ir::Poly> extreme(std::optional<ir::Poly> index, bool highest) const;
 
   const Names names_;
   const Cfg& cfg_;
@@ -51,9 +51,9 @@ class Collector {
 };
 
 /// The bytes of a buffer argument, if its count and a predefined datatype tell.
-std::optional<Linear> bytesIn(const Names& names, const ir::Expr& call, size_t index);
+std::optional<ir::Poly> bytesIn(const Names& names, const ir::Expr& call, size_t index);
 /// How many of its variable's elements a buffer argument holds, if its count and a predefined datatype tell.
-std::optional<Linear> elementsIn(const Names& names, const ir::Expr& call, size_t index);
+std::optional<ir::Poly> elementsIn(const Names& names, const ir::Expr& call, size_t index);
 /// The memory of an address argument of an MPI call. A buffer that starts at a field may run on over the record.
 const Region* regionOfArgument(const Names& names, const ir::Expr& call, size_t index);
 /// Whether the argument is all of its region.

@@ -78,7 +78,7 @@ bool isBuffer(const Expr& call, size_t index) {
 
 }  // namespace
 
-std::optional<Linear> bytesIn(const Names& names, const Expr& call, size_t index) {
+std::optional<ir::Poly> bytesIn(const Names& names, const Expr& call, size_t index) {
   const mpi::Routine& routine = *ir::routineOf(call);
   const Role role = routine.parameters[index].role;
   const bool hasCount = role == Role::SendBuffer || role == Role::RecvBuffer || role == Role::Buffer;
@@ -90,29 +90,25 @@ std::optional<Linear> bytesIn(const Names& names, const Expr& call, size_t index
   const Expr* count = argument(Role::SendCount, Role::RecvCount, Role::Count);
   const Expr* type = argument(Role::SendType, Role::RecvType, Role::Datatype);
   const mpi::Constant* datatype = type ? ir::constantOf(*type) : nullptr;
-  const std::optional<Linear> elements = count && datatype && datatype->bytes ? names.linearOf(*count) : std::nullopt;
-  return elements ? Linear().plus(*elements, datatype->bytes) : std::nullopt;
+  const std::optional<ir::Poly> elements = count && datatype && datatype->bytes ? names.linearOf(*count) : std::nullopt;
+  return elements && elements->isTame() ? std::optional(*elements * datatype->bytes) : std::nullopt;
 }
 
-std::optional<Linear> elementsIn(const Names& names, const Expr& call, size_t index) {
+std::optional<ir::Poly> elementsIn(const Names& names, const Expr& call, size_t index) {
   const Region* region = isBuffer(call, index) ? names.targetOf(call.operands[index]) : nullptr;
   const int64_t size = region ? ir::innermostElement(region->type)->size : 0;
-  std::optional<Linear> count = size > 0 ? bytesIn(names, call, index) : std::nullopt;
-  if (!count || count->constant % size != 0) return std::nullopt;
-  count->constant /= size;
-  for (auto& [variable, coefficient] : count->terms) {
-    if (coefficient % size != 0) return std::nullopt;
-    coefficient /= size;
-  }
-  return count;
+  const std::optional<ir::Poly> bytes = size > 0 ? bytesIn(names, call, index) : std::nullopt;
+  if (!bytes) return std::nullopt;
+  const auto [count, remainder] = bytes->dividedBy(size);
+  return remainder == 0 ? std::optional(count) : std::nullopt;
 }
 
 const Region* regionOfArgument(const Names& names, const Expr& call, size_t index) {
   const Region* region = names.targetOf(call.operands[index]);
   if (!region || region->kind != RegionKind::Field || region->offset < 0 || !isBuffer(call, index)) return region;
-  const std::optional<Linear> bytes = bytesIn(names, call, index);
-  const bool isConstant = bytes && bytes->terms.empty() && region->type->size > 0;
-  if (isConstant) return bytes->constant > region->type->size ? region->parent : region;
+  const std::optional<ir::Poly> bytes = bytesIn(names, call, index);
+  const bool isConstant = bytes && bytes->constant() && region->type->size > 0;
+  if (isConstant) return bytes->constant() > region->type->size ? region->parent : region;
   const Expr* type = ir::argumentOf(call, Role::Datatype);
   const bool mayRunOn =
       isScalar(region->type) && region->type->kind != ir::TypeKind::Record && type && !ir::constantOf(*type);
@@ -128,8 +124,8 @@ bool coversRegion(const Names& names, const Expr& call, size_t index) {
     return (index >= parameters.size() || !parameters[index].isArray) && isScalar(region->type);
   const Expr* place = placeOf(address);
   if (!place) return false;
-  const std::optional<Linear> bytes = bytesIn(names, call, index);
-  if (bytes && bytes->terms.empty() && place->type->size > 0) return bytes->constant >= place->type->size;
+  const std::optional<ir::Poly> bytes = bytesIn(names, call, index);
+  if (bytes && bytes->constant() && place->type->size > 0) return bytes->constant() >= place->type->size;
   const ir::TypeKind kind = place->type->kind;
   return isScalar(place->type) && kind != ir::TypeKind::Record && kind != ir::TypeKind::Character;
 }
@@ -171,41 +167,41 @@ void Collector::visitMpiArgument(const Expr& call, size_t index) {
                           parameters[index].type != mpi::ValueType::String;
   if (place && (isOneValue || place->type->rank > 0)) {
     access.ranges = rangesOf(*place);
-  } else if (const std::optional<Linear> count = elementsIn(names_, call, index)) {
+  } else if (const std::optional<ir::Poly> count = elementsIn(names_, call, index)) {
     access.ranges = rangesOfBuffer(ir::withoutCasts(argument), *count);
   }
   add(std::move(access), use);
 }
 
-std::vector<IndexRange> Collector::rangesOfBuffer(const Expr& address, const Linear& count) const {
+std::vector<IndexRange> Collector::rangesOfBuffer(const Expr& address, const ir::Poly& count) const {
   const Expr* place = placeOf(address);
   const bool isC = !isFortran(names_.function().language);
   std::vector<IndexRange> ranges = place ? rangesOf(*place) : std::vector<IndexRange>();
   const Region* region = names_.targetOf(address);
   if (isC && place && !ranges.empty() && place->type->kind == ir::TypeKind::Array) {
     if (place->type->element->kind == ir::TypeKind::Array) return {};
-    ranges.push_back({Linear(), Linear()});
+    ranges.push_back({ir::Poly(), ir::Poly()});
   } else if (isC && ranges.empty() && region->type->element->kind != ir::TypeKind::Array) {
     const bool isOffset = address.kind == ExprKind::Binary && address.op == ir::Op::Add;
     if (region->isIndirect && region->type->kind == ir::TypeKind::Array) return {};
     if (!names_.isStart(isOffset ? address.operands[0] : address)) return {};
-    const std::optional<Linear> offset = isOffset ? names_.linearOf(address.operands[1]) : Linear();
+    const std::optional<ir::Poly> offset = isOffset ? names_.linearOf(address.operands[1]) : ir::Poly();
     ranges = {{extreme(offset, false), extreme(offset, true)}};
   }
-  if (ranges.empty() || count == Linear{1}) return ranges;
+  if (ranges.empty() || count == 1) return ranges;
 
   IndexRange& fastest = isC ? ranges.back() : ranges.front();
-  const std::optional<Linear> more = extreme(count.plus({-1}), true);
-  fastest.last = fastest.last && more ? fastest.last->plus(*more) : std::nullopt;
+  const std::optional<ir::Poly> more = extreme(count - 1, true);
+  fastest.last = fastest.last && more ? std::optional(*fastest.last + *more) : std::nullopt;
   if (ranges.size() == 1) return ranges;
   // It stays in its row or column only if it ends before that does.
-  std::optional<Linear> end;
+  std::optional<ir::Poly> end;
   if (isC) {
     ir::Type row = region->type;
     while (row->element->kind == ir::TypeKind::Array) row = row->element;
-    if (row->size > 0 && row->element->size > 0) end = Linear{row->size / row->element->size - 1};
+    if (row->size > 0 && row->element->size > 0) end = row->size / row->element->size - 1;
   } else if (const Expr& array = place->operands[0]; !array.type->bounds.empty()) {
-    end = Linear{array.type->bounds[0].lower + array.type->bounds[0].extent - 1};
+    end = array.type->bounds[0].lower + array.type->bounds[0].extent - 1;
   } else if (region->root->kind == RegionKind::Local && region->belongsTo(names_.function().name) &&
              region->depth <= 1) {
     const std::vector<Expr>& dimensions = names_.function().locals[region->root->local].dimensions;

@@ -2,31 +2,20 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "analysis/flow/region.h"
+#include "analysis/ir/polynomial.h"
 
 namespace mpils::flow {
 
-/// constant + the sum of coefficient * integer variable.
-struct Linear {
-  int64_t constant = 0;
-  std::vector<std::pair<const Region*, int64_t>> terms;  ///< In order of id, without zeros.
-
-  /// `*this + factor * other`, or nothing if that overflows.
-  std::optional<Linear> plus(const Linear& other, int64_t factor = 1) const;
-  int64_t coefficientOf(const Region* variable) const;
-  friend bool operator==(const Linear&, const Linear&) = default;
-};
-
 /// `to - from`, if that is a constant.
-std::optional<int64_t> distance(const std::optional<Linear>& from, const std::optional<Linear>& to);
+std::optional<int64_t> distance(const std::optional<ir::Poly>& from, const std::optional<ir::Poly>& to);
 
-/// Subscripts in one dimension, both ends included. An end that is missing is not known.
+/// Subscripts in one dimension, both ends included, as Facts::linearOf gives them. An end that is missing is not known.
 struct IndexRange {
-  std::optional<Linear> first;
-  std::optional<Linear> last;
+  std::optional<ir::Poly> first;
+  std::optional<ir::Poly> last;
 
   friend bool operator==(const IndexRange&, const IndexRange&) = default;
 };

@@ -134,9 +134,8 @@ class Finder {
                           (parameter.type == mpi::ValueType::Choice || parameter.type == mpi::ValueType::Other);
       if (getsMemory || isKept) escape(names, argument);
       if (!isData) continue;
-      const std::optional<Linear> bytes = bytesIn(names, call, index);
-      sweep(names, argument,
-            {bytes && bytes->terms.empty() ? std::optional(bytes->constant) : std::nullopt, routine.isCollective});
+      const std::optional<ir::Poly> bytes = bytesIn(names, call, index);
+      sweep(names, argument, {bytes ? bytes->constant() : std::nullopt, routine.isCollective});
     }
   }
 
@@ -146,10 +145,10 @@ class Finder {
                             call.name == "fwrite" || call.name == "write" || call.name == "pwrite";
     const bool movesBytes = call.builtin == Builtin::CopyMemory || call.builtin == Builtin::SetMemory;
     if (movesBytes || (isBinaryIo && !isFortran(names.function().language))) {
-      const std::optional<Linear> bytes = movesBytes ? names.linearOf(operands.back()) : std::nullopt;
+      const std::optional<ir::Poly> bytes = movesBytes ? names.linearOf(operands.back()) : std::nullopt;
       for (const Expr& operand : operands) {
         if (!isAddress(operand)) continue;
-        sweep(names, operand, {bytes && bytes->terms.empty() ? std::optional(bytes->constant) : std::nullopt});
+        sweep(names, operand, {bytes ? bytes->constant() : std::nullopt});
         if (movesBytes && ir::withoutCasts(operand).type->element->kind == TypeKind::Pointer) escape(names, operand);
       }
     }

@@ -88,7 +88,7 @@ const Region* Facts::targetOf(const ir::Function& function, const ir::Expr& addr
   return parts_->results().memory.names(function).targetOf(address);
 }
 
-std::optional<Linear> Facts::linearOf(const ir::Function& function, const ir::Expr& expr) const {
+std::optional<ir::Poly> Facts::linearOf(const ir::Function& function, const ir::Expr& expr) const {
   return parts_->results().memory.names(function).linearOf(expr);
 }
 

@@ -50,8 +50,9 @@ class Facts {
   const Region* regionOf(const ir::Function& function, const ir::Expr& place) const;
   /// What an address, such as a buffer argument, points into.
   const Region* targetOf(const ir::Function& function, const ir::Expr& address) const;
-  /// An integer expression in terms of variables. Those that are set once, to a constant, are replaced by it.
-  std::optional<Linear> linearOf(const ir::Function& function, const ir::Expr& expr) const;
+  /// An integer expression that is linear in variables, whose regions' ids are the atoms. Those that are set once, to a
+  /// constant, are replaced by it.
+  std::optional<ir::Poly> linearOf(const ir::Function& function, const ir::Expr& expr) const;
   /// With nested statements and callees, in the terms of `function`.
   const Effects& effectsOf(const ir::Function& function, const ir::Stmt& stmt) const;
   /// For an MPI call, Access::expr tells which argument each access belongs to; a buffer's range follows its count.

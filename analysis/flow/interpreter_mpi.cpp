@@ -73,7 +73,8 @@ Spread Interpreter::resultOf(const Expr& call, size_t index, const std::vector<S
     case Operation::CommSize: return rankOrSize(false, comm.value, siteOf(call));
     case Operation::CommDup: return ir::routineOf(call)->parameters[index].role == Role::NewComm ? comm : Spread{};
     case Operation::CartShift: {
-      const Spread way = combine(arguments[1], arguments[2]);
+      const mpi::Routine& shift = *ir::routineOf(call);
+      const Spread way = combine(arguments[shift.positionOf("direction")], arguments[shift.positionOf("disp")]);
       return {.kind = RankFunction,
               .fromArguments = way.fromArguments,
               .fromInput = way.fromInput,

@@ -164,29 +164,28 @@ const Region* Names::fromCallee(const Expr& call, const Summary& callee, const R
   return ir::isPlace(*argument) ? regions::rebase(region, region->root, regionOf(*argument)) : region;
 }
 
-std::optional<Linear> Names::linearOf(const Expr& expr) const {
-  if (expr.kind == ExprKind::Integer) return Linear{expr.integer};
+std::optional<ir::Poly> Names::linearOf(const Expr& expr) const {
+  if (expr.kind == ExprKind::Integer) return expr.integer;
   if (expr.kind == ExprKind::Cast) return ir::isInteger(expr.type) ? linearOf(expr.operands[0]) : std::nullopt;
   if (expr.kind == ExprKind::Binary) return linearOfBinary(expr);
   if (expr.kind == ExprKind::Unary && expr.op == ir::Op::Negate) {
-    const std::optional<Linear> operand = linearOf(expr.operands[0]);
-    return operand ? Linear().plus(*operand, -1) : std::nullopt;
+    const std::optional<ir::Poly> operand = linearOf(expr.operands[0]);
+    return operand ? std::optional(0 - *operand) : std::nullopt;
   }
   if (!ir::isInteger(expr.type) || !isWhole(expr)) return std::nullopt;
-  if (const Binding* binding = bindingOf(expr); binding && binding->constant) return Linear{*binding->constant};
+  if (const Binding* binding = bindingOf(expr); binding && binding->constant) return *binding->constant;
   const Region* variable = regionOf(expr);
   if (!variable || isNothing(variable)) return std::nullopt;
-  return Linear{0, {{variable, 1}}};
+  return ir::Poly::of(variable->id);
 }
 
-std::optional<Linear> Names::linearOfBinary(const Expr& expr) const {
-  const std::optional<Linear> left = linearOf(expr.operands[0]);
-  const std::optional<Linear> right = left ? linearOf(expr.operands[1]) : std::nullopt;
-  if (!right) return std::nullopt;
-  if (expr.op == ir::Op::Add) return left->plus(*right);
-  if (expr.op == ir::Op::Subtract) return left->plus(*right, -1);
-  if (expr.op == ir::Op::Multiply && left->terms.empty()) return Linear().plus(*right, left->constant);
-  if (expr.op == ir::Op::Multiply && right->terms.empty()) return Linear().plus(*left, right->constant);
+std::optional<ir::Poly> Names::linearOfBinary(const Expr& expr) const {
+  const std::optional<ir::Poly> left = linearOf(expr.operands[0]);
+  const std::optional<ir::Poly> right = left ? linearOf(expr.operands[1]) : std::nullopt;
+  if (!right || !left->isTame() || !right->isTame()) return std::nullopt;
+  if (expr.op == ir::Op::Add) return *left + *right;
+  if (expr.op == ir::Op::Subtract) return *left - *right;
+  if (expr.op == ir::Op::Multiply && left->degree() + right->degree() <= 1) return *left * *right;
   return std::nullopt;
 }
 

@@ -25,7 +25,7 @@ class Names {
 
   const Region* regionOf(const ir::Expr& place) const;
   const Region* targetOf(const ir::Expr& address) const;
-  std::optional<Linear> linearOf(const ir::Expr& expr) const;
+  std::optional<ir::Poly> linearOf(const ir::Expr& expr) const;
   /// Whether the place is all of its region, and not an element or section of it.
   bool isWhole(const ir::Expr& place) const;
   /// Whether the address is that of its region's start.
@@ -45,7 +45,7 @@ class Names {
   const Region* targetOfCall(const ir::Expr& call) const;
   const Region* targetOfBuiltin(const ir::Expr& call) const;
   const Region* selfOf(const ir::Expr& construct) const;
-  std::optional<Linear> linearOfBinary(const ir::Expr& expr) const;
+  std::optional<ir::Poly> linearOfBinary(const ir::Expr& expr) const;
 
   const Bindings& bindings_;
   const Globals& globals_;

@@ -25,32 +25,45 @@ uint64_t hashOf(const Region& region) {
              region.isParameter + 2 * region.isFortran + 4 * region.isVolatile + 8 * region.isConstant);
 }
 
-const Region* intern(const Region& draft) {
-  // Never destroyed: other threads may work while the process exits.
+uint64_t idOf(const Region& region) {
+  constexpr unsigned indexBits = 12;
+  const uint64_t hash = hashOf(region);
+  return region.kind == RegionKind::Local ? uint64_t{region.local} << (64 - indexBits) | hash >> indexBits : hash;
+}
+
+/// Never destroyed: other threads may work while the process exits.
+auto& regionsById() {
   static auto& index = *new boost::concurrent_flat_map<uint64_t, const Region*>;
+  return index;
+}
+
+const Region* intern(const Region& draft) {
   static auto& entries = *new std::deque<Entry>;
   static std::mutex growth;
 
-  const uint64_t hash = hashOf(draft);
-  const Region* found = nullptr;
-  const auto take = [&](const auto& known) { found = known.second; };
-  if (index.cvisit(hash, take) > 0) return found;
+  const uint64_t id = idOf(draft);
+  if (const Region* known = withId(id)) return known;
   const std::scoped_lock lock(growth);
-  if (index.cvisit(hash, take) > 0) return found;
+  if (const Region* known = withId(id)) return known;
   Region& region = entries.emplace_back();
   region = draft;
-  constexpr unsigned indexBits = 12;
-  region.id = draft.kind == RegionKind::Local ? uint64_t{draft.local} << (64 - indexBits) | hash >> indexBits : hash;
+  region.id = id;
   region.root = draft.parent ? draft.parent->root : &region;
   region.depth = draft.parent ? draft.parent->depth + 1 : 0;
   region.isIndirect = draft.kind == RegionKind::Target || (draft.parent && draft.parent->isIndirect);
-  index.emplace(hash, &region);
+  regionsById().emplace(id, &region);
   return &region;
 }
 
 ir::Type elementOf(const Region* region) { return ir::innermostElement(region->type)->element; }
 
 }  // namespace
+
+const Region* withId(uint64_t id) {
+  const Region* found = nullptr;
+  regionsById().cvisit(id, [&](const auto& known) { found = known.second; });
+  return found;
+}
 
 const Region* nothing() {
   static const Region* const region = intern({.kind = RegionKind::Nothing});

@@ -5,6 +5,8 @@
 
 namespace mpils::flow::regions {
 
+/// Null if there is none.
+const Region* withId(uint64_t id);
 const Region* nothing();
 const Region* local(const ir::Function& function, uint32_t index);
 const Region* result(const ir::Function& function);

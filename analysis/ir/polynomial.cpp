@@ -44,6 +44,16 @@ std::optional<int64_t> Poly::constant() const {
   return terms_.empty() ? 0 : terms_.front().coefficient;
 }
 
+int64_t Poly::offset() const {
+  return !terms_.empty() && terms_.back().factors.empty() ? terms_.back().coefficient : 0;
+}
+
+int64_t Poly::coefficientOf(Atom atom) const {
+  const auto found = std::ranges::find_if(
+      terms_, [&](const Term& term) { return term.factors.size() == 1 && term.factors[0] == atom; });
+  return found == terms_.end() ? 0 : found->coefficient;
+}
+
 std::vector<Atom> Poly::atoms() const {
   std::vector<Atom> all;
   for (const Term& term : terms_) all.insert(all.end(), term.factors.begin(), term.factors.end());
@@ -66,7 +76,9 @@ bool Poly::isTame() const {
 Poly Poly::with(Atom atom, const Poly& value) const {
   Poly result;
   for (Term term : terms_) {
-    const size_t power = std::erase(term.factors, atom);
+    const auto [first, last] = std::ranges::equal_range(term.factors, atom);
+    const size_t power = last - first;
+    term.factors.erase(first, last);
     Poly part;
     part.add(std::move(term));
     for (size_t i = 0; i < power; ++i) part = part * value;

@@ -2,6 +2,7 @@
 // integers.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -10,12 +11,12 @@
 namespace mpils::ir {
 
 /// An unknown integer, as its user numbers them.
-using Atom = uint32_t;
+using Atom = uint64_t;
 
 class Poly {
  public:
   struct Term {
-    std::vector<Atom> factors;  ///< In ascending order.
+    boost::container::small_vector<Atom, 1> factors;  ///< In ascending order.
     int64_t coefficient = 0;
 
     friend bool operator==(const Term&, const Term&) = default;
@@ -32,6 +33,10 @@ class Poly {
   /// Highest degree first, without zeros.
   const std::vector<Term>& terms() const { return terms_; }
   std::optional<int64_t> constant() const;
+  /// The term without factors.
+  int64_t offset() const;
+  /// Of the term that has only this factor.
+  int64_t coefficientOf(Atom atom) const;
   /// In ascending order, each once.
   std::vector<Atom> atoms() const;
   bool mentions(Atom atom) const;

@@ -57,10 +57,6 @@ PlanStep planStepOf(const Routine& routine) {
 
 const Routine& planRoutine(PlanStep step) { return *std::ranges::find(planRoutines(), step, planStepOf); }
 
-size_t positionOf(const Routine& routine, std::string_view parameter) {
-  return std::ranges::find(routine.parameters, parameter, &Parameter::name) - routine.parameters.begin();
-}
-
 bool makeOneCollective(const Routine& left, const Routine& right) {
   // An exchange in two halves sends what one in a single call does.
   const auto stepOf = [](const Routine& each) { return planStepOf(each) == Begin ? Exchange : planStepOf(each); };

@@ -32,8 +32,6 @@ const Routine& planRoutine(PlanStep step);
 
 inline bool createsPlan(PlanStep step) { return step == PlanStep::FromIds || step == PlanStep::FromPoints; }
 inline bool movesValues(PlanStep step) { return step >= PlanStep::Exchange && step <= PlanStep::Begin; }
-/// The position of the parameter with that name. The routine must have it.
-size_t positionOf(const Routine& routine, std::string_view parameter);
 /// Whether ranks that call these two at one point in a communicator's order make one collective together.
 bool makeOneCollective(const Routine& left, const Routine& right);
 /// Whether `word` has the library's prefix, in any letter case.

@@ -3,6 +3,7 @@
 #include <deque>
 #include <string>
 
+#include "analysis/base/assert.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/mpi/rows.h"
 #include "analysis/mpi/words.h"
@@ -146,6 +147,12 @@ const Table& table() {
 }
 
 }  // namespace
+
+size_t Routine::positionOf(std::string_view parameter) const {
+  const auto found = std::ranges::find(parameters, parameter, &Parameter::name);
+  MPILS_ASSERT(found != parameters.end());
+  return found - parameters.begin();
+}
 
 const Routine* Routine::sibling(Form other) const {
   const RoutineId entry = forms[static_cast<size_t>(other)];

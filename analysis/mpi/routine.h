@@ -344,6 +344,8 @@ struct Routine {
     return position ? std::optional<size_t>(position - 1) : std::nullopt;
   }
   bool has(Role role) const { return indexOf(role).has_value(); }
+  /// Of a parameter without a role, by the name that the standard gives it. The routine must have it.
+  size_t positionOf(std::string_view parameter) const;
   /// The same operation and send mode in another form, or null.
   const Routine* sibling(Form other) const;
 };

@@ -63,9 +63,9 @@ class Explainer {
   }
 
   std::string whyNotSummarised(const ir::Site& call) const {
-    const auto& doubts = partingsOf(context_.facts).doubts;
-    if (const auto doubt = doubts.find(call.expr); doubt != doubts.end())
-      return "it is not known whether all ranks agree on " + ir::quote(context_.program, doubt->second);
+    const auto& unsettled = partingsOf(context_.facts).unsettled;
+    if (const auto test = unsettled.find(call.expr); test != unsettled.end())
+      return "it is not known whether all ranks agree on " + ir::quote(context_.program, test->second);
     for (const mpi::Role role : {mpi::Role::SendTag, mpi::Role::RecvTag}) {
       if (const ir::Expr* tag = ir::argumentOf(*call.expr, role))
         return "no call at hand is known to match its tag " + ir::quote(context_.program, {call.function, tag});

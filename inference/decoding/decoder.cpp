@@ -4,7 +4,7 @@
 
 #include <numeric>
 
-#include "inference/decoding/doubting.h"
+#include "inference/decoding/disputing.h"
 #include "inference/decoding/placing.h"
 
 namespace mpils::inference {
@@ -77,7 +77,8 @@ Reply Decoder::answer(const Request& request) {
   if (request.task == Task::Fill) return {{{request.gap, complete(sketch, request.gap, request.routine)}}, {}};
   const Reading reading = survey(sketch);
   if (request.task == Task::Complete) return {completionsAt(sketch, reading, request.gap), {}};
-  Reply reply{suspect(sketch, reading, threshold::suspicion), doubtCalls(ensemble_, sketch, reading, threshold::doubt)};
+  Reply reply{suspect(sketch, reading, threshold::suspicion),
+              disputeCalls(ensemble_, sketch, reading, threshold::dispute)};
   for (Proposal& proposal : reply.proposals) proposal.call = complete(sketch, proposal.gap, proposal.call.routine);
   return reply;
 }

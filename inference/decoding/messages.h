@@ -15,7 +15,7 @@ constexpr float guessInBareMain = 0.1F;  ///< The same in a main without calls, 
 constexpr float likely = 0.25F;          ///< Worth inserting for a user who says that calls are missing.
 constexpr float sequel = 0.5F;           ///< The same, for a call that only the inserted ones call for.
 constexpr float suspicion = 0.75F;       ///< Worth interrupting a user who didn't ask.
-constexpr float doubt = 0.7F;            ///< The same, for an existing call.
+constexpr float dispute = 0.7F;          ///< The same, for an existing call.
 }  // namespace threshold
 
 enum class Task : uint8_t {
@@ -40,7 +40,7 @@ struct Proposal {
 };
 
 /// About an existing call.
-struct Doubt {
+struct Dispute {
   int32_t step = 0;
   Verdict verdict = Verdict::Fine;
   float confidence = 0;
@@ -50,7 +50,7 @@ struct Doubt {
 
 struct Reply {
   std::vector<Proposal> proposals;  ///< In the order in which they would run. Completions are most likely first.
-  std::vector<Doubt> doubts;
+  std::vector<Dispute> disputes;
 };
 
 }  // namespace mpils::inference

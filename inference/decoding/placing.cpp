@@ -2,7 +2,7 @@
 
 #include <tuple>
 
-#include "inference/encoding/vacancy.h"
+#include "inference/encoding/placement.h"
 
 namespace mpils::inference {
 namespace {
@@ -105,7 +105,7 @@ std::vector<int> linesOf(const Sketch& sketch) {
   std::vector<int> lines;
   int line = 0;
   for (const Step& step : sketch.steps) {
-    lines.push_back(line + static_cast<int>(vacancyAmong(step.asides).value_or(usualPlace(step))));
+    lines.push_back(line + static_cast<int>(placeAmong(step.asides).value_or(usualPlace(step))));
     line += static_cast<int>(step.asides.size()) + step.height;
   }
   return lines;

@@ -4,7 +4,7 @@
 
 #include "inference/encoding/critique.h"
 #include "inference/encoding/echoes.h"
-#include "inference/encoding/vacancy.h"
+#include "inference/encoding/placement.h"
 
 namespace mpils::inference {
 namespace {

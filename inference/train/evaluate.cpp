@@ -5,7 +5,7 @@
 #include <map>
 
 #include "inference/decoding/decoder.h"
-#include "inference/decoding/doubting.h"
+#include "inference/decoding/disputing.h"
 #include "inference/decoding/listing.h"
 #include "inference/train/scoring.h"
 
@@ -280,15 +280,15 @@ void evaluateNoticing(const Corpus& corpus, Ensemble& ensemble, const EvaluateOp
   Noticing(corpus, ensemble, options).run(out);
 }
 
-void evaluateDoubting(const Corpus& corpus, Ensemble& ensemble, std::ostream& out) {
+void evaluateDisputeing(const Corpus& corpus, Ensemble& ensemble, std::ostream& out) {
   using Harm = Damage (*)(Sketch, Random&);
   constexpr std::pair<const char*, Harm> harms[] = {
       {"wrong arguments", corruptArgument}, {"unnecessary calls", injectCall}, {"lost overlaps", foldNonblocking}};
   Decoder decoder(ensemble);
-  const auto doubtsAbout = [&](const Sketch& sketch) {
-    return doubtCalls(ensemble, sketch, decoder.survey(sketch), alarmThresholds.front());
+  const auto disputesAbout = [&](const Sketch& sketch) {
+    return disputeCalls(ensemble, sketch, decoder.survey(sketch), alarmThresholds.front());
   };
-  printThresholds(out, "Existing calls doubted, per 100, from");
+  printThresholds(out, "Existing calls disputed, per 100, from");
   Random random(0);
   for (const auto& [name, harm] : harms) {
     Counts noticed{};
@@ -298,10 +298,10 @@ void evaluateDoubting(const Corpus& corpus, Ensemble& ensemble, std::ostream& ou
       if (damage.faults.empty()) continue;
       ++spoiled;
       float best = 0;
-      for (const Doubt& doubt : doubtsAbout(damage.sketch)) {
-        if (doubt.verdict == damage.faults[0].verdict &&
-            std::ranges::count(damage.faults, doubt.step, &Damage::Fault::step))
-          best = std::max(best, doubt.confidence);
+      for (const Dispute& dispute : disputesAbout(damage.sketch)) {
+        if (dispute.verdict == damage.faults[0].verdict &&
+            std::ranges::count(damage.faults, dispute.step, &Damage::Fault::step))
+          best = std::max(best, dispute.confidence);
       }
       countAbove(noticed, best);
     }
@@ -312,8 +312,8 @@ void evaluateDoubting(const Corpus& corpus, Ensemble& ensemble, std::ostream& ou
   for (const Entry& entry : corpus.entries) {
     if (!hasCalls(entry.sketch)) continue;
     calls += callCount(entry.sketch);
-    for (const Doubt& doubt : doubtsAbout(entry.sketch))
-      countAbove(doubt.verdict >= Verdict::WrongBuffer ? alarms : hints, doubt.confidence);
+    for (const Dispute& dispute : disputesAbout(entry.sketch))
+      countAbove(dispute.verdict >= Verdict::WrongBuffer ? alarms : hints, dispute.confidence);
   }
   printCounts(out, std::format("{} untouched calls, for an argument", calls), alarms, calls);
   printCounts(out, std::format("{} untouched calls, with a hint", calls), hints, calls);

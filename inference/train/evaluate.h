@@ -18,7 +18,7 @@ void evaluateRestoring(const Corpus& corpus, Ensemble& ensemble, const EvaluateO
 /// Functions that lost one call, and the alarms on untouched ones.
 void evaluateNoticing(const Corpus& corpus, Ensemble& ensemble, const EvaluateOptions& options, std::ostream& out);
 /// The verdicts on existing calls.
-void evaluateDoubting(const Corpus& corpus, Ensemble& ensemble, std::ostream& out);
+void evaluateDisputeing(const Corpus& corpus, Ensemble& ensemble, std::ostream& out);
 /// The time that the longest window takes, encoding included.
 void evaluateSpeed(const Corpus& corpus, Ensemble& ensemble, std::ostream& out);
 

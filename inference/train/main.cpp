@@ -164,7 +164,7 @@ void addEvaluateCommand(CLI::App& app) {
     evaluateRestoring(corpus, ensemble, given->options, std::cout);
     if (given->options.deletions > 0) {
       evaluateNoticing(corpus, ensemble, given->options, std::cout);
-      evaluateDoubting(corpus, ensemble, std::cout);
+      evaluateDisputeing(corpus, ensemble, std::cout);
     }
     evaluateSpeed(corpus, ensemble, std::cout);
 #ifndef MPILS_TRAIN_ALONE

@@ -82,26 +82,26 @@ Finding findingFor(const Proposal& proposal, Writer writer) {
                  "Insert " + std::string(mpi::routine(proposal.call.routine).name), writer.finish());
 }
 
-Finding findingFor(const Doubt& doubt, const AnchoredSketch& function, Writer writer) {
-  const ir::Expr& call = *function.steps[doubt.step].call;
+Finding findingFor(const Dispute& dispute, const AnchoredSketch& function, Writer writer) {
+  const ir::Expr& call = *function.steps[dispute.step].call;
   const mpi::Routine& routine = mpi::routine(call.integer);
   const std::string name(routine.name);
   const Location location = writer.locate(call.span);
-  if (doubt.verdict == Verdict::CouldOverlap) {
+  if (dispute.verdict == Verdict::CouldOverlap) {
     return finding(possibleOverlap, Severity::Hint, "This " + name + " might overlap with the work after it",
-                   doubt.confidence, location);
+                   dispute.confidence, location);
   }
-  if (doubt.verdict == Verdict::Unnecessary) {
-    writer.remove(doubt.step);
+  if (dispute.verdict == Verdict::Unnecessary) {
+    writer.remove(dispute.step);
     return withFix(
-        finding(unnecessaryCall, Severity::Hint, "This " + name + " may be unnecessary", doubt.confidence, location),
+        finding(unnecessaryCall, Severity::Hint, "This " + name + " may be unnecessary", dispute.confidence, location),
         "Remove " + name, writer.finish());
   }
-  const std::string parameter(routine.parameters[doubt.parameter].name);
-  const std::string expected = writer.replaceArgument(doubt);
+  const std::string parameter(routine.parameters[dispute.parameter].name);
+  const std::string expected = writer.replaceArgument(dispute);
   const std::string message =
       "The " + parameter + " of this " + name + " may be wrong" + (expected.empty() ? "" : "; expected " + expected);
-  return withFix(finding(wrongArgument, Severity::Info, message, doubt.confidence, location),
+  return withFix(finding(wrongArgument, Severity::Info, message, dispute.confidence, location),
                  "Pass " + expected + " as " + parameter, writer.finish());
 }
 

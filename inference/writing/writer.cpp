@@ -41,12 +41,12 @@ std::string Writer::typedCall(const Proposal& proposal) {
   return editor_.isFortran() ? text.substr(text.find(' ') + 1) : text;
 }
 
-std::string Writer::replaceArgument(const Doubt& doubt) {
-  Call call = *function_.sketch.steps[doubt.step].call;
-  call.arguments[doubt.parameter] = doubt.replacement;
-  std::string text = textOf(call, doubt.parameter, doubt.step);
-  editor_.replaceArgument(*function_.steps[doubt.step].call,
-                          mpi::routine(call.routine).parameters[doubt.parameter].role, text);
+std::string Writer::replaceArgument(const Dispute& dispute) {
+  Call call = *function_.sketch.steps[dispute.step].call;
+  call.arguments[dispute.parameter] = dispute.replacement;
+  std::string text = textOf(call, dispute.parameter, dispute.step);
+  editor_.replaceArgument(*function_.steps[dispute.step].call,
+                          mpi::routine(call.routine).parameters[dispute.parameter].role, text);
   return text;
 }
 

@@ -22,7 +22,7 @@ class Writer {
   /// From the routine's name to the closing parenthesis, for a user who is typing it.
   std::string typedCall(const Proposal& proposal);
   /// Returns the new text.
-  std::string replaceArgument(const Doubt& doubt);
+  std::string replaceArgument(const Dispute& dispute);
   void remove(int step);
   /// Empty if anything could not be written safely.
   std::vector<Edit> finish();

@@ -5,6 +5,7 @@
 #include <boost/crc.hpp>
 #include <cctype>
 
+#include "analysis/base/lexer.h"
 #include "analysis/base/paths.h"
 
 namespace mpils::profile {
@@ -14,16 +15,11 @@ constexpr size_t markColumn = 5;
 
 bool isBlank(char letter) { return std::isspace(static_cast<unsigned char>(letter)) != 0; }
 
-/// Moves a quoted string, or else one character, from `line` to `code`.
+/// Moves a quoted string, a word or else one character, from `line` to `code`.
 void take(std::string_view& line, std::string& code, bool isFortran) {
-  size_t length = 1;
-  if (line[0] == '"' || line[0] == '\'') {
-    while (length < line.size() && line[length] != line[0]) length += !isFortran && line[length] == '\\' ? 2 : 1;
-    length = std::min(length + 1, line.size());
-    code += line.substr(0, length);
-  } else if (!isBlank(line[0])) {
-    code += isFortran ? static_cast<char>(std::tolower(static_cast<unsigned char>(line[0]))) : line[0];
-  }
+  const bool isLiteral = line[0] == '"' || line[0] == '\'';
+  const size_t length = isLiteral ? literalEnd(line, 0, isFortran) : std::max<size_t>(wordEnd(line, 0), 1);
+  if (!isBlank(line[0])) code += isFortran && !isLiteral ? lowerCase(line.substr(0, length)) : line.substr(0, length);
   line.remove_prefix(length);
 }
 

@@ -81,7 +81,7 @@ TEST_CASE("review is silent on working code, and offers to insert a missing call
              ContainsSubstring("MPI_Reduce(&local_sum, &total, 1, MPI_DOUBLE"));
 }
 
-TEST_CASE("a count that MPI_IN_PLACE makes MPI ignore is never doubted") {
+TEST_CASE("a count that MPI_IN_PLACE makes MPI ignore is never disputed") {
   const Opened opened(
       {"a.c", test::cProgram("  double all[64];\n  all[rank] = rank;\n"
                              "  MPI_Allgather(MPI_IN_PLACE, size, MPI_DOUBLE, all, 1, MPI_DOUBLE, MPI_COMM_WORLD);\n"

@@ -76,9 +76,9 @@ std::vector<Form> plausibleForms(const frontend::ParseRequest& request, const So
   }
 
   const bool namedFixed = request.language == Language::FortranFixed;
-  const int doubts = namedFixed ? evidence.freeLines : evidence.fixedLines;
-  if (doubts == 0) return namedFixed ? fixed : std::vector<Form>{{}};
-  const bool freeFirst = !namedFixed || doubts > 2 + 10 * evidence.fixedLines;
+  const int otherLines = namedFixed ? evidence.freeLines : evidence.fixedLines;
+  if (otherLines == 0) return namedFixed ? fixed : std::vector<Form>{{}};
+  const bool freeFirst = !namedFixed || otherLines > 2 + 10 * evidence.fixedLines;
   fixed.insert(freeFirst ? fixed.begin() : fixed.end(), Form{});
   return fixed;
 }

@@ -7,6 +7,7 @@
 #include "analysis/ide/features/requests.h"
 #include "analysis/ide/features/variables.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::features {
 namespace {
@@ -15,7 +16,7 @@ using ir::Expr;
 using ir::ExprKind;
 using ir::Site;
 
-Site callAt(const ir::Program& program, const std::vector<Site>& calls, Name path, uint32_t offset) {
+Site callAt(const ir::Program& program, std::span<const Site> calls, Name path, uint32_t offset) {
   const auto found = std::ranges::find_if(calls, [&](const Site& call) {
     return program.locate(call).path == path && program.locate(call).contains(offset);
   });
@@ -51,15 +52,14 @@ std::vector<Location> partnersAt(const ide::Snapshot& snapshot, Name path, uint3
   std::set<Location> places;
   for (const rules::Analysis* analysis : snapshot.analysesAt({path, offset, offset})) {
     const ir::Program& program = analysis->program();
-    const std::span<const Site> all = analysis->context().facts.mpiCalls();
-    const std::vector<Site> calls(all.begin(), all.end());
-    const Site call = callAt(program, calls, path, offset);
+    const flow::Facts& facts = analysis->context().facts;
+    const Site call = callAt(program, facts.mpiCalls(), path, offset);
     if (!call || call.expr->fromMacro) continue;
-    const Site request = requestOf(call);
+    const Site request{call.function, rules::requestArgumentOf(*call.expr)};
     const bool isOnName = offset <= program.locate(call).begin + ir::routineOf(*call.expr)->name.size();
     if (!isOnName && !(request && program.locate(request).contains(offset))) continue;
     if (isOnName) addMatches(program, analysis->context().runs, call, places);
-    for (const Site& other : callsOnSameRequest(program, calls, call)) places.insert(program.locate(other));
+    for (const Site& other : callsOnSameRequest(facts, call)) places.insert(program.locate(other));
     places.erase(program.locate(call));
   }
   return {places.begin(), places.end()};

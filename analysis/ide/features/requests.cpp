@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/ide/features/variables.h"
+#include "analysis/ir/walk.h"
+#include "analysis/rules/request/request_store.h"
 
 namespace mpils::features {
 namespace {
@@ -12,45 +13,6 @@ using ir::ExprKind;
 using ir::Site;
 
 bool actsOnRequests(const Site& call) { return ir::routineOf(*call.expr)->category == mpi::Category::Request; }
-
-bool holds(const std::vector<Variable>& variables, const std::optional<Variable>& variable) {
-  return variable && std::ranges::find(variables, *variable) != variables.end();
-}
-
-struct Passing {
-  Variable argument;
-  Variable parameter;
-};
-
-std::vector<Passing> passingsIn(const ir::Program& program) {
-  std::vector<Passing> passings;
-  for (const ir::Function* caller : program.functions) {
-    ir::forEachExpr(caller->body, [&](const Expr& call) {
-      const ir::Function* callee = call.kind == ExprKind::Call ? program.function(call.name) : nullptr;
-      for (size_t i = 0; callee && i < std::min<size_t>(callee->parameterCount, call.operands.size()); ++i) {
-        if (const auto argument = baseOf({caller, &call.operands[i]}))
-          passings.push_back({*argument, localOf(*callee, i)});
-      }
-    });
-  }
-  return passings;
-}
-
-/// The variable, what callers pass for it, and the parameters that any of those is passed to.
-std::vector<Variable> namesOf(const ir::Program& program, const Variable& variable) {
-  const std::vector<Passing> passings = passingsIn(program);
-  std::vector<Variable> names{variable};
-  const auto follow = [&](Variable Passing::* from, Variable Passing::* to) {
-    for (size_t i = 0; i < names.size(); ++i) {
-      for (const Passing& passing : passings) {
-        if (passing.*from == names[i] && !holds(names, passing.*to)) names.push_back(passing.*to);
-      }
-    }
-  };
-  follow(&Passing::parameter, &Passing::argument);
-  follow(&Passing::argument, &Passing::parameter);
-  return names;
-}
 
 /// The 1 of `&requests[1]`, where the call takes a single request.
 std::optional<int64_t> constantElementOf(const Site& call) {
@@ -68,7 +30,7 @@ class Uses {
   Uses(const std::vector<Site>& calls, const Site& call) : function_(*call.function) {
     const auto element = constantElementOf(call);
     std::ranges::copy_if(calls, std::back_inserter(uses_), [&](const Site& other) {
-      if (other.function != call.function || baseOf(requestOf(other)) != baseOf(requestOf(call))) return false;
+      if (other.function != call.function) return false;
       return !element || constantElementOf(other).value_or(*element) == element;
     });
   }
@@ -107,19 +69,14 @@ class Uses {
 
 }  // namespace
 
-Site requestOf(const Site& call) {
-  const Expr* one = ir::argumentOf(*call.expr, mpi::Role::Request);
-  return {call.function, one ? one : ir::argumentOf(*call.expr, mpi::Role::Requests)};
-}
-
-std::vector<Site> callsOnSameRequest(const ir::Program& program, const std::vector<Site>& calls, const Site& call) {
-  const auto variable = baseOf(requestOf(call));
-  if (!variable) return {};
-  const std::vector<Variable> names = namesOf(program, *variable);
+std::vector<Site> callsOnSameRequest(const flow::Facts& facts, const Site& call) {
+  std::vector<Site> calls;
+  std::ranges::copy_if(facts.mpiCalls(), std::back_inserter(calls),
+                       [&](const Site& other) { return rules::mayShareRequests(facts, call, other); });
   const Uses uses(calls, call);
   std::vector<Site> partners;
   std::ranges::copy_if(calls, std::back_inserter(partners), [&](const Site& other) {
-    if (actsOnRequests(other) == actsOnRequests(call) || !holds(names, baseOf(requestOf(other)))) return false;
+    if (actsOnRequests(other) == actsOnRequests(call)) return false;
     if (other.function != call.function) return true;
     return actsOnRequests(call) ? uses.arePaired(other, call) : uses.arePaired(call, other);
   });

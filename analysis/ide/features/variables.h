@@ -30,13 +30,6 @@ inline std::optional<Variable> variableOf(const ir::Site& site) {
   return std::nullopt;
 }
 
-/// The variable that `&requests[i + 1]` is part of.
-inline std::optional<Variable> baseOf(const ir::Site& site) {
-  if (!site) return std::nullopt;
-  if (const auto variable = variableOf(site)) return variable;
-  return site.expr->operands.empty() ? std::nullopt : baseOf({site.function, &site.expr->operands.front()});
-}
-
 /// The variable that is declared or used at an offset of the function's file.
 inline std::optional<Variable> variableAt(const ir::PlacedFunction& placed, uint32_t offset) {
   const ir::Function& function = *placed;

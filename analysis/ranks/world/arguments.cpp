@@ -40,12 +40,16 @@ Value valueAt(World& world, const Call& call, Role role, int64_t element) {
   return index ? valueAt(world, call, *index, element) : Value();
 }
 
-std::optional<std::vector<int64_t>> integersAt(World& world, const Call& call, size_t index,
+Value valueAt(World& world, const Call& call, std::string_view name, int64_t element) {
+  return valueAt(world, call, call.routine.positionOf(name), element);
+}
+
+std::optional<std::vector<int64_t>> integersAt(World& world, const Call& call, std::string_view name,
                                                std::optional<int64_t> count) {
   if (!count || *count < 0 || *count > longestArray) return std::nullopt;
   std::vector<int64_t> numbers;
   for (int64_t element = 0; element < *count; ++element) {
-    const Value value = valueAt(world, call, index, element);
+    const Value value = valueAt(world, call, name, element);
     if (!value.isInteger()) return std::nullopt;
     numbers.push_back(value.bits);
   }
@@ -61,6 +65,10 @@ void setResult(World& world, const Call& call, size_t index, const Value& value,
 
 void setResult(World& world, const Call& call, Role role, const Value& value, int64_t element) {
   if (const auto index = call.routine.indexOf(role)) setResult(world, call, *index, value, element);
+}
+
+void setResult(World& world, const Call& call, std::string_view name, const Value& value, int64_t element) {
+  setResult(world, call, call.routine.positionOf(name), value, element);
 }
 
 Value unknownResult(World& world, const Call& call) {
@@ -109,7 +117,8 @@ std::optional<std::vector<int>> groupOf(World& world, int rank, const Value& han
   return created ? created->group : std::nullopt;
 }
 
-void freeHandle(World& world, const Call& call, size_t index) {
+void freeHandle(World& world, const Call& call, Role role) {
+  const size_t index = *call.routine.indexOf(role);
   const HandleKind kind = call.routine.parameters[index].handle;
   if (Handle* handle = world.find(call.rank, valueAt(world, call, index), kind)) handle->freer = &call;
   setResult(world, call, index, specialValue(mpi::Meaning::NullHandle, kind));

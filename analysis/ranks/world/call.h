@@ -55,9 +55,11 @@ struct Call {
     static const Value absent;
     return routine.has(role) ? arguments[*routine.indexOf(role)] : absent;
   }
+  const Value& argument(std::string_view name) const { return arguments[routine.positionOf(name)]; }
   /// Of the argument with that role, or else of the call.
   ir::Site siteOf(mpi::Role role) const;
   std::optional<int64_t> integer(mpi::Role role) const { return argument(role).asInteger(); }
+  std::optional<int64_t> integer(std::string_view name) const { return argument(name).asInteger(); }
   bool is(mpi::Role role, mpi::Meaning meaning) const;
   /// False for an argument that counts only on a root which this rank isn't, or that MPI_IN_PLACE makes moot.
   bool isSignificant(size_t index) const;

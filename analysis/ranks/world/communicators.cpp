@@ -27,7 +27,7 @@ void split(World& world, const Gathering& gathering) {
   for (const Operation* arrival : gathering.arrivals) {
     const Call& call = *arrival->call;
     // All ranks are taken to share one node.
-    const Value colour = call.arguments[1];
+    const Value colour = call.routine.has(Role::Color) ? call.argument(Role::Color) : call.argument("split_type");
     if (!colour.isInteger() || !call.integer(Role::Key)) {
       forgetAll(world, gathering);
       return;
@@ -67,11 +67,11 @@ void createFromGroups(World& world, const Gathering& gathering) {
 }
 
 bool connectGroups(World& world, Gathering& gathering) {
-  const auto leader = gathering.call(0).arguments[1].asInteger();
+  const auto leader = gathering.call(0).integer("local_leader");
   const Call* call =
       leader && *leader >= 0 && *leader < std::ssize(gathering.arrivals) ? &gathering.call(*leader) : nullptr;
-  const Communicator* bridge = call ? communicatorOf(world, call->rank, call->arguments[2]) : nullptr;
-  const auto remote = bridge ? call->arguments[3].asInteger() : std::nullopt;
+  const Communicator* bridge = call ? communicatorOf(world, call->rank, call->argument("peer_comm")) : nullptr;
+  const auto remote = bridge ? call->integer("remote_leader") : std::nullopt;
   if (!remote || *remote < 0 || *remote >= std::ssize(bridge->peerGroup(call->rank))) {
     world.doubt(gathering.call(0).site, "the leaders in {} are not known", true);
     forgetAll(world, gathering);
@@ -96,8 +96,8 @@ bool connectGroups(World& world, Gathering& gathering) {
 
 void mergeGroups(World& world, const Gathering& gathering) {
   std::vector<int> members = gathering.channel->members;
-  const auto isFirstHigh = gathering.call(0).arguments[1].truth();
-  const auto isSecondHigh = gathering.call(members.size() - 1).arguments[1].truth();
+  const auto isFirstHigh = gathering.call(0).argument("high").truth();
+  const auto isSecondHigh = gathering.call(members.size() - 1).argument("high").truth();
   if (!isFirstHigh || !isSecondHigh) {
     forgetAll(world, gathering);
     return;
@@ -176,7 +176,7 @@ bool createCommunicators(World& world, Gathering& gathering) {
 
 void performCommunicatorCall(World& world, const Call& call) {
   if (call.operation() == Op::CommFree) {
-    freeHandle(world, call, 0);
+    freeHandle(world, call, Role::Comm);
   } else if (call.operation() == Op::CommCreateGroup) {
     createAmongGroup(world, call);
   } else if (call.operation() == Op::Spawn) {

@@ -10,6 +10,8 @@ namespace {
 using mpi::Role;
 using Op = mpi::Operation;
 
+constexpr int threadsVersion = 20;
+
 void performFileAccess(World& world, const Call& call) {
   accessBuffers(world, call);
   for (const Buffer& buffer : call.receives) forget(world.memory(call.rank), buffer, unknownResult(world, call));
@@ -22,10 +24,9 @@ void performPacking(World& world, const Call& call) {
   accessBuffers(world, call);
   Memory& memory = world.memory(call.rank);
   const bool packs = call.operation() == Op::Pack;
-  const size_t positionIndex = packs ? 5 : 2;
-  const Value position = valueAt(world, call, positionIndex);
+  const Value position = valueAt(world, call, "position");
   const Buffer& data = packs ? call.sends[0] : call.receives[0];
-  const Value storage = call.arguments[packs ? 3 : 0];
+  const Value storage = call.argument(packs ? "outbuf" : "inbuf");
   const auto bytes = position.isInteger() ? data.bytes() : std::nullopt;
   if (packs && bytes) {
     memory.write(storage.plus(position.bits), *bytes, pack(memory, data));
@@ -36,8 +37,21 @@ void performPacking(World& world, const Call& call) {
   } else {
     forget(memory, data, derive(memory.digest(storage), position, 0));
   }
-  setResult(world, call, positionIndex,
+  setResult(world, call, "position",
             bytes ? Value::integer(position.bits + *bytes, position.taints) : derive(position, 1));
+}
+
+void releaseMemory(World& world, const Call& call, const Value& base) {
+  Process& process = world.rank(call.rank).process;
+  if (!isLive(base) || !base.isExactAddress() || base.object->storage != Storage::Heap || process.isSpeculating())
+    return;
+  world.released(process, call.site, *base.object);
+  process.memory().release(*base.object);
+}
+
+Value addressSum(const Value& base, const Value& offset) {
+  if (!base.isAddress()) return binaryOperation(ir::Op::Add, base, offset);
+  return offset.isInteger() ? base.plus(offset.bits) : base.vague(1);
 }
 
 Value addressDifference(const Value& left, const Value& right) {
@@ -66,11 +80,10 @@ void performByChapter(World& world, const Call& call) {
 
 Value perform(World& world, const Call& call) {
   Rank& rank = world.rank(call.rank);
-  const std::vector<Value>& arguments = call.arguments;
   switch (call.operation()) {
     case Op::Init:
       rank.init = &call;
-      if (arguments.size() > 3) setResult(world, call, 3, arguments[2]);
+      if (call.routine.sinceVersion >= threadsVersion) setResult(world, call, "provided", call.argument("required"));
       break;
     case Op::SessionInit:
       rank.hasSession = true;
@@ -88,31 +101,25 @@ Value perform(World& world, const Call& call) {
       break;
     case Op::SetErrhandler: break;
     case Op::AllocMem:
-      setResult(world, call, 2,
-                rank.process.memory().allocate(Storage::Heap, arguments[0].asInteger().value_or(unknownSize)));
+      setResult(world, call, "baseptr",
+                rank.process.memory().allocate(Storage::Heap, call.integer("size").value_or(unknownSize)));
       break;
-    case Op::FreeMem:
-      if (isLive(arguments[0]) && arguments[0].isExactAddress() && arguments[0].object->storage == Storage::Heap &&
-          !rank.process.isSpeculating()) {
-        world.released(rank.process, call.site, *arguments[0].object);
-        rank.process.memory().release(*arguments[0].object);
-      }
+    case Op::FreeMem: releaseMemory(world, call, call.argument("base")); break;
+    case Op::GetAddress: {
+      const Value& location = call.argument("location");
+      if (isLive(location)) location.object->isExposed = true;
+      setResult(world, call, "address", location.is(0) ? location : location.plus(0));
       break;
-    case Op::GetAddress:
-      if (isLive(arguments[0])) arguments[0].object->isExposed = true;
-      setResult(world, call, 1, arguments[0].is(0) ? arguments[0] : arguments[0].plus(0));
-      break;
-    case Op::AintAdd:
-      if (!arguments[0].isAddress()) return binaryOperation(ir::Op::Add, arguments[0], arguments[1]);
-      return arguments[1].isInteger() ? arguments[0].plus(arguments[1].bits) : arguments[0].vague(1);
-    case Op::AintDiff: return addressDifference(arguments[0], arguments[1]);
-    case Op::ConvertHandle: return arguments[0];
+    }
+    case Op::AintAdd: return addressSum(call.argument("base"), call.argument("disp"));
+    case Op::AintDiff: return addressDifference(call.argument("addr1"), call.argument("addr2"));
+    case Op::ConvertHandle: return call.arguments.front();
     case Op::Pack:
     case Op::Unpack: performPacking(world, call); break;
     case Op::FileAccess: performFileAccess(world, call); break;
     case Op::FileOpen: performCollective(world, call, call.comm); break;
     case Op::OpCreate: setResult(world, call, Role::NewOp, world.newHandle({mpi::HandleKind::Op, &call})); break;
-    case Op::OpFree: freeHandle(world, call, 0); break;
+    case Op::OpFree: freeHandle(world, call, Role::Op); break;
     default: performByChapter(world, call); break;
   }
   return call.routine.returnsErrorCode ? Value::integer(0) : unknownResult(world, call);

@@ -20,8 +20,9 @@ Value positionIn(const Group& group, int rank) {
 /// The members that the call lists, one by one or in ranges; empty if that is unknown or invalid.
 std::optional<Group> listedMembers(World& world, const Call& call, const Group& group) {
   const bool hasRanges = call.operation() == Op::GroupRangeIncl || call.operation() == Op::GroupRangeExcl;
-  const auto count = call.arguments[1].asInteger();
-  const auto numbers = integersAt(world, call, 2, count && hasRanges ? std::optional(*count * 3) : count);
+  const auto count = call.integer("n");
+  const auto numbers =
+      integersAt(world, call, hasRanges ? "ranges" : "ranks", count && hasRanges ? std::optional(*count * 3) : count);
   if (!numbers) return std::nullopt;
   Group listed;
   for (size_t at = 0; at < numbers->size(); at += hasRanges ? 3 : 1) {
@@ -38,7 +39,7 @@ std::optional<Group> listedMembers(World& world, const Call& call, const Group& 
 std::optional<Group> derivedGroup(World& world, const Call& call, Group group) {
   const Op operation = call.operation();
   auto other = operation <= Op::GroupRangeExcl ? listedMembers(world, call, group)
-                                               : groupOf(world, call.rank, call.arguments[1]);
+                                               : groupOf(world, call.rank, call.argument("group2"));
   if (!other || operation == Op::GroupIncl || operation == Op::GroupRangeIncl) return other;
   if (operation == Op::GroupUnion) {
     for (const int rank : *other) {
@@ -51,16 +52,16 @@ std::optional<Group> derivedGroup(World& world, const Call& call, Group group) {
 }
 
 void translateRanks(World& world, const Call& call, const Group& from) {
-  const auto to = groupOf(world, call.rank, call.arguments[3]);
-  const auto ranks = integersAt(world, call, 2, call.arguments[1].asInteger());
+  const auto to = groupOf(world, call.rank, call.argument("group2"));
+  const auto ranks = integersAt(world, call, "ranks1", call.integer("n"));
   if (!to || !ranks) {
     forgetResults(world, call);
     return;
   }
   for (int64_t index = 0; index < std::ssize(*ranks); ++index) {
     const int64_t rank = (*ranks)[index];
-    setResult(world, call, 4, rank >= 0 && rank < std::ssize(from) ? positionIn(*to, from[rank]) : Value::integer(rank),
-              index);
+    setResult(world, call, "ranks2",
+              rank >= 0 && rank < std::ssize(from) ? positionIn(*to, from[rank]) : Value::integer(rank), index);
   }
 }
 
@@ -79,7 +80,7 @@ void giveGroup(World& world, const Call& call, std::optional<std::vector<int>> g
 
 void performGroupCall(World& world, const Call& call) {
   if (call.operation() == Op::GroupFree) {
-    freeHandle(world, call, 0);
+    freeHandle(world, call, Role::Group);
     return;
   }
   const auto group = groupOf(world, call.rank, call.argument(Role::Group));

@@ -10,18 +10,12 @@ namespace {
 
 using mpi::PlanStep;
 
-size_t planIndexOf(const Call& call) { return mpi::positionOf(call.routine, "plan"); }
-
-Value argumentNamed(const Call& call, std::string_view name) {
-  return call.arguments[mpi::positionOf(call.routine, name)];
-}
-
 void createPlans(World& world, const Gathering& gathering) {
   Communicator& channel = world.newCommunicator(gathering.channel->members);
   std::vector<std::vector<int>> shared = findSharedEntries(world, gathering);
   for (size_t member = 0; member < shared.size(); ++member) {
     const Call& call = gathering.call(member);
-    setResult(world, call, planIndexOf(call),
+    setResult(world, call, "plan",
               world.newHandle({.creator = &call, .comm = &channel, .group = std::move(shared[member])}));
   }
 }
@@ -30,7 +24,7 @@ void createPlans(World& world, const Gathering& gathering) {
 std::vector<ByteRange> sharedRanges(const Call& call, const Handle* plan) {
   std::vector<ByteRange> ranges;
   const Buffer& values = call.receives.front();
-  const Value components = argumentNamed(call, "components");
+  const Value components = call.argument("components");
   const auto width = product(components.asInteger(), values.type->size);
   if (!plan || !isLive(values.address) || !values.address.isExactAddress() || width <= 0 ||
       (components.taints & taint::guessed) != 0) {
@@ -107,7 +101,7 @@ void noteUnknownPlan(World& world, const Call& call) {
 
 }  // namespace
 
-Value planValueOf(World& world, const Call& call) { return valueAt(world, call, planIndexOf(call)); }
+Value planValueOf(World& world, const Call& call) { return valueAt(world, call, "plan"); }
 
 Handle* planOf(World& world, const Call& call) {
   if (mpi::createsPlan(mpi::planStepOf(call.routine))) return nullptr;
@@ -117,7 +111,7 @@ Handle* planOf(World& world, const Call& call) {
 Value valueCountOf(World& world, const Call& call) {
   const Handle* plan = planOf(world, call);
   if (!plan) return unknownResult(world, call);
-  return binaryOperation(ir::Op::Multiply, argumentNamed(*plan->creator, "n"), argumentNamed(call, "components"));
+  return binaryOperation(ir::Op::Multiply, plan->creator->argument("n"), call.argument("components"));
 }
 
 void concludePlanGathering(World& world, const Gathering& gathering) {
@@ -140,7 +134,7 @@ void performPlanCall(World& world, const Call& call) {
   if (mpi::createsPlan(step) && !hasMet) forgetResults(world, call);
   if (step != PlanStep::Free) return;
   if (plan) plan->freer = &call;
-  setResult(world, call, planIndexOf(call), Value::integer(0));
+  setResult(world, call, "plan", Value::integer(0));
 }
 
 }  // namespace mpils::ranks

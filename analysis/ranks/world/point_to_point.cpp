@@ -188,15 +188,16 @@ Operation& receiveProbed(World& world, const Call& call) {
   } else {
     abandon(world, receive);
   }
-  freeHandle(world, call, *call.routine.indexOf(Role::Message));
+  freeHandle(world, call, Role::Message);
   return receive;
 }
 
 void countReceived(World& world, const Call& call) {
-  const Value length = world.memory(call.rank).load(call.arguments[0].plus(4 * statusLengthIndex), 4);
+  const Value length = world.memory(call.rank).load(call.argument(Role::Status).plus(4 * statusLengthIndex), 4);
   const auto size = datatypeOf(world, call.rank, call.argument(Role::Datatype)).size;
   const bool divides = length.isInteger() && size > 0 && length.bits % *size == 0;
-  setResult(world, call, 2, divides ? Value::integer(length.bits / *size, length.taints) : unknownResult(world, call));
+  setResult(world, call, Role::Count,
+            divides ? Value::integer(length.bits / *size, length.taints) : unknownResult(world, call));
 }
 
 }  // namespace
@@ -295,7 +296,8 @@ void performPointToPoint(World& world, const Call& call) {
   } else if (call.operation() == Op::PackSize) {
     const auto bytes =
         product(call.integer(Role::SendCount), datatypeOf(world, call.rank, call.argument(Role::SendType)).size);
-    setResult(world, call, 3, bytes ? Value::integer(*bytes, call.arguments[0].taints) : derive(call.arguments[0], 0));
+    const Value& count = call.argument(Role::SendCount);
+    setResult(world, call, "size", bytes ? Value::integer(*bytes, count.taints) : derive(count, 0));
   } else if (call.routine.form == mpi::Form::Persistent) {
     issueRequest(world, call, {});
   } else if (auto parts = startMessages(world, call); call.routine.form == mpi::Form::Nonblocking) {

@@ -71,11 +71,12 @@ void completeSome(World& world, const Call& call, const std::vector<Request*>& r
   for (int64_t slot = 0; slot < std::ssize(requests) && !(takesOne && completed > 0); ++slot) {
     if (!requests[slot] || !requests[slot]->isActive || !requests[slot]->isDone()) continue;
     complete(world, call, *requests[slot], slot, completed);
-    setResult(world, call, takesOne ? 2 : 3, Value::integer(slot + origin, taint::ranked | taint::computed), completed);
+    setResult(world, call, takesOne ? "index" : "array_of_indices",
+              Value::integer(slot + origin, taint::ranked | taint::computed), completed);
     ++completed;
   }
   if (!takesOne)
-    setResult(world, call, 2,
+    setResult(world, call, "outcount",
               isAnyActive ? Value::integer(completed, taint::ranked) : specialValue(Meaning::Undefined));
   if (takesOne && completed == 0) setResult(world, call, Role::Index, specialValue(Meaning::Undefined));
 }
@@ -252,7 +253,7 @@ void performRequestCall(World& world, const Call& call) {
   } else if (call.operation() == Op::RequestFree) {
     if (request) deactivate(world, call.rank, *request);
     if (!named.isComplete) loseRequests(world, call);
-    freeHandle(world, call, 0);
+    freeHandle(world, call, Role::Request);
   } else if (!request) {
     forgetResults(world, call);
   } else if (call.operation() == Op::Cancel) {

@@ -31,7 +31,7 @@ class Keys {
   }
 
  private:
-  Value argument(std::string_view name) const { return call_.arguments[mpi::positionOf(call_.routine, name)]; }
+  Value argument(std::string_view name) const { return call_.argument(name); }
 
   Value element(std::string_view array, int64_t index, int64_t width, ir::TypeKind kind) const {
     const Value address = argument(array);
@@ -40,7 +40,7 @@ class Keys {
 
   std::optional<Key> idOf(int64_t entry) const {
     // Fortran may pass default integers.
-    const ir::Expr& ids = call_.site.expr->operands[mpi::positionOf(call_.routine, "ids")];
+    const ir::Expr& ids = call_.site.expr->operands[call_.routine.positionOf("ids")];
     const bool isShort = ir::innermostElement(ids.type->element)->size == 4;
     const Value id = element("ids", entry, isShort ? 4 : 8, ir::TypeKind::Signed);
     return id.isInteger() && isCertain(id) ? std::optional(Key{id.bits}) : std::nullopt;

@@ -17,9 +17,9 @@ Value memberValue(int member) {
 }
 
 template <class Numbers>
-void setResults(World& world, const Call& call, size_t index, const Numbers& numbers, Taints taints) {
+void setResults(World& world, const Call& call, std::string_view name, const Numbers& numbers, Taints taints) {
   for (int64_t element = 0; element < std::ssize(numbers); ++element)
-    setResult(world, call, index, Value::integer(numbers[element], taints), element);
+    setResult(world, call, name, Value::integer(numbers[element], taints), element);
 }
 
 int shifted(const Topology& grid, int member, size_t axis, int64_t distance) {
@@ -51,8 +51,8 @@ void giveToMembers(World& world, const Gathering& gathering, Communicator& comm)
 
 bool createGrid(World& world, const Gathering& gathering) {
   const Call& call = gathering.call(0);
-  const auto dimensions = integersAt(world, call, 2, call.arguments[1].asInteger());
-  const auto periods = integersAt(world, call, 3, call.arguments[1].asInteger());
+  const auto dimensions = integersAt(world, call, "dims", call.integer("ndims"));
+  const auto periods = integersAt(world, call, "periods", call.integer("ndims"));
   if (!dimensions || !periods) return false;
   std::vector<int> members = gathering.channel->members;
   int64_t size = 1;
@@ -68,7 +68,7 @@ bool createGrid(World& world, const Gathering& gathering) {
 bool createSubgrids(World& world, const Gathering& gathering) {
   const auto& parent = gathering.channel->topology;
   const auto keeps = parent && parent->isCartesian
-                         ? integersAt(world, gathering.call(0), 1, std::ssize(parent->dimensions))
+                         ? integersAt(world, gathering.call(0), "remain_dims", std::ssize(parent->dimensions))
                          : std::nullopt;
   if (!keeps) return false;
   Topology grid;
@@ -90,19 +90,19 @@ bool createSubgrids(World& world, const Gathering& gathering) {
   return true;
 }
 
-std::optional<std::vector<int>> membersAt(World& world, const Call& call, size_t index, std::optional<int64_t> count,
-                                          int64_t size) {
-  const auto numbers = integersAt(world, call, index, count);
+std::optional<std::vector<int>> membersAt(World& world, const Call& call, std::string_view name,
+                                          std::optional<int64_t> count, int64_t size) {
+  const auto numbers = integersAt(world, call, name, count);
   if (!numbers || std::ranges::any_of(*numbers, [&](int64_t member) { return member < 0 || member >= size; }))
     return std::nullopt;
   return std::vector<int>(numbers->begin(), numbers->end());
 }
 
 std::optional<Topology> readGraph(World& world, const Call& call, int64_t size) {
-  const auto ends = integersAt(world, call, 2, call.arguments[1].asInteger());
+  const auto ends = integersAt(world, call, "index", call.integer("nnodes"));
   if (!ends || ends->empty() || std::ssize(*ends) > size || !std::ranges::is_sorted(*ends) || ends->front() < 0)
     return std::nullopt;
-  const auto edges = membersAt(world, call, 3, ends->back(), std::ssize(*ends));
+  const auto edges = membersAt(world, call, "edges", ends->back(), std::ssize(*ends));
   if (!edges) return std::nullopt;
   Topology graph;
   int64_t begin = 0;
@@ -116,8 +116,9 @@ std::optional<Topology> readAdjacency(World& world, const Gathering& gathering) 
   Topology graph;
   for (const Operation* arrival : gathering.arrivals) {
     const Call& call = *arrival->call;
-    const auto sources = membersAt(world, call, 2, call.arguments[1].asInteger(), std::ssize(gathering.arrivals));
-    const auto destinations = membersAt(world, call, 5, call.arguments[4].asInteger(), std::ssize(gathering.arrivals));
+    const auto sources = membersAt(world, call, "sources", call.integer("indegree"), std::ssize(gathering.arrivals));
+    const auto destinations =
+        membersAt(world, call, "destinations", call.integer("outdegree"), std::ssize(gathering.arrivals));
     if (!sources || !destinations) return std::nullopt;
     graph.sources.push_back(*sources);
     graph.destinations.push_back(*destinations);
@@ -135,8 +136,8 @@ void requireFittingInputs(World& world, const Call& call) {
     return result;
   };
   Value places = Value::integer(1);
-  for (int64_t axis = 0; axis < std::min(call.arguments[1].asInteger().value_or(0), mostDimensions); ++axis) {
-    places = combine(ir::Op::Multiply, places, valueAt(world, call, 2, axis));
+  for (int64_t axis = 0; axis < std::min(call.integer("ndims").value_or(0), mostDimensions); ++axis) {
+    places = combine(ir::Op::Multiply, places, valueAt(world, call, "dims", axis));
   }
   const Value fits = combine(ir::Op::Equal, places, Value::integer(std::ssize(call.comm->members)));
   if (!fits.isInteger() || fits.detail == 0) return;
@@ -147,8 +148,8 @@ void requireFittingInputs(World& world, const Call& call) {
 
 /// Spreads the prime factors, largest first, over the free dimensions.
 void chooseDimensions(World& world, const Call& call) {
-  auto nodes = call.arguments[0].asInteger();
-  auto dimensions = integersAt(world, call, 2, call.arguments[1].asInteger());
+  auto nodes = call.integer("nnodes");
+  auto dimensions = integersAt(world, call, "dims", call.integer("ndims"));
   constexpr int64_t mostNodes = 1 << 20;
   if (!nodes || *nodes < 1 || *nodes > mostNodes || !dimensions) {
     forgetResults(world, call);
@@ -172,34 +173,36 @@ void chooseDimensions(World& world, const Call& call) {
     length = free.back();
     free.pop_back();
   }
-  setResults(world, call, 2, *dimensions, call.arguments[0].taints);
+  setResults(world, call, "dims", *dimensions, call.argument("nnodes").taints);
 }
 
 bool answerGridQuery(World& world, const Call& call, const Topology& grid, int member) {
-  const auto number = call.arguments[1].asInteger();
   switch (call.operation()) {
-    case Op::CartCoords:
+    case Op::CartCoords: {
+      const auto number = call.integer(Role::Rank);
       if (!number || *number < 0 || *number >= std::ssize(grid.sources)) return false;
-      setResults(world, call, 3, grid.coordinatesOf(*number), byRank);
+      setResults(world, call, "coords", grid.coordinatesOf(*number), byRank);
       return true;
+    }
     case Op::CartRank: {
-      const auto coordinates = integersAt(world, call, 1, std::ssize(grid.dimensions));
+      const auto coordinates = integersAt(world, call, "coords", std::ssize(grid.dimensions));
       if (!coordinates || grid.memberAt(*coordinates) == noRank) return false;
       setResult(world, call, Role::Rank, memberValue(grid.memberAt(*coordinates)));
       return true;
     }
-    case Op::CartShift:
-      if (!number || *number < 0 || *number >= std::ssize(grid.dimensions) || !call.arguments[2].isInteger())
-        return false;
-      setResult(world, call, 3, memberValue(shifted(grid, member, *number, -call.arguments[2].bits)));
-      setResult(world, call, 4, memberValue(shifted(grid, member, *number, call.arguments[2].bits)));
+    case Op::CartShift: {
+      const auto axis = call.integer("direction"), distance = call.integer("disp");
+      if (!axis || *axis < 0 || *axis >= std::ssize(grid.dimensions) || !distance) return false;
+      setResult(world, call, "rank_source", memberValue(shifted(grid, member, *axis, -*distance)));
+      setResult(world, call, "rank_dest", memberValue(shifted(grid, member, *axis, *distance)));
       return true;
+    }
     case Op::CartGet:
-      setResults(world, call, 2, grid.dimensions, taint::computed);
-      setResults(world, call, 3, grid.periodic, 0);
-      setResults(world, call, 4, grid.coordinatesOf(member), byRank);
+      setResults(world, call, "dims", grid.dimensions, taint::computed);
+      setResults(world, call, "periods", grid.periodic, 0);
+      setResults(world, call, "coords", grid.coordinatesOf(member), byRank);
       return true;
-    case Op::CartdimGet: setResult(world, call, 1, Value::integer(std::ssize(grid.dimensions))); return true;
+    case Op::CartdimGet: setResult(world, call, "ndims", Value::integer(std::ssize(grid.dimensions))); return true;
     default: return false;
   }
 }
@@ -209,20 +212,20 @@ bool answerGraphQuery(World& world, const Call& call, const Topology& graph, int
   const bool isNode = node >= 0 && node < std::ssize(graph.sources);
   switch (call.operation()) {
     case Op::GraphNeighbors:
-      if (isNode) setResults(world, call, 3, graph.sources[node], byRank);
+      if (isNode) setResults(world, call, "neighbors", graph.sources[node], byRank);
       return isNode;
     case Op::GraphNeighborsCount:
-      if (isNode) setResult(world, call, 2, Value::integer(std::ssize(graph.sources[node]), byRank));
+      if (isNode) setResult(world, call, "nneighbors", Value::integer(std::ssize(graph.sources[node]), byRank));
       return isNode;
     case Op::DistGraphNeighbors:
       forgetResults(world, call);
-      setResults(world, call, 2, graph.sources[member], byRank);
-      setResults(world, call, 5, graph.destinations[member], byRank);
+      setResults(world, call, "sources", graph.sources[member], byRank);
+      setResults(world, call, "destinations", graph.destinations[member], byRank);
       return true;
     case Op::DistGraphNeighborsCount:
       forgetResults(world, call);
-      setResult(world, call, 1, Value::integer(std::ssize(graph.sources[member]), byRank));
-      setResult(world, call, 2, Value::integer(std::ssize(graph.destinations[member]), byRank));
+      setResult(world, call, "indegree", Value::integer(std::ssize(graph.sources[member]), byRank));
+      setResult(world, call, "outdegree", Value::integer(std::ssize(graph.destinations[member]), byRank));
       return true;
     default: return false;
   }

@@ -20,9 +20,9 @@ Datatype fromBlocks(World& world, const Call& call, const Datatype& old) {
   Datatype whole = emptyType();
   for (int64_t block = 0; block < *count; ++block) {
     const Datatype& type =
-        operation == Op::TypeStruct ? datatypeOf(world, call.rank, valueAt(world, call, 3, block)) : old;
-    const Value length = valueAt(world, call, 1, block);
-    const Value displacement = valueAt(world, call, 2, block);
+        operation == Op::TypeStruct ? datatypeOf(world, call.rank, valueAt(world, call, "array_of_types", block)) : old;
+    const Value length = blockLength(world, call, block);
+    const Value displacement = valueAt(world, call, "array_of_displacements", block);
     whole.taints |= length.taints | displacement.taints;
     append(whole, contiguous(type, length.asInteger()),
            product(displacement.asInteger(), countsElements ? old.extent() : 1));
@@ -32,12 +32,12 @@ Datatype fromBlocks(World& world, const Call& call, const Datatype& old) {
 }
 
 Datatype subarray(World& world, const Call& call, const Datatype& old) {
-  const auto rank = call.arguments[0].asInteger();
-  const auto sizes = integersAt(world, call, 1, rank);
-  const auto lengths = integersAt(world, call, 2, rank);
-  const auto starts = integersAt(world, call, 3, rank);
-  if (!sizes || !lengths || !starts || !call.arguments[4].isInteger()) return {};
-  const bool isRowMajor = call.arguments[4].bits == mpi::findConstant("MPI_ORDER_C")->value;
+  const auto rank = call.integer("ndims");
+  const auto sizes = integersAt(world, call, "array_of_sizes", rank);
+  const auto lengths = integersAt(world, call, "array_of_subsizes", rank);
+  const auto starts = integersAt(world, call, "array_of_starts", rank);
+  if (!sizes || !lengths || !starts || !call.integer("order")) return {};
+  const bool isRowMajor = call.integer("order") == mpi::findConstant("MPI_ORDER_C")->value;
   Datatype part = old;
   std::optional<int64_t> stride = old.extent();
   for (int64_t step = 0; step < *rank; ++step) {
@@ -45,7 +45,8 @@ Datatype subarray(World& world, const Call& call, const Datatype& old) {
     Datatype placed = emptyType();
     append(placed, repeated(part, (*lengths)[axis], stride), product((*starts)[axis], stride));
     part = std::move(placed);
-    part.taints |= valueAt(world, call, 1, axis).taints | valueAt(world, call, 2, axis).taints;
+    part.taints |=
+        valueAt(world, call, "array_of_sizes", axis).taints | valueAt(world, call, "array_of_subsizes", axis).taints;
     stride = product(stride, (*sizes)[axis]);
   }
   if (part.bounds && stride) part.bounds->nominal = {0, *stride};
@@ -54,8 +55,8 @@ Datatype subarray(World& world, const Call& call, const Datatype& old) {
 }
 
 Datatype resized(const Call& call, Datatype type) {
-  const auto lower = product(call.arguments[1].asInteger(), 1);
-  const auto extent = product(call.arguments[2].asInteger(), 1);
+  const auto lower = product(call.integer("lb"), 1);
+  const auto extent = product(call.integer("extent"), 1);
   type.isResized = true;
   if (type.bounds && lower && extent) {
     type.bounds->nominal = {*lower, *lower + *extent};
@@ -71,8 +72,8 @@ Datatype construct(World& world, const Call& call, const Datatype& old) {
     case Op::TypeContiguous: return contiguous(old, call.integer(Role::Count));
     case Op::TypeVector:
     case Op::TypeHvector: {
-      const auto stride = product(call.arguments[2].asInteger(), call.operation() == Op::TypeVector ? old.extent() : 1);
-      return repeated(contiguous(old, call.arguments[1].asInteger()), call.integer(Role::Count), stride);
+      const auto stride = product(call.integer("stride"), call.operation() == Op::TypeVector ? old.extent() : 1);
+      return repeated(contiguous(old, call.integer("blocklength")), call.integer(Role::Count), stride);
     }
     case Op::TypeSubarray: return subarray(world, call, old);
     case Op::TypeResized: return resized(call, old);
@@ -82,6 +83,12 @@ Datatype construct(World& world, const Call& call, const Datatype& old) {
 }
 
 }  // namespace
+
+Value blockLength(World& world, const Call& call, int64_t block) {
+  const bool isList =
+      call.operation() == Op::TypeIndexed || call.operation() == Op::TypeHindexed || call.operation() == Op::TypeStruct;
+  return valueAt(world, call, isList ? "array_of_blocklengths" : "blocklength", block);
+}
 
 void performDatatypeCall(World& world, const Call& call) {
   const Value handle = valueAt(world, call, Role::Datatype);
@@ -94,11 +101,12 @@ void performDatatypeCall(World& world, const Call& call) {
     case Op::TypeCommit:
       if (created) created->isCommitted = true;
       return;
-    case Op::TypeFree: freeHandle(world, call, 0); return;
-    case Op::TypeSize: setResult(world, call, 1, known(type.size)); return;
+    case Op::TypeFree: freeHandle(world, call, Role::Datatype); return;
+    case Op::TypeSize: setResult(world, call, "size", known(type.size)); return;
     case Op::TypeGetExtent:
-      setResult(world, call, 1, known(type.bounds ? std::optional(type.bounds->nominal.begin) : std::nullopt));
-      setResult(world, call, call.routine.parameters.size() - 1, known(type.extent()));
+      if (!call.routine.isRemoved)
+        setResult(world, call, "lb", known(type.bounds ? std::optional(type.bounds->nominal.begin) : std::nullopt));
+      setResult(world, call, "extent", known(type.extent()));
       return;
     default: break;
   }

@@ -189,7 +189,7 @@ void performWindowCall(World& world, const Call& call) {
   const Op operation = call.operation();
   if (call.routine.isCollective) {
     performCollective(world, call, call.comm);
-    if (operation == Op::WinFree) freeHandle(world, call, 0);
+    if (operation == Op::WinFree) freeHandle(world, call, Role::Window);
   } else if (operation >= Op::Put) {
     performRemoteAccess(world, call);
   } else if (operation == Op::WinAttach) {

@@ -102,7 +102,8 @@ std::vector<Fix> proposeExitStatus(const Context& context, const Detection& dete
   const ir::Expr& call = *detection.site.expr;
   if (ir::routineOf(call)->operation != mpi::Operation::Abort || countGiven(call) != 2) return fixes;
   edit::Editor editor(context.program, *detection.site.function);
-  editor.replaceExpr(call.operands[1], "1, " + editor.text(call.operands[1]));
+  const ir::Expr& code = call.operands[ir::routineOf(call)->positionOf("errorcode")];
+  editor.replaceExpr(code, "1, " + editor.text(code));
   offer(fixes, editor, "Abort with the status 1", false);
   return fixes;
 }

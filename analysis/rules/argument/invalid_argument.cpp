@@ -83,16 +83,16 @@ class InvalidArgument : public ranks::Monitor {
     checkArrayLengths(call, call.argument(Role::Count));
     constexpr int64_t mostChecked = 64;
     for (int64_t block = 0; block < std::min(call.integer(Role::Count).value_or(0), mostChecked); ++block) {
-      const Value length = ranks::valueAt(world(), call, 1, block);
+      const Value length = ranks::blockLength(world(), call, block);
       if (isDefinite(length) && length.bits < 0) reject(call, "a block length is " + std::to_string(length.bits));
     }
   }
 
   void checkGrid(const Call& call) const {
     int64_t places = 1;
-    const auto lengths = ranks::integersAt(world(), call, 2, call.arguments[1].asInteger());
+    const auto lengths = ranks::integersAt(world(), call, "dims", call.integer("ndims"));
     for (size_t axis = 0; lengths && axis < lengths->size(); ++axis) {
-      const Value length = ranks::valueAt(world(), call, 2, static_cast<int64_t>(axis));
+      const Value length = ranks::valueAt(world(), call, "dims", static_cast<int64_t>(axis));
       places *= std::clamp<int64_t>(length.bits, 1, world().size() + 1);
       if (isDefinite(length) && length.bits < 1)
         reject(call, "a dimension of the grid is " + std::to_string(length.bits));

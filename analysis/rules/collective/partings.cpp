@@ -101,7 +101,7 @@ class Finder {
       }
       if (sides.size() == 2 && compareSides(function, id, {sides[0], sides[1]})) continue;
       for (const NodeId each : std::views::join(sides))
-        doubted_.try_emplace({&function, each}, testOf(function, cfg[id]));
+        testsAbove_.try_emplace({&function, each}, testOf(function, cfg[id]));
     }
   }
 
@@ -266,12 +266,12 @@ class Finder {
   }
 
   void judge(const Site& call) {
-    const auto doubt = doubted_.find({call.function, facts_.cfg(*call.function).nodeOf(*call.expr)});
+    const auto test = testsAbove_.find({call.function, facts_.cfg(*call.function).nodeOf(*call.expr)});
     const ir::Expr* root = ir::argumentOf(*call.expr, mpi::Role::Root);
-    if (doubt != doubted_.end()) {
-      result_.doubts[call.expr] = doubt->second;
+    if (test != testsAbove_.end()) {
+      result_.unsettled[call.expr] = test->second;
     } else if (root && evidence_.isRank({call.function, root})) {
-      result_.doubts[call.expr] = {call.function, root};
+      result_.unsettled[call.expr] = {call.function, root};
     } else if (!hasUnreadCalls(*call.function) && !halves_.contains(call.function) &&
                !membershipOf(facts_, scopeOf(call)).mayBeLone) {
       result_.agreed.insert(call.expr);
@@ -283,7 +283,7 @@ class Finder {
   Collectives collectives_;
   std::vector<Candidate> candidates_;
   std::set<const ir::Function*> halves_;
-  boost::unordered_flat_map<std::pair<const ir::Function*, NodeId>, Site> doubted_;
+  boost::unordered_flat_map<std::pair<const ir::Function*, NodeId>, Site> testsAbove_;
   Partings result_;
 };
 

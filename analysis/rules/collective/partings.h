@@ -26,7 +26,7 @@ struct Partings {
   /// The collectives which all members reach together, as far as their own function decides that.
   std::unordered_set<const ir::Expr*> agreed;
   /// For the others, a test that may differ between ranks. Empty if the communicator is the trouble.
-  std::unordered_map<const ir::Expr*, ir::Site> doubts;
+  std::unordered_map<const ir::Expr*, ir::Site> unsettled;
 };
 
 const Partings& partingsOf(const flow::Facts& facts);

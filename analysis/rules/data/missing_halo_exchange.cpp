@@ -74,8 +74,8 @@ class Ghosts {
   /// Whether the scope may store a fresh value in the ghost cell at that end of the block.
   bool mayBeFilled(bool isAbove) const {
     const ir::Function& function = *stencil_.function;
-    std::optional<flow::Linear> ghost = facts_.linearOf(function, isAbove ? *stencil_.limit : *stencil_.first);
-    if (ghost) ghost = ghost->plus({isAbove ? stencil_.limitOffset + 1 : -1});
+    std::optional<ir::Poly> ghost = facts_.linearOf(function, isAbove ? *stencil_.limit : *stencil_.first);
+    if (ghost) ghost = *ghost + (isAbove ? stencil_.limitOffset + 1 : -1);
     if (exchanges_ && (scope_.function != &function || !receivesDirectly())) return true;
     return std::ranges::any_of(scope_.effects.writes,
                                [&](const Access& write) { return touchesArray(write) && mayFill(write, ghost); });
@@ -90,7 +90,7 @@ class Ghosts {
     });
   }
 
-  bool mayFill(const Access& write, const std::optional<flow::Linear>& ghost) const {
+  bool mayFill(const Access& write, const std::optional<ir::Poly>& ghost) const {
     if (!write.expr) return true;
     const Site site{scope_.function, write.expr};
     const bool isMessage = bool(flow::argumentUseOf(facts_, site));

@@ -44,7 +44,7 @@ class Finder {
 
  private:
   /// `rank * n`: the offset of a block of n elements.
-  bool isBlockLength(const flow::Linear& length) const {
+  bool isBlockLength(const ir::Poly& length) const {
     bool found = false;
     ir::forEachExpr(function_.body, [&](const Expr& expr) {
       for (size_t side = 0; expr.kind == ExprKind::Binary && expr.op == Op::Multiply && side < 2; ++side) {
@@ -56,18 +56,17 @@ class Finder {
   }
 
   bool isShare(const Stencil& stencil) const {
-    const std::optional<flow::Linear> first = facts_.linearOf(function_, *stencil.first);
-    std::optional<flow::Linear> length = facts_.linearOf(function_, *stencil.limit);
-    if (length) length = length->plus({stencil.limitOffset + 1});
-    length = length && first ? length->plus(*first, -1) : std::nullopt;
-    if (!length) return false;
+    const std::optional<ir::Poly> first = facts_.linearOf(function_, *stencil.first);
+    const std::optional<ir::Poly> end = facts_.linearOf(function_, *stencil.limit);
+    if (!first || !end) return false;
+    const ir::Poly length = *end + (stencil.limitOffset + 1) - *first;
     const flow::Spread limit = facts_.spreadOf(function_, *stencil.limit);
     const bool isDivided = limit.fromSize || limit.kind == flow::SpreadKind::RankFunction;
-    if (length->terms.size() == 2)
-      return isDivided && length->constant == 1 + stencil.limitOffset && first->constant == 0;
+    if (length.atoms().size() == 2)
+      return isDivided && length.offset() == 1 + stencil.limitOffset && first->offset() == 0;
     // From 0, or from 2 in Fortran, there is no room for a ghost cell or the sweep leaves one out on purpose.
-    if (!first->terms.empty() || first->constant < 1) return false;
-    return (isDivided && length->terms.size() == 1 && length->constant == 0) || isBlockLength(*length);
+    if (first->constant() < 1) return false;
+    return (isDivided && length.atoms().size() == 1 && length.offset() == 0) || isBlockLength(length);
   }
 
   void add(Stencil stencil, const Expr& element, int64_t shift) {
@@ -125,8 +124,8 @@ class Finder {
     };
     for (const Expr* block : sections) {
       for (size_t dimension = 0; dimension + 1 < block->operands.size(); ++dimension) {
-        const std::optional<flow::Linear> start = startOf(block, dimension);
-        if (!start || start->constant != (start->terms.empty() ? 1 : 0)) continue;
+        const std::optional<ir::Poly> start = startOf(block, dimension);
+        if (!start || start->offset() != (start->constant() ? 1 : 0)) continue;
         const std::vector<Expr>& bounds = block->operands[dimension + 1].operands;
         const Stencil stencil{
             .function = &function_, .sweep = &sweep, .first = &bounds[0], .limit = &bounds[1], .dimension = dimension};

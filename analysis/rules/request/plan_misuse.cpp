@@ -13,7 +13,7 @@ bool isSupported(const mpi::Constant& type) {
   return isNumber && (type.bytes == 4 || type.bytes == 8);
 }
 
-Value componentsOf(const Call& call) { return call.arguments[mpi::positionOf(call.routine, "components")]; }
+Value componentsOf(const Call& call) { return call.argument("components"); }
 
 class PlanMisuse : public ranks::Monitor {
  public:

@@ -26,7 +26,7 @@ class StoreFinder {
         std::ranges::any_of(stores, [&](const RequestStore& store) { return store.isNamedBy(function, *base); }))
       return;
     if (base->kind == ExprKind::Local && base->integer < function.parameterCount) {
-      if (!followed_.insert({&function, base->integer}).second) return;
+      if (!parameters.insert({&function, base->integer}).second) return;
       for (const ir::Site& caller : facts_.callersOf(function)) {
         if (caller.expr->kind == ExprKind::Call && size_t(base->integer) < caller.expr->operands.size())
           follow(*caller.function, caller.expr->operands[base->integer]);
@@ -48,10 +48,10 @@ class StoreFinder {
   }
 
   std::vector<RequestStore> stores;
+  std::set<std::pair<const ir::Function*, int64_t>> parameters;
 
  private:
   const flow::Facts& facts_;
-  std::set<std::pair<const ir::Function*, int64_t>> followed_;
 };
 
 class EventFinder {
@@ -237,6 +237,17 @@ std::vector<RequestStore> findRequestStores(const flow::Facts& facts) {
     if (const ir::Expr* request = requestArgumentOf(*call.expr)) finder.follow(*call.function, *request);
   }
   return std::move(finder.stores);
+}
+
+bool mayShareRequests(const flow::Facts& facts, ir::Site one, ir::Site other) {
+  const auto behind = [&](ir::Site call) {
+    StoreFinder finder(facts);
+    if (const ir::Expr* request = requestArgumentOf(*call.expr)) finder.follow(*call.function, *request);
+    return finder;
+  };
+  const StoreFinder first = behind(one), second = behind(other);
+  return std::ranges::find_first_of(first.stores, second.stores) != first.stores.end() ||
+         std::ranges::find_first_of(first.parameters, second.parameters) != first.parameters.end();
 }
 
 std::optional<std::vector<std::vector<RequestEvent>>> findRequestEvents(const flow::Facts& facts,

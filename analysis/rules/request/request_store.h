@@ -21,10 +21,17 @@ struct RequestStore {
 
   /// Whether the Local, Global or Member `expr` of `owner` is this store.
   bool isNamedBy(const ir::Function& owner, const ir::Expr& expr) const;
+  friend bool operator==(const RequestStore& left, const RequestStore& right) {
+    return std::tie(left.kind, left.function, left.name, left.number) ==
+           std::tie(right.kind, right.function, right.name, right.number);
+  }
 };
 
 /// The stores that the program's calls start or complete requests in, in order of first use.
 std::vector<RequestStore> findRequestStores(const flow::Facts& facts);
+
+/// Whether two MPI calls name one store, also by way of their callers.
+bool mayShareRequests(const flow::Facts& facts, ir::Site one, ir::Site other);
 
 /// An element of a store counted from 0; empty if it is not a constant.
 using Slot = std::optional<int64_t>;

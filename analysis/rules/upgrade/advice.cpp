@@ -16,10 +16,8 @@ int64_t tripsOf(const flow::Facts& facts, const ir::Function& function, const ir
   const auto loop = ir::plainLoop(stmt);
   if (!loop) return longLoop;
   const auto first = facts.linearOf(function, *loop->first), limit = facts.linearOf(function, *loop->limit);
-  const auto distance = first && limit ? limit->plus(*first, -1) : std::nullopt;
-  return distance && distance->terms.empty()
-             ? std::clamp<int64_t>(distance->constant + loop->includesLimit(), 0, mostWork)
-             : longLoop;
+  const auto distance = flow::distance(first, limit);
+  return distance ? std::clamp<int64_t>(*distance + loop->includesLimit(), 0, mostWork) : longLoop;
 }
 
 int64_t workOfBody(const flow::Facts& facts, const ir::Function& function, const edit::Body& body, int depth);

@@ -51,8 +51,8 @@ void shrink(std::vector<flow::Access>& accesses, const std::vector<Operand>& ope
     const auto operand = std::ranges::find(operands, access.expr, &Operand::array);
     if (operand == operands.end() || operand->dimension >= access.ranges.size()) continue;
     flow::IndexRange& range = access.ranges[operand->dimension];
-    if (range.first) ++range.first->constant;
-    if (range.last) --range.last->constant;
+    if (range.first) range.first = *range.first + 1;
+    if (range.last) range.last = *range.last - 1;
   }
 }
 

@@ -9,19 +9,15 @@ namespace mpils::rules {
 namespace {
 
 using flow::Access;
-using flow::Linear;
 using ir::ExprKind;
 
-bool isLess(const std::optional<Linear>& left, const std::optional<Linear>& right) {
-  const auto difference = left && right ? right->plus(*left, -1) : std::nullopt;
-  return difference && difference->terms.empty() && difference->constant > 0;
+bool isLess(const std::optional<ir::Poly>& left, const std::optional<ir::Poly>& right) {
+  return flow::distance(left, right) > 0;
 }
 
-std::optional<Linear> substitute(const std::optional<Linear>& form, const flow::Region* variable, const Linear& value) {
-  if (!form) return form;
-  const int64_t factor = form->coefficientOf(variable);
-  const auto without = form->plus(Linear{0, {{variable, 1}}}, -factor);
-  return without ? without->plus(value, factor) : std::nullopt;
+std::optional<ir::Poly> substitute(const std::optional<ir::Poly>& form, const flow::Region* variable,
+                                   const ir::Poly& value) {
+  return form ? std::optional(form->with(variable->id, value)) : std::nullopt;
 }
 
 /// Whether two pointers get fresh memory, and after that are only ever swapped: `old = u; u = v; v = old`.
@@ -84,10 +80,8 @@ class Splitter {
   bool allows(const Exchange& exchange) {
     const auto first = facts_.linearOf(function_, *loop_.first), limit = facts_.linearOf(function_, *loop_.limit);
     if (!first || !limit || !collectAccesses() || !hasIndependentIterations()) return false;
-    second_ = *first;
-    ++second_.constant;
-    lastButOne_ = *limit;
-    lastButOne_.constant -= loop_.includesLimit() ? 1 : 2;
+    second_ = *first + 1;
+    lastButOne_ = *limit - (loop_.includesLimit() ? 1 : 2);
     return std::ranges::all_of(exchange.calls, [&](const Exchange::Call& call) {
       const flow::Effects& own = facts_.effectsOf(function_, *call.stmt);
       const auto interiorAvoids = [&](const std::vector<Access>& accesses, const Access& memory) {
@@ -138,8 +132,8 @@ class Splitter {
     for (size_t index = 0; index < write.ranges.size(); ++index) {
       const flow::IndexRange& range = write.ranges[index];
       if (range != other.ranges[index] || !range.first || !range.last) continue;
-      const int64_t stride = range.first->coefficientOf(variable_);
-      if (stride > 0 && isLess(range.last, range.first->plus({stride, {}}))) return true;
+      const int64_t stride = range.first->coefficientOf(variable_->id);
+      if (stride > 0 && isLess(range.last, *range.first + stride)) return true;
     }
     return false;
   }
@@ -159,7 +153,9 @@ class Splitter {
     if (access.region != memory.region || access.ranges.size() != memory.ranges.size()) return false;
     for (size_t index = 0; index < access.ranges.size(); ++index) {
       const flow::IndexRange &range = access.ranges[index], &other = memory.ranges[index];
-      const auto grows = [&](const std::optional<Linear>& end) { return end && end->coefficientOf(variable_) >= 0; };
+      const auto grows = [&](const std::optional<ir::Poly>& end) {
+        return end && end->coefficientOf(variable_->id) >= 0;
+      };
       if (grows(range.first) && isLess(other.last, substitute(range.first, variable_, second_))) return true;
       if (grows(range.last) && isLess(substitute(range.last, variable_, lastButOne_), other.first)) return true;
     }
@@ -170,7 +166,7 @@ class Splitter {
   const ir::Function& function_;
   const ir::CountedLoop& loop_;
   const flow::Region* variable_;
-  Linear second_, lastButOne_;
+  ir::Poly second_, lastButOne_;
   std::vector<Access> reads_, writes_;
 };
 

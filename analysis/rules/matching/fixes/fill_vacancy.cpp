@@ -331,9 +331,9 @@ class Filler {
       if (!subscript || subscript->kind == ExprKind::Section || !quoted(&address) || !quoter_.canQuote(*subscript))
         continue;
       const auto from = facts_.linearOf(function_, *mine), to = facts_.linearOf(function_, *theirs);
-      const auto gap = from && to ? to->plus(*from, -1) : std::nullopt;
-      if (!gap) continue;
-      const bool isLow = gap->terms.empty() ? gap->constant > 0 : gap->terms.front().second > 0;
+      if (!from || !to) continue;
+      const ir::Poly gap = *to - *from;
+      const bool isLow = gap != 0 && gap.terms().front().coefficient > 0;
       const size_t at = subscript->span.begin - address.span.begin;
       std::string text = quoter_.text(address);
       if (text == ir::textOf(context_.program, function_, address.span) && at < text.size())

@@ -297,7 +297,8 @@ class Search {
     for (const ir::Stmt& stmt : std::span(*vacancy.body).first(side_.isSend() ? 0 : vacancy.index)) {
       const ir::Expr* call = edit::soleMpiCall(stmt);
       if (call && ir::routineOf(*call)->operation == Operation::Probe) probe = call;
-      if (call && ir::routineOf(*call)->operation == Operation::GetCount) count = ir::placeAt(call->operands[2]);
+      if (call && ir::routineOf(*call)->operation == Operation::GetCount)
+        count = ir::placeAt(call->operands[*ir::routineOf(*call)->indexOf(Role::Count)]);
     }
     const auto receivesIt = [&](const ir::Expr* call) {
       return call->span.begin > probe->span.begin &&

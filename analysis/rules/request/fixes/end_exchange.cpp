@@ -26,8 +26,9 @@ std::vector<Fix> endBeforeUse(const Context& context, const ir::Site& begin) {
   const auto cursor = isMpiCall(begin) ? edit::Cursor::of(begin) : std::nullopt;
   if (!cursor || callOf(cursor->stmt(), PlanStep::Begin) != begin.expr || begin.expr->operands.size() < 2) return fixes;
   const flow::Facts& facts = context.facts;
-  const ir::Expr& plan = begin.expr->operands[0];
-  const flow::Effects values{.writes = {{.region = facts.targetOf(*begin.function, begin.expr->operands[1])}}};
+  const ir::Expr& plan = begin.expr->operands[ir::routineOf(*begin.expr)->positionOf("plan")];
+  const flow::Effects values{
+      .writes = {{.region = facts.targetOf(*begin.function, *ir::argumentOf(*begin.expr, mpi::Role::Buffer))}}};
   const edit::Body& body = cursor->siblings();
   const auto obstacle = std::find_if(body.begin() + cursor->index() + 1, body.end(), [&](const ir::Stmt& stmt) {
     const flow::Effects& effects = facts.effectsOf(*begin.function, stmt);

@@ -1,4 +1,4 @@
-#include "inference/encoding/vacancy.h"
+#include "inference/encoding/placement.h"
 
 namespace mpils::inference {
 namespace {
@@ -42,7 +42,7 @@ bool speaksOfCommunication(Asides asides, const Paragraph& paragraph) {
 }
 
 /// `asides` hold no directive.
-std::optional<size_t> vacancyInProse(Asides asides) {
+std::optional<size_t> placeInProse(Asides asides) {
   for (size_t index = 1; index < asides.size(); ++index) {
     if (asides[index - 1].kind == AsideKind::Blank && asides[index].kind == AsideKind::Blank) return index;
   }
@@ -62,12 +62,12 @@ size_t proseBefore(Asides asides, size_t end) {
 
 }  // namespace
 
-std::optional<size_t> vacancyAmong(Asides asides) {
+std::optional<size_t> placeAmong(Asides asides) {
   // Nothing may come between a pragma and its statement, and a macro may be needed or undone.
   if (std::ranges::count(asides, AsideKind::Directive, &Aside::kind)) return std::nullopt;
   const size_t end = std::ranges::find(asides, AsideKind::MpiClosing, &Aside::kind) - asides.begin();
   const size_t begin = proseBefore(asides, end);
-  std::optional<size_t> place = vacancyInProse(asides.subspan(begin, end - begin));
+  std::optional<size_t> place = placeInProse(asides.subspan(begin, end - begin));
   if (place) *place += begin;
   if (end < asides.size() && (!place || *place == begin)) place = end;
   return place && (*place == asides.size() || asides[*place].isClear) ? place : std::nullopt;

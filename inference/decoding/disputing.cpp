@@ -1,4 +1,4 @@
-#include "inference/decoding/doubting.h"
+#include "inference/decoding/disputing.h"
 
 namespace mpils::inference {
 namespace {
@@ -18,19 +18,19 @@ bool isIgnored(const Sketch& sketch, const Call& call, size_t index) {
 }
 
 /// Names the blamed argument and a better one, and multiplies the verdict's odds by those against what is written.
-void findReplacement(Ensemble& ensemble, Sketch sketch, Doubt& doubt) {
-  const Call written = *sketch.steps[doubt.step].call;
-  sketch.steps.erase(sketch.steps.begin() + doubt.step);
+void findReplacement(Ensemble& ensemble, Sketch sketch, Dispute& dispute) {
+  const Call written = *sketch.steps[dispute.step].call;
+  sketch.steps.erase(sketch.steps.begin() + dispute.step);
   const Lineage lineage(sketch);
-  const Window window = encodeWindow(lineage, doubt.step - windowSteps / 2, true);
+  const Window window = encodeWindow(lineage, dispute.step - windowSteps / 2, true);
   ensemble.read(window);
   const auto& parameters = mpi::routine(written.routine).parameters;
   float leastPlausible = 1;
   for (size_t index = 0; index < parameters.size(); ++index) {
-    if (verdictBlaming(parameters[index].role) != doubt.verdict || written.arguments[index] == noOperand ||
+    if (verdictBlaming(parameters[index].role) != dispute.verdict || written.arguments[index] == noOperand ||
         isIgnored(sketch, written, index))
       continue;
-    const Question question = askArgument(lineage, window, doubt.step, written, index);
+    const Question question = askArgument(lineage, window, dispute.step, written, index);
     const std::vector<float> odds = ensemble.answer(question);
     const auto operandOf = [&](size_t candidate) { return window.operandIds[question.candidates[candidate]]; };
     std::optional<float> plausible;
@@ -42,28 +42,28 @@ void findReplacement(Ensemble& ensemble, Sketch sketch, Doubt& doubt) {
     const OperandId best = operandOf(std::ranges::max_element(odds) - odds.begin());
     if (best == written.arguments[index]) continue;
     leastPlausible = *plausible;
-    doubt.parameter = static_cast<int32_t>(index);
-    doubt.replacement = best;
+    dispute.parameter = static_cast<int32_t>(index);
+    dispute.replacement = best;
   }
-  const float odds = doubt.confidence / std::max(1 - doubt.confidence, leastBelief) * (1 - leastPlausible) /
+  const float odds = dispute.confidence / std::max(1 - dispute.confidence, leastBelief) * (1 - leastPlausible) /
                      (leastPlausible + leastBelief);
-  doubt.confidence = odds / (odds + evenOdds);
+  dispute.confidence = odds / (odds + evenOdds);
 }
 
 }  // namespace
 
-std::vector<Doubt> doubtCalls(Ensemble& ensemble, const Sketch& sketch, const Reading& survey, float least) {
-  std::vector<Doubt> doubts;
+std::vector<Dispute> disputeCalls(Ensemble& ensemble, const Sketch& sketch, const Reading& survey, float least) {
+  std::vector<Dispute> disputes;
   for (int step = 1; step < std::ssize(sketch.steps); ++step) {
     if (!sketch.steps[step].call) continue;
     const auto& odds = survey.verdicts[step];
     const auto* worst = std::max_element(odds.begin() + 1, odds.end());
-    Doubt doubt{step, static_cast<Verdict>(worst - odds.begin()), *worst};
-    if (doubt.confidence < worthAsking) continue;
-    if (doubt.verdict >= Verdict::WrongBuffer) findReplacement(ensemble, sketch, doubt);
-    if (doubt.confidence >= least) doubts.push_back(doubt);
+    Dispute dispute{step, static_cast<Verdict>(worst - odds.begin()), *worst};
+    if (dispute.confidence < worthAsking) continue;
+    if (dispute.verdict >= Verdict::WrongBuffer) findReplacement(ensemble, sketch, dispute);
+    if (dispute.confidence >= least) disputes.push_back(dispute);
   }
-  return doubts;
+  return disputes;
 }
 
 }  // namespace mpils::inference
