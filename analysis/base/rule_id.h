@@ -10,6 +10,7 @@
 
 #define MPILS_RULES(RULE)                                          \
   RULE(ArgumentCount, "argument-count")                            \
+  RULE(ArgumentType, "argument-type")                              \
   RULE(BufferAliasing, "buffer-aliasing")                          \
   RULE(BufferOverflow, "buffer-overflow")                          \
   RULE(BufferTypeMismatch, "buffer-type-mismatch")                 \

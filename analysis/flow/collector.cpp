@@ -206,6 +206,7 @@ void Collector::visitBuiltin(const Expr& call) {
       does.readsClock |= isClock(call);
       does.varies |= !isClock(call);
       return visitAll(Update, Update);
+    case Builtin::Caught: return;
     case Builtin::Argument: return visitAll(Write, Write);
     case Builtin::Output:
       does.output = true;

@@ -243,6 +243,7 @@ Spread Interpreter::callBuiltin(const Expr& call) {
   const std::vector<Expr>& operands = call.operands;
   switch (call.builtin) {
     case Builtin::Pure: return callPure(call);
+    case Builtin::Caught: return sameEverywhere();
     case Builtin::Varying:
     case Builtin::Argument:
     case Builtin::Input:

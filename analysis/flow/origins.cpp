@@ -132,9 +132,7 @@ class OriginIndex::Search {
     const Expr& call = *write.cause.expr;
     if (call.kind == ExprKind::MpiCall || call.kind == ExprKind::Builtin)
       return found_.known.push_back({write.cause, write.value});
-    const ir::Function* callee = facts_.calleeOf(call);
-    const int64_t index = write.value - call.operands.data() + (call.kind == ExprKind::Construct ? 1 : 0);
-    if (callee && index < callee->parameterCount) return addHolder({callee, {}, index}, false);
+    if (const auto parameter = index_.borrowerOf(write)) return addHolder(*parameter, false);
     found_.mayBeOverwritten = true;
   }
 
@@ -210,10 +208,26 @@ const Origins& OriginIndex::originsOf(const Holder& holder) const {
   return entry->second = std::move(search).finish();
 }
 
-Origins OriginIndex::originsOf(const Write& write) const {
-  Search search(*this);
-  search.addWrite(write, true);
-  return std::move(search).finish();
+std::optional<Holder> OriginIndex::borrowerOf(const Write& write) const {
+  if (write.kind == Kind::Lent) return write.borrower;
+  const ir::Function* callee = write.kind == Kind::Passed ? facts_.calleeOf(*write.cause.expr) : nullptr;
+  if (!callee) return std::nullopt;
+  const Expr& call = *write.cause.expr;
+  const int64_t index = write.value - call.operands.data() + (call.kind == ExprKind::Construct ? 1 : 0);
+  return index < callee->parameterCount ? std::optional(Holder{callee, {}, index}) : std::nullopt;
+}
+
+const Origins& OriginIndex::originsOf(const Write& write) const {
+  const std::scoped_lock lock(mutex_);
+  const auto recall = [&](auto& answers, const auto& key) -> const Origins& {
+    const auto [entry, isNew] = answers.try_emplace(key);
+    if (!isNew) return entry->second;
+    Search search(*this);
+    search.addWrite(write, true);
+    return entry->second = std::move(search).finish();
+  };
+  const std::optional<Holder> borrower = borrowerOf(write);
+  return borrower ? recall(writtenThrough_, *borrower) : recall(written_, &write);
 }
 
 std::vector<const Write*> OriginIndex::writesTo(const Holder& holder) const {
@@ -230,7 +244,7 @@ std::vector<const Write*> OriginIndex::writesReaching(const Holder& local, NodeI
   std::vector<const Write*> writes = writesTo(local);
   std::erase_if(writes, [&](const Write* write) {
     if (write->kind != Kind::Lent && write->kind != Kind::Passed) return false;
-    const Origins written = originsOf(*write);
+    const Origins& written = originsOf(*write);
     return written.known.empty() && written.outside.empty() && !written.mayBeOverwritten;
   });
   return reaching(facts_.cfg(*local.function), writes, node);

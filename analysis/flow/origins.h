@@ -49,7 +49,7 @@ class OriginIndex {
   Origins originsOf(ir::Site value) const;
   const Origins& originsOf(const Holder& holder) const;
   /// What one write leaves in its holder. Nothing, if it only lends the address to code that reads.
-  Origins originsOf(const Write& write) const;
+  const Origins& originsOf(const Write& write) const;
   std::vector<const Write*> writesTo(const Holder& holder) const;
   /// The writes that a local may have seen last when `node` runs. A null one stands for the function's entry.
   std::vector<const Write*> writesReaching(const Holder& local, NodeId node) const;
@@ -61,6 +61,9 @@ class OriginIndex {
  private:
   class Search;
 
+  /// The pointer or parameter that a write only hands an address to.
+  std::optional<Holder> borrowerOf(const Write& write) const;
+
   const Facts& facts_;
   boost::unordered_flat_map<const ir::Function*, std::shared_ptr<const Writes>> byFunction_;
   std::vector<std::unique_ptr<Writes>> initialisers_;
@@ -68,6 +71,8 @@ class OriginIndex {
   boost::unordered_flat_map<Name, std::vector<Name>> overriders_;
   mutable std::mutex mutex_;
   mutable boost::unordered_node_map<Holder, Origins> known_;
+  mutable boost::unordered_node_map<Holder, Origins> writtenThrough_;
+  mutable boost::unordered_node_map<const Write*, Origins> written_;
 };
 
 }  // namespace mpils::flow

@@ -110,14 +110,10 @@ void Coverage::addUnread(Name path, Language language) {
     }
     return;
   }
-  std::optional<std::vector<Location>> handlers;
-  addIn(0, text->bytes().size(), [&](const Location& place) -> std::string {
+  addIn(0, text->bytes().size(), [&](const Location&) -> std::string {
     if (const auto kind = unreadKindOf(path.str())) return "its file " + std::string(kind->reason);
-    if (!handlers) handlers = rules::handlersIn(*file(), {path, 0, uint32_t(text->bytes().size())});
-    const bool isInHandler = std::ranges::any_of(*handlers, [&](auto& each) { return each.contains(place.begin); });
-    return isInHandler ? "it is in a `catch`, and exceptions aren't followed; review it yourself"
-                       : "it is in a template, an inline function or a macro's argument that no analysed file uses; "
-                         "check it together with a file that does";
+    return "it is in a template, an inline function or a macro's argument that no analysed file uses; check it "
+           "together with a file that does";
   });
 }
 

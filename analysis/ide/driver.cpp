@@ -157,7 +157,7 @@ std::shared_ptr<const Snapshot> Driver::analyse(const Request& request) {
 
   auto offBranches = std::async(options_.isInteractive ? std::launch::async : std::launch::deferred, [&] {
     if (snapshot->isPending || request.onlyParse) return std::vector<Finding>();
-    return checkOffBranches(*snapshot, targets, offBranchParser_, options_.jobs);
+    return checkOffBranches(*snapshot, targets, offBranchParser_, options_.jobs, request.stop);
   });
   const std::vector<std::string> failures = analysePrograms(std::move(programs), request, targets, *snapshot);
   snapshot->offBranchFindings = offBranches.get();

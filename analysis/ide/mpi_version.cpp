@@ -33,9 +33,8 @@ std::optional<int> knownMpiVersion(const Snapshot& snapshot, const ir::Program& 
   }
   int newest = 0;
   for (const ir::Function* function : program.functions) {
-    ir::forEachExpr(function->body, [&](const ir::Expr& expr) {
-      if (const mpi::Routine* routine = ir::routineOf(expr)) newest = std::max<int>(newest, routine->sinceVersion);
-    });
+    for (const ir::Expr* call : function->contents.mpiCalls)
+      newest = std::max<int>(newest, ir::routineOf(*call)->sinceVersion);
   }
   return newest > assumedMpiVersion ? std::optional(newest) : std::nullopt;
 }

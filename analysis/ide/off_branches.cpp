@@ -9,13 +9,11 @@
 #include "analysis/base/parallel.h"
 #include "analysis/edit/directives.h"
 #include "analysis/frontend/guards.h"
+#include "analysis/ide/switches.h"
 #include "analysis/workspace/fragments.h"
 
 namespace mpils::ide {
 namespace {
-
-/// A flag for each macro.
-using Switches = std::map<std::string, std::string>;
 
 struct Variant {
   Name path;
@@ -24,23 +22,6 @@ struct Variant {
   /// A branch with an alternative may go with other types, which a file or flag that isn't switched would give.
   bool mayChangeTypes = false;
 };
-
-/// Empty unless every test is of one macro, and one that the user would set.
-Switches switchesFor(const edit::Conditions& conditions, const std::vector<std::string>& flags) {
-  Switches switches;
-  for (const edit::Term& term : conditions) {
-    constexpr std::string_view prefix = "defined(";
-    const bool isDefinedTest = term.test.starts_with(prefix) && term.test.ends_with(')');
-    const std::string name =
-        isDefinedTest ? term.test.substr(prefix.size(), term.test.size() - prefix.size() - 1) : term.test;
-    if (!frontend::isMacroName(name)) return {};
-    if (frontend::isMpiSwitch(name) && term.holds) continue;
-    const bool isRefused = term.holds && std::ranges::count(flags, "-U" + name) > 0;
-    if (isRefused || frontend::isMpiSwitch(name) || name.starts_with("__")) return {};
-    switches[name] = (term.holds ? "-D" : "-U") + name;
-  }
-  return switches;
-}
 
 /// Whether it has an `#else`, or the same routine takes the same first argument under other conditions.
 bool hasAlternative(const edit::Directives& file, const frontend::Outline& outline, const ir::LostCall& call) {
@@ -63,24 +44,38 @@ bool hasAlternative(const edit::Directives& file, const frontend::Outline& outli
   return std::ranges::any_of(file.branches(), hasElse) || std::ranges::any_of(outline.mpiCalls, isTwin);
 }
 
-Variant variantOf(const Snapshot& snapshot, const ir::Unit& unit) {
-  Variant variant{unit.path};
-  auto inactive = unit.lostCalls | std::views::filter([&](const ir::LostCall& lost) {
-                    return lost.reason == ir::LostCall::Reason::Inactive && lost.location.path == unit.path;
-                  });
-  if (inactive.empty()) return variant;
-  const auto file = edit::directivesOf(snapshot.files->read(unit.path).text, unit.language);
-  const frontend::Outline outline = frontend::outlineOf(file->scan().text(), file->isFortran());
-  const std::vector<std::string> flags = snapshot.project->workspace().requestFor(unit.path, {}).flags;
-  for (const ir::LostCall& lost : inactive) {
-    Switches own = switchesFor(file->conditionsAt(lost.location.begin), flags);
+void addCalls(const edit::Directives& file, const std::vector<const ir::LostCall*>& calls,
+              const std::vector<std::string>& flags, Variant& variant) {
+  const frontend::Outline outline = frontend::outlineOf(file.scan().text(), file.isFortran());
+  const auto givesValue = [](const auto& each) { return each.second.find('=') != std::string::npos; };
+  for (const ir::LostCall* lost : calls) {
+    Switches own = switchesFor(file.conditionsAt(lost->location.begin), flags);
     const auto clashes = [&](const auto& each) {
       return variant.switches.contains(each.first) && variant.switches.at(each.first) != each.second;
     };
     if (own.empty() || std::ranges::any_of(own, clashes)) continue;
     variant.switches.insert(own.begin(), own.end());
-    variant.mayChangeTypes = variant.mayChangeTypes || hasAlternative(*file, outline, lost);
-    variant.calls.emplace_back(lost.location, std::move(own));
+    variant.mayChangeTypes =
+        variant.mayChangeTypes || std::ranges::any_of(own, givesValue) || hasAlternative(file, outline, *lost);
+    variant.calls.emplace_back(lost->location, std::move(own));
+  }
+}
+
+/// `claimed` are the files that have been switched on already: one includer is enough for a header.
+Variant variantOf(const Snapshot& snapshot, const ir::Unit& unit, const std::vector<Name>& targets,
+                  std::set<Name>& claimed) {
+  Variant variant{unit.path};
+  std::map<Name, std::vector<const ir::LostCall*>> byFile;
+  for (const ir::LostCall& lost : unit.lostCalls) {
+    const Name path = lost.location.path;
+    const bool isWanted = std::ranges::binary_search(targets, unit.path) || std::ranges::binary_search(targets, path);
+    if (lost.reason == ir::LostCall::Reason::Inactive && isWanted && !claimed.contains(path))
+      byFile[path].push_back(&lost);
+  }
+  for (const auto& [path, calls] : byFile) {
+    claimed.insert(path);
+    const auto file = edit::directivesOf(snapshot.files->read(path).text, unit.language);
+    addCalls(*file, calls, snapshot.project->workspace().requestFor(unit.path, {}).flags, variant);
   }
   return variant;
 }
@@ -97,7 +92,7 @@ std::vector<Finding> findingsOf(const Variant& variant, const std::shared_ptr<co
   for (const ir::Program& program : workspace::link({&unit, 1}, options)) {
     for (Finding& finding : rules::checkSingleCalls(program)) {
       const auto call = std::ranges::find_if(variant.calls, [&](const auto& each) {
-        return finding.location.path == variant.path && finding.location.contains(each.first.begin);
+        return finding.location.path == each.first.path && finding.location.contains(each.first.begin);
       });
       const bool restsOnTypes = finding.rule == RuleId::BufferTypeMismatch || finding.rule == RuleId::BufferOverflow;
       if (call == variant.calls.end() || (restsOnTypes && variant.mayChangeTypes)) continue;
@@ -112,17 +107,17 @@ std::vector<Finding> findingsOf(const Variant& variant, const std::shared_ptr<co
 }  // namespace
 
 std::vector<Finding> checkOffBranches(const Snapshot& snapshot, const std::vector<Name>& targets,
-                                      workspace::Parser& parser, unsigned jobs) {
+                                      workspace::Parser& parser, unsigned jobs, const std::stop_token& stop) {
   std::vector<Variant> variants;
-  for (const Name path : targets) {
-    const workspace::Source* source = snapshot.sources.find(path);
-    if (!source || !source->unit) continue;
-    Variant variant = variantOf(snapshot, *source->unit);
-    if (!variant.calls.empty() && !workspace::isFragment(snapshot.sources, path))
-      variants.push_back(std::move(variant));
+  std::set<Name> claimed;
+  for (const auto& [path, source] : snapshot.sources.all()) {
+    if (!source.unit || source.unit->lostCalls.empty() || workspace::isFragment(snapshot.sources, path)) continue;
+    Variant variant = variantOf(snapshot, *source.unit, targets, claimed);
+    if (!variant.calls.empty()) variants.push_back(std::move(variant));
   }
   std::vector<std::vector<Finding>> found(variants.size());
   forEachIndex(variants.size(), jobs, [&](size_t index) {
+    if (stop.stop_requested()) return;
     const Name path = variants[index].path;
     const std::vector<std::string> flags = flagsOf(variants[index].switches);
     auto parsed = parser.recall(path, *snapshot.project, *snapshot.files, flags);

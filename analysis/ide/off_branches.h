@@ -8,6 +8,6 @@ namespace mpils::ide {
 
 /// `parser` serves nothing else, so that it keeps its earlier parses for the next edit.
 std::vector<Finding> checkOffBranches(const Snapshot& snapshot, const std::vector<Name>& targets,
-                                      workspace::Parser& parser, unsigned jobs);
+                                      workspace::Parser& parser, unsigned jobs, const std::stop_token& stop);
 
 }  // namespace mpils::ide

@@ -110,10 +110,13 @@ enum class Builtin : uint8_t {
   /// {source, addresses to fill...}. The source is Absent for standard input, the address of the text for sscanf and
   /// an internal read, else a stream or unit. An implied DO is the address of its whole array.
   Input,
-  Format,          ///< {address of the text to write, values...}: sprintf, strcpy, strcat, an internal write.
-  FileControl,     ///< {file name, stream or unit, others...}: open, close, flush, inquire. Writes through the others.
-  Exit,            ///< {[status]}: exit, STOP.
-  Abort,           ///< abort, a failed assert, ERROR STOP, throw.
+  Format,       ///< {address of the text to write, values...}: sprintf, strcpy, strcat, an internal write.
+  FileControl,  ///< {file name, stream or unit, others...}: open, close, flush, inquire. Writes through the others.
+  Exit,         ///< {[status]}: exit, STOP.
+  /// abort, a failed assert, ERROR STOP. Also a `throw` that leaves its function: {a String for each type that catches
+  /// it}.
+  Abort,
+  Caught,          ///< Whether something that the `try` block calls throws the type `name`. See exceptions.h.
   Allocate,        ///< {bytes}: malloc, `new`. Yields a pointer to undefined memory.
   AllocateZeroed,  ///< {bytes}.
   Reallocate,      ///< {pointer, bytes}.

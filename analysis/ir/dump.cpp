@@ -13,11 +13,11 @@ constexpr std::array opSpellings{"",   "-", "!", "~", "+",  "-",  "*",  "/",  "%
                                  ">>", "&", "|", "^", "&&", "||", "==", "!=", "<", "<=",     ">",  ">=",  "//"};
 static_assert(opSpellings.size() == static_cast<size_t>(Op::Concatenate) + 1);
 
-constexpr std::array builtinNames{"None",       "Pure",           "Varying",      "Argument",    "Output",
-                                  "Input",      "Format",         "FileControl",  "Exit",        "Abort",
-                                  "Allocate",   "AllocateZeroed", "Reallocate",   "New",         "AllocateArray",
-                                  "Free",       "CopyMemory",     "SetMemory",    "Swap",        "VectorData",
-                                  "VectorSize", "VectorResize",   "VectorAppend", "VectorCreate"};
+constexpr std::array builtinNames{"None",          "Pure",       "Varying",        "Argument",     "Output",
+                                  "Input",         "Format",     "FileControl",    "Exit",         "Abort",
+                                  "Caught",        "Allocate",   "AllocateZeroed", "Reallocate",   "New",
+                                  "AllocateArray", "Free",       "CopyMemory",     "SetMemory",    "Swap",
+                                  "VectorData",    "VectorSize", "VectorResize",   "VectorAppend", "VectorCreate"};
 
 std::string spell(Op op) { return opSpellings[static_cast<size_t>(op)]; }
 

@@ -22,6 +22,7 @@ void listContents(Function& function) {
   forEachExpr(function.body, [&](const Expr& expr) {
     if (isCall(expr)) contents.calls.push_back(&expr);
     if (expr.kind == ExprKind::MpiCall) contents.mpiCalls.push_back(&expr);
+    if (expr.kind == ExprKind::MpiConstant) contents.mpiConstants.push_back(&expr);
     if (expr.kind == ExprKind::FunctionRef) contents.functionRefs.push_back(&expr);
     noteGlobal(expr);
   });

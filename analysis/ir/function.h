@@ -45,6 +45,7 @@ struct Contents {
   /// These are in order of text.
   std::vector<const Expr*> calls;  ///< Each Call, Construct and IndirectCall.
   std::vector<const Expr*> mpiCalls;
+  std::vector<const Expr*> mpiConstants;
   std::vector<const Expr*> functionRefs;
   std::vector<const Expr*> globals;  ///< The first mention of each, and of each variable of a COMMON block.
 

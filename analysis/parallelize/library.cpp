@@ -38,6 +38,7 @@ Value Interpreter::builtin(const Expr& expr) {
   const auto at = [&] { return words_.line(siteOf(expr)); };
   switch (expr.builtin) {
     case Builtin::Pure: return pure(expr);
+    case Builtin::Caught: return opaque(expr, false);
     case Builtin::Varying:
       hinder(flow::isGenerator(expr) ? Obstacle::Kind::Dependence : Obstacle::Kind::InputOutput,
              flow::isGenerator(expr)

@@ -4,6 +4,7 @@
 #include <deque>
 #include <unordered_set>
 
+#include "analysis/ir/exceptions.h"
 #include "analysis/ir/walk.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/rules/collective/partings.h"
@@ -38,7 +39,7 @@ class Explainer {
 
   std::string gapAt(const ir::Site& call) {
     const mpi::Routine& routine = *ir::routineOf(*call.expr);
-    if (!isModelled(routine))
+    if (!isModelled(routine) && !(routine.category == Category::File && isJudgedBySummaries(call)))
       return std::string(routine.name) + " is not matched with the other ranks' calls; review it yourself";
     if (runs_.judged.contains(call.expr) || blamed_.contains(call.expr)) return {};
     if (isJudgedBySummaries(call)) return {};
@@ -105,6 +106,7 @@ class Explainer {
     for (const ir::Stmt* inner = cfg.stmtOf(*site.expr); inner && cfg.parentOf(*inner); inner = cfg.parentOf(*inner)) {
       if (hasRun(cfg.siblingsOf(*inner)) || (test && callsEnteredFunction(cfg.siblingsOf(*inner)))) break;
       const ir::Stmt& outer = *cfg.parentOf(*inner);
+      if (ir::isHandler(outer)) return "it is in a `catch` that no run came to; review it yourself";
       if (outer.kind != ir::StmtKind::Case && !outer.exprs.empty() && outer.exprs[0].kind != ir::ExprKind::Absent)
         test = &outer.exprs[outer.kind == ir::StmtKind::Do ? 2 : 0];
     }

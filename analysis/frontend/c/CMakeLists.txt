@@ -19,8 +19,8 @@ target_compile_definitions(mpils_clang PRIVATE MPILS_TOOLCHAIN_FOLDERS="${folder
 # Clang's headers cost far more to compile than the code that uses them, so each group reads them once.
 set_target_properties(mpils_clang PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 set_source_files_properties(
-  body_lowering.cpp c_library.cpp calls.cpp expressions.cpp faulty_code.cpp names.cpp objects.cpp operators.cpp
-  statements.cpp std_containers.cpp std_functions.cpp types.cpp unit_lowering.cpp PROPERTIES UNITY_GROUP lowering)
+  body_lowering.cpp c_library.cpp calls.cpp exceptions.cpp expressions.cpp faulty_code.cpp names.cpp objects.cpp
+  operators.cpp statements.cpp std_containers.cpp std_functions.cpp types.cpp unit_lowering.cpp PROPERTIES UNITY_GROUP lowering)
 set_source_files_properties(arguments.cpp compilation.cpp files.cpp parser.cpp recovery.cpp shared_preambles.cpp
   source_map.cpp PROPERTIES UNITY_GROUP parsing)
 

@@ -107,9 +107,10 @@ ir::PlacedFunction BodyLowering::lowerFunction(const FunctionDecl& function, Nam
     ir::Expr call = node(Kind::Call, function_.returnType, std::move(operands), unit_.use(target));
     function_.body.push_back(statement(ir::StmtKind::Return, listOf(std::move(call))));
   } else if (const Stmt* body = function.getBody()) {
-    if (const auto* attempt = dyn_cast<CXXTryStmt>(body)) body = attempt->getTryBlock();
-    function_.bodySpan = interiorOf(*body);
-    lowerBody(body, function_.body);
+    const auto* attempt = dyn_cast<CXXTryStmt>(body);
+    function_.bodySpan = interiorOf(attempt ? *attempt->getTryBlock() : *body);
+    // The handlers of a constructor or destructor throw again at their end.
+    lowerBody(attempt && (constructor || isInDestructor_) ? attempt->getTryBlock() : body, function_.body);
   }
   here_ = {{function_.bodySpan.end, function_.bodySpan.end}, true};
   if (isInDestructor_) destroyParts(*method->getParent(), function_.body);

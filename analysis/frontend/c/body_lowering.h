@@ -1,6 +1,7 @@
 // Lowers one function, or one global's initialiser. Its methods are spread over the files named below.
 #pragma once
 
+#include <clang/AST/ExprCXX.h>
 #include <clang/AST/StmtCXX.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
 
@@ -230,6 +231,12 @@ class BodyLowering {
   void lowerReturn(const clang::ReturnStmt& exit, Stmts& out);
   ir::Stmt jump(ir::StmtKind kind, llvm::StringRef label) const;
 
+  // exceptions.cpp
+  void lowerTry(const clang::CXXTryStmt& attempt, Stmts& out);
+  /// False if no handler of this function catches it.
+  bool lowerCaughtThrow(const clang::CXXThrowExpr& thrown, Stmts& out);
+  ir::Expr lowerThrow(const clang::CXXThrowExpr& thrown);
+
   UnitLowering& unit_;
   clang::ASTContext& context_;
   const clang::DeclaratorDecl& owner_;
@@ -248,6 +255,8 @@ class BodyLowering {
   /// For the current statement's temporaries: a pointer that is set once one is built, and what destroys it if so.
   std::vector<std::pair<ir::Expr, ir::Expr>> cleanups_;
   bool isInStatement_ = false;
+  std::vector<std::pair<Name, std::string>> handlers_;  ///< Types and labels. The last is tried first.
+  size_t handlerCount_ = 0;
   Stmts* strayCases_ = nullptr;  ///< Of the innermost switch: jumps to labels nested in its other statements.
   llvm::DenseSet<const clang::Stmt*> directCases_;
   llvm::DenseMap<const clang::ValueDecl*, size_t> locals_;

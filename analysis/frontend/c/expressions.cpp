@@ -161,7 +161,7 @@ ir::Expr BodyLowering::dispatch(const Expr& expr) {
     if (field) return std::move(*field);
   }
   if (isa<CXXThisExpr>(expr)) return lowerThis();
-  if (isa<CXXThrowExpr>(expr)) return builtin(ir::Builtin::Abort, "throw", unit_.voidType, {});
+  if (const auto* thrown = dyn_cast<CXXThrowExpr>(&expr)) return lowerThrow(*thrown);
   if (isa<OffsetOfExpr, TypeTraitExpr, SizeOfPackExpr, CXXNoexceptExpr, SourceLocExpr>(expr)) {
     return fold(expr).value_or(unknown(lower(expr.getType())));
   }

@@ -123,8 +123,14 @@ ir::Expr BodyLowering::lowerRecovery(const RecoveryExpr& recovery) {
   if (const mpi::Routine* routine = routineNamed(calleeName(first))) {
     ir::Expr call = lowerMpiCall(*routine, first, parts.drop_front());
     // An argument that didn't parse is dropped, and the others no longer line up with the parameters.
-    if (!function_.hasErrors || parts.size() - 1 == routine->parameters.size()) return call;
-    unit_.result.hiddenCalls.push_back({.routine = routine->id, .location = ir::locate(place_, here_.span)});
+    const Location whole = ir::locate(place_, here_.span);
+    const bool hasFaultyArgument = llvm::any_of(unit_.result.errors, [&](const ParseError& error) {
+      return error.location.path == whole.path && whole.begin < error.location.begin &&
+             error.location.begin + 1 < whole.end;
+    });
+    const size_t given = parts.size() - 1, wanted = routine->parameters.size();
+    if (given == wanted || (!function_.hasErrors && (given > wanted || !hasFaultyArgument))) return call;
+    unit_.result.hiddenCalls.push_back({.routine = routine->id, .location = whole});
     std::erase_if(call.operands, [](const ir::Expr& operand) { return operand.kind == Kind::Absent; });
     for (ir::Expr& operand : call.operands) operand.isConstAddress = false;
     return unknown(call.type, std::move(call.operands));

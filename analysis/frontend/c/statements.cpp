@@ -96,9 +96,11 @@ void BodyLowering::dispatch(const Stmt& stmt, Stmts& out) {
     for (const Decl* declaration : declarations->decls()) {
       if (const auto* variable = dyn_cast<VarDecl>(declaration)) lowerDeclaration(*variable, out);
     }
-  } else if (isa<CompoundStmt, CXXTryStmt>(stmt)) {
+  } else if (const auto* attempt = dyn_cast<CXXTryStmt>(&stmt)) {
+    lowerTry(*attempt, out);
+  } else if (isa<CompoundStmt>(stmt)) {
     ir::Stmt block = statement(Block);
-    setBody(block, isa<CXXTryStmt>(stmt) ? cast<CXXTryStmt>(stmt).getTryBlock() : &stmt);
+    setBody(block, &stmt);
     out.push_back(std::move(block));
   } else if (const auto* loop = dyn_cast<ForStmt>(&stmt)) {
     ir::Stmt block = statement(Block);
@@ -214,6 +216,7 @@ void BodyLowering::addLostCode(ir::Span gap, Stmts& out) {
 
 void BodyLowering::lowerEffects(const Expr& expr, Stmts& out) {
   const Expr& bare = withoutWrapping(expr);
+  if (const auto* thrown = dyn_cast<CXXThrowExpr>(&bare); thrown && lowerCaughtThrow(*thrown, out)) return;
   if (!holdsStatements(expr)) {
     ir::Expr effect = lower(bare);
     if (effect.kind == Kind::Integer || effect.kind == Kind::Absent) return;

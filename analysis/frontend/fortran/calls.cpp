@@ -450,6 +450,16 @@ std::optional<Expr> callOperator(Environment& environment, Name generic, const s
   return chosen ? std::optional(invoke(std::move(*chosen))) : std::nullopt;
 }
 
+std::optional<Expr> callFinal(const RecordLayout& layout, const Expr& object) {
+  for (const Name name : layout.symbol->derived->finals) {
+    Symbol* procedure = layout.symbol->owner->find(name);
+    Environment* signature = signatureOf(procedure);
+    if (signature && signature->dummies().size() == 1 && typeOf(*signature->dummies()[0])->rank == object.type->rank)
+      return invoke({signature, linkNameOf(*procedure), {object}});
+  }
+  return std::nullopt;
+}
+
 std::vector<ir::Overrider> overridersOf(const RecordLayout& layout) {
   std::vector<ir::Overrider> overriders;
   for (const RecordLayout* type = &layout; type; type = type->parent) {

@@ -17,6 +17,8 @@ std::optional<ir::Expr> callBound(Environment& environment, const ir::Expr& obje
                                   std::span<const ir::Expr> arguments, bool isStatement);
 /// A defined operation or assignment on resolved operands, if one fits.
 std::optional<ir::Expr> callOperator(Environment& environment, Name generic, const std::vector<ir::Expr>& operands);
+/// The FINAL procedure that the type itself has for a resolved object of that rank.
+std::optional<ir::Expr> callFinal(const RecordLayout& layout, const ir::Expr& object);
 /// A procedure as an argument or a pointer's target.
 ir::Expr procedureValue(Environment& environment, Symbol& procedure, ir::Span span);
 

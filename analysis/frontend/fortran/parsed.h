@@ -102,6 +102,7 @@ struct DerivedType {
   std::vector<Declaration> components;
   std::vector<Declaration> bindings;  ///< Deferred ones have the External attribute.
   std::vector<NameGroup> generics;
+  std::vector<Name> finals;
 };
 
 struct DataSet {

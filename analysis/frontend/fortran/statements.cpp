@@ -5,6 +5,7 @@
 #include "analysis/frontend/fortran/build.h"
 #include "analysis/frontend/fortran/calls.h"
 #include "analysis/frontend/fortran/expressions.h"
+#include "analysis/frontend/fortran/finalization.h"
 #include "analysis/frontend/fortran/fold.h"
 #include "analysis/frontend/fortran/io.h"
 #include "analysis/frontend/fortran/storage.h"
@@ -118,7 +119,9 @@ void lowerAllocate(Environment& environment, const Expr& allocate, Body& out) {
 void lowerDeallocate(Environment& environment, const Expr& deallocate, Body& out) {
   for (const Expr& object : deallocate.operands) {
     if (object.kind == ExprKind::Keyword) continue;
-    const Expr pointer = pointerOf(lowerTarget(environment, object));
+    const Expr target = lowerTarget(environment, object);
+    const Expr pointer = pointerOf(target);
+    finalize(environment, target, out);
     out.push_back(statement(builtin(Builtin::Free, "deallocate", {pointer})));
     out.back().exprs[0].span = pointer.span;
     out.push_back(implicitStatement(setToNull(pointer)));
@@ -258,6 +261,7 @@ void lowerConstruct(Environment& environment, const Stmt& stmt, Body& out) {
     if (inner.symbols()[i]->has(Associated)) associate(environment, inner, *inner.symbols()[i], block.body);
   }
   lowerBody(inner, stmt.body, block.body);
+  finalizeVariables(inner, stmt.bodySpan.end, block.body);
   // SELECT CASE and its like need no Block unless they keep their selector in a variable.
   const bool isWrapper = stmt.isImplicit && stmt.bodyIsBare && block.body.size() == 1;
   out.push_back(std::move(isWrapper ? block.body[0] : block));
@@ -266,6 +270,7 @@ void lowerConstruct(Environment& environment, const Stmt& stmt, Body& out) {
 void lowerStatement(Environment& environment, const Stmt& stmt, Body& out) {
   if (stmt.kind == StmtKind::Expression) return lowerAction(environment, stmt, out);
   if (stmt.kind == StmtKind::Block && !stmt.exprs.empty()) return lowerConstruct(environment, stmt, out);
+  if (stmt.kind == StmtKind::Return) finalizeVariables(environment.procedure(), stmt.span.begin, out);
   Stmt result = frameOf(stmt);
   if (stmt.kind == StmtKind::Do && !environment.find(stmt.exprs[0].name) && environment.mayHide(stmt.exprs[0].name)) {
     // Whatever is missing, a loop's counter is an integer that the loop sets.

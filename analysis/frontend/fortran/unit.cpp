@@ -8,6 +8,7 @@
 #include "analysis/frontend/fortran/calls.h"
 #include "analysis/frontend/fortran/data.h"
 #include "analysis/frontend/fortran/expressions.h"
+#include "analysis/frontend/fortran/finalization.h"
 #include "analysis/frontend/fortran/fold.h"
 #include "analysis/frontend/fortran/lifting.h"
 #include "analysis/frontend/fortran/statements.h"
@@ -141,7 +142,9 @@ class UnitBuilder {
       }
     }
     lowerBody(environment, scope.body, function.body);
-    if (result && (function.body.empty() || function.body.back().kind != ir::StmtKind::Return)) {
+    const bool reachesEnd = function.body.empty() || function.body.back().kind != ir::StmtKind::Return;
+    if (reachesEnd) finalizeVariables(environment, scope.bodySpan.end, function.body);
+    if (result && reachesEnd) {
       function.body.push_back(returnStatement(environment, {scope.bodySpan.end, scope.bodySpan.end}));
       function.body.back().isImplicit = true;
     }

@@ -72,7 +72,8 @@ Process::Flow Process::executeIf(const Stmt& stmt) {
   // A time loop that can only be left by finalizing has to take that way some time.
   const bool endsLoop = frame_->loop && !frame_->loop->isCounted && frame_->loop->iteration > 0 && quiet_ == 0 &&
                         outline.body.traits.breaks && outline.body.traits.communicates;
-  if (outline.body.endsProgram != outline.otherwise.endsProgram && !endsLoop) {
+  const bool bothEndQuietly = outline.body.endsProgram && outline.otherwise.endsProgram && !outline.whole.communicates;
+  if (bothEndQuietly || (outline.body.endsProgram != outline.otherwise.endsProgram && !endsLoop)) {
     return executeArm(outline.body.endsProgram ? stmt.otherwise : stmt.body, 0);
   }
   Traits arms = outline.body.traits;

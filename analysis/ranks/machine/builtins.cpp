@@ -1,4 +1,5 @@
 // The library routines that manage memory and vectors, and the dispatch of all builtins.
+#include "analysis/ir/exceptions.h"
 #include "analysis/ranks/machine/arithmetic.h"
 #include "analysis/ranks/machine/cells.h"
 #include "analysis/ranks/machine/process.h"
@@ -21,6 +22,7 @@ int64_t byteCount(const Value& bytes) {
 
 Value Process::evaluateBuiltin(const Expr& expr) {
   if (expr.builtin == Builtin::Pure) return evaluatePure(expr);
+  if (expr.builtin == Builtin::Caught) return Value::integer(0);
   if (expr.builtin == Builtin::AllocateArray) {
     executeAllocate(expr);
     return {};
@@ -32,7 +34,7 @@ Value Process::evaluateBuiltin(const Expr& expr) {
       initialise(place, type, expr.operands[0]);
     return place;
   }
-  Values arguments = evaluateAll(expr.operands);
+  Values arguments = ir::isThrow(expr) ? Values() : evaluateAll(expr.operands);
   if (expr.builtin == Builtin::Exit || expr.builtin == Builtin::Abort) {
     if (isSpeculating()) return {};
     if (expr.builtin == Builtin::Abort) host_.reject(siteOf(expr));

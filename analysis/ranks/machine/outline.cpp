@@ -4,6 +4,7 @@
 
 #include "analysis/ir/accumulation.h"
 #include "analysis/ir/compare.h"
+#include "analysis/ir/exceptions.h"
 #include "analysis/ir/walk.h"
 
 namespace mpils::ranks {
@@ -74,7 +75,8 @@ Arm Outline::outlineArm(const std::vector<Stmt>& body, const ir::Function& funct
     arm.traits.loopsLong |= isLongLoop(body, stmt);
     outer.countsIntegers |= child.countsIntegers;
     outer.labels.insert(outer.labels.end(), child.labels.begin(), child.labels.end());
-    arm.endsProgram |= function.isMain && stmt.kind == StmtKind::Return;
+    // A `throw` under an unknown test is an error path, as an exit is.
+    arm.endsProgram |= (function.isMain && stmt.kind == StmtKind::Return) || ir::isCaughtThrow(stmt);
     if (stmt.kind != StmtKind::Goto) continue;
     ir::forEachStmt(function.body, [&](const Stmt& target) {
       arm.jumpsBack |=

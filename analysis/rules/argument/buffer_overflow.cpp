@@ -1,6 +1,7 @@
 #include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/argument/sizes.h"
 #include "analysis/rules/monitoring.h"
+#include "analysis/rules/request/short_arrays.h"
 
 namespace mpils::rules {
 namespace {
@@ -42,16 +43,21 @@ class BufferOverflow : public ranks::Monitor {
   }
 };
 
+void compareWithSizes(const Context& context, std::vector<Detection>& found) {
+  compareCountsWithSizes(context, found);
+  findShortRequestArrays(context, found);
+}
+
 const Registration registration{Rule{
     .id = RuleId::BufferOverflow,
     .family = Family::Argument,
-    .what = "A count and datatype that reach past the end of the buffer.",
+    .what = "A count and datatype that reach past the end of the buffer, or requests past the end of their array.",
     .why = "MPI reads or overwrites whatever lies behind it. For a receive this is a warning, since it takes a long "
            "enough message to do harm.",
     .example = "int a[4];\n"
                "MPI_Bcast(a, 8, MPI_INT, 0, MPI_COMM_WORLD);",
     .remedy = "Enlarge the buffer or lower the count. A gather needs room for the elements of all ranks.",
-    .check = compareCountsWithSizes,
+    .check = compareWithSizes,
     .monitor = monitorOf<BufferOverflow>,
     .basis = ranks::Basis::Call,
     .fixes = {fitCountToBuffer},

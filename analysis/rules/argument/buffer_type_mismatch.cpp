@@ -113,12 +113,21 @@ void resolve(const Context& context, Values& values, Pairing pairing, int depth,
   }
 }
 
+/// Ranks other than the root may pass a mere number for a buffer that only the root uses.
+bool isPlaceholder(ir::Site call, const ir::Expr& address) {
+  const mpi::Parameter& parameter = ir::routineOf(*call.expr)->parameters[&address - call.expr->operands.data()];
+  if (parameter.significance != mpi::Significance::RootOnly) return false;
+  const ir::Expr* value = address.kind == ir::ExprKind::AddressOf ? address.operands.data() : nullptr;
+  return value && !ir::isPlace(*value);
+}
+
 void check(const Context& context, std::vector<Detection>& found) {
   Values values(context.facts);
   std::vector<Pairing> pairings;
   for (const ir::Site& call : context.facts.mpiCalls()) {
     for (const ir::BufferArgument& buffer : ir::buffersOf(*call.expr)) {
-      if (!buffer.type || (buffer.count && literalOf(*buffer.count) == 0)) continue;
+      if (!buffer.type || (buffer.count && literalOf(*buffer.count) == 0) || isPlaceholder(call, *buffer.address))
+        continue;
       resolve(context, values, {call, {call.function, buffer.type}, buffer.address, buffer.count}, 0, pairings);
     }
   }

@@ -6,6 +6,7 @@
 #include "analysis/ir/compare.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/support/array_sizes.h"
 #include "analysis/rules/support/report.h"
 #include "analysis/rules/support/shapes.h"
 #include "analysis/rules/support/symbols.h"
@@ -17,11 +18,6 @@ namespace {
 using ir::Expr;
 using ir::Poly;
 using ir::Site;
-
-struct Size {
-  Poly elements;
-  Site source;  ///< The allocation, or the first of the declared bounds.
-};
 
 class Comparer {
  public:
@@ -53,10 +49,10 @@ class Comparer {
       if (array) add(found, call, name + " is one number, but " + count + " is the length of an array", array);
       return;
     }
-    const auto size = datatype || isFortran(function.language) ? sizeOf(function, *variable, element) : std::nullopt;
-    const auto moved =
-        size && isAtStart(function, *buffer.address) ? symbols_.of({&function, buffer.count}) : std::nullopt;
-    if (!moved || !symbols_.isSteady(function, *moved) || !symbols_.isSteady(function, size->elements)) return;
+    const bool isComparable = (datatype || isFortran(function.language)) && isAtStart(function, *buffer.address);
+    const auto moved = isComparable ? symbols_.of({&function, buffer.count}) : std::nullopt;
+    const auto size = moved ? sizeOf(context_.facts, symbols_, {&function, variable}, *moved) : std::nullopt;
+    if (!size) return;
     const std::string where = lineOf(context_, context_.program.locate(size->source), call);
     if (exceeds(*moved, size->elements)) {
       add(found, call, name + " is sized on " + where + " for fewer elements than " + count, size->source);
@@ -106,50 +102,6 @@ class Comparer {
       if (found) return found;
     }
     return {};
-  }
-
-  std::optional<Poly> elementsIn(const ir::Function& function, std::span<const Expr> sections) {
-    Poly elements = 1;
-    for (const Expr& section : sections) {
-      if (section.kind != ir::ExprKind::Section) return std::nullopt;
-      const Expr& lower = section.operands[0];
-      const auto first = lower.kind == ir::ExprKind::Absent ? Poly(isFortran(function.language) ? 1 : 0)
-                                                            : symbols_.of({&function, &lower});
-      const auto last = symbols_.of({&function, &section.operands[1]});
-      if (!first || !last) return std::nullopt;
-      elements = elements * (*last - *first + 1);
-      if (!elements.isTame()) return std::nullopt;
-    }
-    return sections.empty() ? std::nullopt : std::optional(elements);
-  }
-
-  /// From the function's one allocation that reaches the use, or from the bounds of an automatic array.
-  std::optional<Size> sizeOf(const ir::Function& function, const Expr& variable, ir::Type element) {
-    if (variable.kind != ir::ExprKind::Local || variable.integer < function.parameterCount) return std::nullopt;
-    if (const auto& bounds = function.locals[variable.integer].dimensions;
-        !bounds.empty() && isFortran(function.language)) {
-      const auto elements = elementsIn(function, bounds);
-      return elements ? std::optional(Size{*elements, {&function, &bounds.front().operands[1]}}) : std::nullopt;
-    }
-    const flow::NodeId node = context_.facts.cfg(function).nodeOf(variable);
-    const auto writes = origins_.pointingsReaching(*flow::holderOf(&function, variable), node);
-    if (writes.size() != 1) return std::nullopt;
-    const Expr& allocation = ir::withoutCasts(*writes[0]->value);
-    std::optional<Poly> elements;
-    if (allocation.builtin == ir::Builtin::AllocateArray) {
-      elements = elementsIn(function, std::span(allocation.operands).subspan(1));
-    } else if (allocation.builtin == ir::Builtin::Allocate || allocation.builtin == ir::Builtin::AllocateZeroed) {
-      const auto bytes = symbols_.of({&function, &allocation.operands.front()});
-      if (bytes && bytes->dividedBy(element->size).second == Poly()) elements = bytes->dividedBy(element->size).first;
-    }
-    return elements ? std::optional(Size{*elements, {&function, &allocation}}) : std::nullopt;
-  }
-
-  /// For lengths above one. It takes the same variables on both sides, as others may be tied to them.
-  static bool exceeds(const Poly& moved, const Poly& size) {
-    const Poly excess = moved - size;
-    return excess != Poly() && !size.atoms().empty() && moved.atoms() == size.atoms() &&
-           std::ranges::all_of(excess.terms(), [](const Poly::Term& term) { return term.coefficient > 0; });
   }
 
   /// As `n(1) * n(3)` for an array of `n(2)` by `n(3)`.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/flow/names.h"
+#include "analysis/ir/exceptions.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/support/shapes.h"
@@ -42,6 +43,34 @@ bool needsAllMembers(const Expr& call) {
   if (!routine || !routine->isCollective) return false;
   const mpi::Operation operation = routine->operation;
   return operation != Init && operation != Finalize && operation != CommFree && operation != CommCreateGroup;
+}
+
+bool reportsError(const ir::Stmt& branch, size_t side) {
+  if (branch.kind != ir::StmtKind::If) return false;
+  bool leaves = false, fails = false;
+  ir::forEachStmt(side == 0 ? branch.body : branch.otherwise, [&](const ir::Stmt& stmt) {
+    const bool returnsValue = stmt.kind == ir::StmtKind::Return && !stmt.exprs.empty();
+    leaves |= stmt.kind == ir::StmtKind::Return || stmt.kind == ir::StmtKind::Goto;
+    fails |= ir::isCaughtThrow(stmt);
+    if (returnsValue) {
+      const std::optional<int64_t> code = ir::literalOf(stmt.exprs.front());
+      fails |= code ? *code != 0 : mentions(branch.exprs.front(), stmt.exprs.front());
+    }
+    for (const ir::Expr& root : stmt.exprs)
+      ir::forEachExpr(root, [&](const ir::Expr& expr) { fails |= expr.kind == ir::ExprKind::String; });
+  });
+  return leaves && fails;
+}
+
+bool isErrorReport(const flow::Facts& facts, Site call) {
+  const flow::Cfg& cfg = facts.cfg(*call.function);
+  const ir::Stmt* stmt = ir::isCall(*call.expr) ? cfg.stmtOf(*call.expr) : nullptr;
+  bool hasMessage = false;
+  ir::forEachExpr(*call.expr, [&](const Expr& part) {
+    hasMessage |= part.kind == ir::ExprKind::String && part.name.str().find(' ') != std::string::npos;
+  });
+  return hasMessage && stmt && cfg.reachesExit(cfg.nodeOf(*stmt)) && stmt != &cfg.siblingsOf(*stmt).back() &&
+         std::next(stmt)->kind == ir::StmtKind::Return;
 }
 
 Site outermost(const flow::Facts& facts, const CallPath& path, Site argument) {

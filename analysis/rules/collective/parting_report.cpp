@@ -17,9 +17,10 @@ std::string callOn(const Context& context, ir::Site call, ir::Site reader) {
 
 std::string describeByRank(const Context& context, const Parting& parting) {
   const ir::Site site = parting.collective.front();
-  const std::string who = parting.isOneRank     ? "Only one rank calls "
-                          : parting.isAllButOne ? "One rank doesn't call "
-                                                : "Only some ranks call ";
+  const std::string who = parting.isAfterFailure ? "One rank may return without calling "
+                          : parting.isOneRank    ? "Only one rank calls "
+                          : parting.isAllButOne  ? "One rank doesn't call "
+                                                 : "Only some ranks call ";
   const ir::Function* helper = parting.collective.size() > 1 ? parting.collective[1].function : nullptr;
   const std::string what = helper ? "`" + helper->displayName.str() + "`" : "this " + routineName(*site.expr);
   const std::string why = ", because of " + ir::quote(context.program, parting.test) + " on " +
@@ -45,8 +46,8 @@ std::string describeByData(const Context& context, const Parting& parting) {
 
 /// Runs that have ended with nothing in doubt have seen the ranks meet there.
 bool isRefutedByRuns(const ranks::Report& runs, const Parting& parting) {
-  return !runs.finishedRankCounts.empty() && runs.notes.empty() && parting.collective.size() == 1 &&
-         runs.judged.contains(parting.collective.back().expr);
+  return !parting.isAfterFailure && !runs.finishedRankCounts.empty() && runs.notes.empty() &&
+         parting.collective.size() == 1 && runs.judged.contains(parting.collective.back().expr);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "analysis/ir/fold.h"
 #include "analysis/ir/lost_code.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/collective/exceptions.h"
 #include "analysis/rules/support/shapes.h"
 #include "analysis/rules/support/values.h"
 
@@ -23,23 +24,6 @@ Site testOf(const ir::Function& function, const flow::Node& branch) {
   return {&function, &branch.stmt->exprs[branch.stmt->kind == ir::StmtKind::Do ? 2 : 0]};
 }
 
-/// Whether that side of an `if` leaves with a failure or after a complaint, which its caller is likely to end on.
-bool reportsError(const ir::Stmt& branch, size_t side) {
-  if (branch.kind != ir::StmtKind::If) return false;
-  bool leaves = false, fails = false;
-  ir::forEachStmt(side == 0 ? branch.body : branch.otherwise, [&](const ir::Stmt& stmt) {
-    const bool returnsValue = stmt.kind == ir::StmtKind::Return && !stmt.exprs.empty();
-    leaves |= stmt.kind == ir::StmtKind::Return || stmt.kind == ir::StmtKind::Goto;
-    if (returnsValue) {
-      const std::optional<int64_t> code = ir::literalOf(stmt.exprs.front());
-      fails |= code ? *code != 0 : mentions(branch.exprs.front(), stmt.exprs.front());
-    }
-    for (const ir::Expr& root : stmt.exprs)
-      ir::forEachExpr(root, [&](const ir::Expr& expr) { fails |= expr.kind == ir::ExprKind::String; });
-  });
-  return leaves && fails;
-}
-
 class Finder {
  public:
   explicit Finder(const flow::Facts& facts) : facts_(facts), evidence_(facts), collectives_(facts, evidence_) {}
@@ -47,6 +31,10 @@ class Finder {
   Partings run() && {
     for (const ir::Function* function : facts_.program().functions) {
       if (collectives_.mayBeIn(*function)) examine(*function);
+    }
+    for (Parting& parting : partingsByExceptions(facts_, evidence_, collectives_)) {
+      const bool isFault = concernsAbsentRanks(parting);
+      candidates_.push_back({std::move(parting), isFault});
     }
     for (const Candidate& candidate : candidates_) {
       const Parting& parting = candidate.parting;
@@ -99,10 +87,58 @@ class Finder {
         for (auto& side : sides)
           std::erase_if(side, [&](NodeId each) { return std::ranges::binary_search(common, each); });
       }
+      if (sides.size() == 2) findLoneReturn(function, id, sides);
       if (sides.size() == 2 && compareSides(function, id, {sides[0], sides[1]})) continue;
       for (const NodeId each : std::views::join(sides))
         testsAbove_.try_emplace({&function, each}, testOf(function, cfg[id]));
     }
+  }
+
+  /// A root that gives up within its own branch, and tells nobody. `sides` hold what only one side comes to.
+  void findLoneReturn(const ir::Function& function, NodeId branch, const std::vector<std::vector<NodeId>>& sides) {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    const ir::Stmt& stmt = *cfg[branch].stmt;
+    const Division& division = evidence_.divisionAt(function, branch);
+    const auto mayJoin = [&](NodeId id) { return collectives_.mayBeAt(function, id); };
+    if (stmt.kind != ir::StmtKind::If || division.evidence.kind != Evidence::Kind::Rank || !division.isOneRank[0] ||
+        std::ranges::any_of(std::views::join(sides), mayJoin) || hasUnreadCalls(function))
+      return;
+    const auto returns = [&](NodeId id) { return cfg[id].stmt && cfg[id].stmt->kind == ir::StmtKind::Return; };
+    const auto exit =
+        std::ranges::find_if(sides[0], [&](NodeId id) { return returns(id) && isUntoldReturn(function, id); });
+    if (exit == sides[0].end() || std::ranges::any_of(sides[1], returns)) return;
+    const ir::Stmt& guard = *cfg.parentOf(*cfg[*exit].stmt);
+    if (&guard == &stmt || guard.kind != ir::StmtKind::If) return;
+    Parting parting{{&function, guard.exprs.data()},
+                    division.evidence,
+                    collectives_.surelyBetween(function, cfg[branch].successors[1], cfg[branch].postDominator)};
+    parting.isAllButOne = parting.isAfterFailure = true;
+    if (!parting.collective.empty() && concernsAbsentRanks(parting) && !isHarmless(parting, true))
+      candidates_.push_back({std::move(parting), true});
+  }
+
+  /// Whether callers go on after the return as if nothing had happened.
+  bool isUntoldReturn(const ir::Function& function, NodeId id) const {
+    const flow::Cfg& cfg = facts_.cfg(function);
+    const auto mayTell = [&](const ir::Stmt& stmt) {
+      const flow::Effects& effects = facts_.effectsOf(function, stmt);
+      const bool setsStatus = stmt.kind == ir::StmtKind::Expression && ir::isAssignment(stmt.exprs[0]);
+      return setsStatus || effects.does.ends || effects.does.callsMpi ||
+             collectives_.isHiddenAt(function, cfg.nodeOf(stmt));
+    };
+    const auto dropsResult = [&](const Site& call) {
+      const flow::Cfg& outer = facts_.cfg(*call.function);
+      const ir::Stmt* stmt = outer.stmtOf(*call.expr);
+      return stmt && stmt->kind == ir::StmtKind::Expression && !outer.parentOf(*call.expr);
+    };
+    // Fortran's status is an argument, which the statement that failed may have set.
+    const auto isStatus = [&](const ir::Variable& dummy) {
+      return dummy.intent == ir::Intent::Out && ir::isInteger(dummy.type->element);
+    };
+    const auto callers = facts_.callersOf(function);
+    return !function.isMain && cfg.reachesExit(id) && std::ranges::none_of(cfg.siblingsOf(*cfg[id].stmt), mayTell) &&
+           std::ranges::none_of(function.locals, isStatus) &&
+           (cfg[id].stmt->exprs.empty() || (!callers.empty() && std::ranges::all_of(callers, dropsResult)));
   }
 
   /// True if the sides are shown to make the same collectives.
@@ -142,9 +178,10 @@ class Finder {
       parting.isOneRank = division.isOneRank.at(side);
       parting.isAllButOne = division.isOneRank.at(1 - side);
       const bool returns = cfg.reachesExit(id);
-      const bool isFault =
-          !isReported && (absence == Absence::Always || (parting.collective == sure && sure.size() == 1)) &&
-          !isHarmless(parting, returns) && concernsAbsentRanks(parting) && mayRunOnSeveralRanks(function, id);
+      const bool isFault = !isReported &&
+                           (absence == Absence::Always || (parting.collective == sure && sure.size() == 1)) &&
+                           !isHarmless(parting, returns) && !isErrorReport(facts_, parting.collective.front()) &&
+                           concernsAbsentRanks(parting) && mayRunOnSeveralRanks(function, id);
       isReported |= isFault;
       candidates_.push_back({std::move(parting), isFault, returns});
     }
@@ -244,7 +281,8 @@ class Finder {
         flow::holderOf(asked.function, *asked.expr) == flow::holderOf(scope.function, *scope.expr);
     if (isSameVariable) return true;
     if (members.mayBeLone) return false;
-    return evidence.kind == Evidence::Kind::Clock || (parting.isOneRank && evidence.among.isWorld());
+    const bool isCopy = evidence.kind == Evidence::Kind::Belief && members == evidence.among;
+    return isCopy || evidence.kind == Evidence::Kind::Clock || (parting.isOneRank && evidence.among.isWorld());
   }
 
   bool isMadeUpFor(const Candidate& suspect) const {

@@ -15,10 +15,11 @@ namespace mpils::rules {
 struct Parting {
   ir::Site test;
   Evidence evidence;
-  CallPath collective;     ///< It begins in the test's function.
+  CallPath collective;     ///< It begins in the test's function, unless an exception leaves that.
   CallPath instead;        ///< What the other ranks call at that point, if anything.
   bool isOneRank = false;  ///< At most one rank makes the collective.
   bool isAllButOne = false;
+  bool isAfterFailure = false;  ///< `test` is one that only the absent rank makes, on a way that runs pass by.
 };
 
 struct Partings {

@@ -48,7 +48,9 @@ Site collectiveAt(const flow::Facts& facts, const ir::Function& function, NodeId
       if (!found && routine && mpi::movesValues(mpi::planStepOf(*routine)) && areAllPlansOfWorld(facts))
         found = {&function, &expr};
       const ir::Function* callee = facts.calleeOf(expr);
-      if (found || !callee || depth == maxCalleeDepth || !seen.insert(callee).second) return;
+      if (found || !callee || depth == maxCalleeDepth || isErrorReport(facts, {&function, &expr}) ||
+          !seen.insert(callee).second)
+        return;
       // Only what the helper always does: it may have an argument that turns the collective off.
       const flow::Cfg& inner = facts.cfg(*callee);
       for (NodeId each = flow::Cfg::entry; !found && each != flow::noNode; each = inner[each].postDominator) {

@@ -1,6 +1,6 @@
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/lifecycle/fixes.h"
-#include "analysis/rules/lifecycle/local_leaks.h"
+#include "analysis/rules/lifecycle/leaks.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -45,7 +45,7 @@ const Registration registration{Rule{
            "once and kept until MPI_Finalize is harmless, and is not reported.",
     .example = "for (int step = 0; step < 100; step++) MPI_Comm_dup(MPI_COMM_WORLD, &copy);",
     .remedy = "Free the handle after its last use, or create it once.",
-    .check = findLocalLeaks,
+    .check = findLeaks,
     .monitor = monitorOf<LeakedHandle>,
     .fixes = {insertFree},
 }};

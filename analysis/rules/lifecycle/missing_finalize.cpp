@@ -1,6 +1,7 @@
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/collective/fixes.h"
 #include "analysis/rules/lifecycle/excuses.h"
+#include "analysis/rules/lifecycle/exits.h"
 #include "analysis/rules/lifecycle/fixes.h"
 #include "analysis/rules/monitoring.h"
 
@@ -26,8 +27,9 @@ const Registration registration{Rule{
     .example = "MPI_Init(&argc, &argv);\n"
                "return 0;",
     .remedy = "Call MPI_Finalize on every rank before the program ends.",
+    .check = findUnfinalizedExits,
     .monitor = monitorOf<MissingFinalize>,
-    .fixes = {insertFinalize, finalizeOnAllRanks},
+    .fixes = {insertFinalize, finalizeBeforeExit, finalizeOnAllRanks},
 }};
 
 }  // namespace

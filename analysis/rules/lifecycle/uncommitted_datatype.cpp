@@ -1,6 +1,7 @@
 #include "analysis/ranks/world/world.h"
 #include "analysis/rules/lifecycle/excuses.h"
 #include "analysis/rules/lifecycle/fixes.h"
+#include "analysis/rules/lifecycle/never_committed.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -34,6 +35,7 @@ const Registration registration{Rule{
     .example = "MPI_Type_contiguous(3, MPI_DOUBLE, &point);\n"
                "MPI_Bcast(xyz, 1, point, 0, MPI_COMM_WORLD);",
     .remedy = "Commit the datatype after constructing it.",
+    .check = findNeverCommitted,
     .monitor = monitorOf<UncommittedDatatype>,
     .basis = ranks::Basis::Rank,
     .fixes = {insertCommit},

@@ -199,14 +199,4 @@ std::vector<std::string> namesInUnreadFunctions(const ir::Program& program, cons
   return names;
 }
 
-std::vector<Location> handlersIn(const Directives& file, const Location& function) {
-  std::vector<Location> handlers;
-  const std::vector<Token> tokens = file.tokens(function.begin, function.end);
-  for (size_t index = 0; index < tokens.size(); ++index) {
-    if (tokens[index].text == "catch")
-      handlers.push_back({function.path, tokens[index].offset, tokens[endOfHandler(tokens, index)].end()});
-  }
-  return handlers;
-}
-
 }  // namespace mpils::rules

@@ -26,7 +26,4 @@ std::vector<UnreadPassage> passagesIn(const ir::Program& program, const Builds& 
 /// The names in the code that other builds have outside the program's functions.
 std::vector<std::string> namesInUnreadFunctions(const ir::Program& program, const Builds& builds);
 
-/// The handlers of the `try` statements in a C++ function, which the IR lacks.
-std::vector<Location> handlersIn(const edit::Directives& file, const Location& function);
-
 }  // namespace mpils::rules

@@ -155,12 +155,10 @@ const flow::Region* errorCodeOf(const flow::Facts& facts, Site call) {
 }
 
 bool storesWildcard(const flow::Facts& facts, const ir::Function& function) {
-  bool found = false;
-  ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-    if (expr.kind != ir::ExprKind::MpiConstant || ir::constantOf(expr)->meaning != mpi::Meaning::AnySource) return;
-    found |= !flow::argumentUseOf(facts, {&function, &expr});
+  return std::ranges::any_of(function.contents.mpiConstants, [&](const ir::Expr* constant) {
+    return ir::constantOf(*constant)->meaning == mpi::Meaning::AnySource &&
+           !flow::argumentUseOf(facts, {&function, constant});
   });
-  return found;
 }
 
 struct Hazards {

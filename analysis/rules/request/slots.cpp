@@ -59,13 +59,6 @@ bool letsManyPass(const Expr& test) {
   return bare.op == ir::Op::NotEqual || ir::isOrdering(bare.op);
 }
 
-/// The subscript of `&requests[k]` or `requests + k`.
-const Expr* slotOf(const Expr& request) {
-  const Expr& bare = ir::withoutCasts(ir::placeAt(request) ? *ir::placeAt(request) : request);
-  const bool isElement = bare.kind == ir::ExprKind::Index || bare.op == ir::Op::Add;
-  return isElement && bare.operands.size() == 2 ? &ir::withoutCasts(bare.operands[1]) : nullptr;
-}
-
 /// Whether the post's slot moves on in passes that don't post.
 bool skipsSlots(const flow::Facts& facts, const Post& post) {
   const Expr* slot = slotOf(*post.request);
@@ -110,6 +103,12 @@ std::optional<Post> solePostInto(const flow::Facts& facts, const flow::Holder& a
 }
 
 }  // namespace
+
+const Expr* slotOf(const Expr& request) {
+  const Expr& bare = ir::withoutCasts(ir::placeAt(request) ? *ir::placeAt(request) : request);
+  const bool isElement = bare.kind == ir::ExprKind::Index || bare.op == ir::Op::Add;
+  return isElement && bare.operands.size() == 2 ? &ir::withoutCasts(bare.operands[1]) : nullptr;
+}
 
 void findRepeatedSlots(const Context& context, std::vector<Detection>& found) {
   const flow::Facts& facts = context.facts;

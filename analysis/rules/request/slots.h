@@ -5,6 +5,8 @@
 
 namespace mpils::rules {
 
+/// The subscript of `&requests[k]` or `requests + k`, or null.
+const ir::Expr* slotOf(const ir::Expr& request);
 /// Each pass posts for another peer, and the subscript stays the same.
 void findRepeatedSlots(const Context& context, std::vector<Detection>& found);
 /// Some passes post nothing and leave their slot unset, and the wait covers them all.

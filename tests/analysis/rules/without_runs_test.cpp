@@ -48,6 +48,65 @@ double report(Grid *g) {
         "all ranks of its communicator");
 }
 
+TEST_CASE("A root that gives up in its own branch leaves the others waiting, unless a caller hears of it") {
+  const auto loading = [](const std::string& type, const std::string& exit, const std::string& mark) {
+    return mismatchesIn(attach + type + R"( load(Grid *g) {
+  if (g->rank == 0) {
+    if (!getenv("GRID")) { )" +
+                        exit + R"( }
+  }
+  MPI_Bcast(&g->n, 1, MPI_INT, 0, g->comm);)" +
+                        mark + (type == "int" ? "\nreturn 0;" : "") + "\n}");
+  };
+  CHECK(loading("void", "return;", "  // expect: skipped-collective") == "");
+  CHECK(loading("void", "g->mode = -1; return;", "") == "");
+  CHECK(loading("void", "MPI_Abort(g->comm, 1); return;", "") == "");
+  CHECK(loading("int", "return 1;", "") == "");
+}
+
+TEST_CASE("A helper that tells the other ranks of an error is no skipped collective") {
+  CHECK(mismatchesIn(attach + R"(
+static void agree(Grid *g, const char *error) { g->mode = total(g, error != 0); }
+void solve(Grid *g) {
+  if (g->rank == 0) {
+    if (g->n < 0) { agree(g, "no cells"); return; }
+  }
+  agree(g, 0);
+})") == "");
+}
+
+TEST_CASE("A number stands in for the buffer that only the root uses") {
+  CHECK(fortranMismatchesIn("", R"(
+subroutine add(x, isRoot)
+  real(8) :: x
+  logical :: isRoot
+  integer :: ierr
+  if (isRoot) call MPI_Reduce(MPI_IN_PLACE, x, 1, MPI_REAL8, MPI_SUM, 0, MPI_COMM_WORLD, ierr)
+  if (.not. isRoot) call MPI_Reduce(x, 0, 1, MPI_REAL8, MPI_SUM, 0, MPI_COMM_WORLD, ierr)
+end subroutine)") == "");
+}
+
+TEST_CASE("An argument that Clang drops doesn't shift the others") {
+  CHECK(mismatchesIn(R"(
+void share(struct Unknown *record, MPI_Comm comm) {
+  MPI_Datatype type;
+  MPI_Type_contiguous(sizeof(struct Unknown), MPI_BYTE, &type);
+  MPI_Type_commit(&type);
+  MPI_Bcast(record, 1, type, 0, comm);
+  MPI_Type_free(&type);
+})") == "");
+}
+
+TEST_CASE("A collective call on a file is checked as any other is") {
+  const std::string writing =
+      attach +
+      "void save(Grid *g) { MPI_File file; MPI_File_open(g->comm, \"u\", MPI_MODE_WRONLY, MPI_INFO_NULL, &file);\n";
+  const std::string call = "MPI_File_write_all(file, g->u, g->n, MPI_DOUBLE, MPI_STATUS_IGNORE);";
+  CHECK(uncheckedIn(writing + call + "\nMPI_File_close(&file); }") == 0);
+  CHECK(mismatchesIn(writing + "if (g->rank == 0) " + call +
+                     "  // expect: skipped-collective\nMPI_File_close(&file); }") == "");
+}
+
 TEST_CASE("Ranks part by early returns, flags, pointers and virtual calls") {
   CHECK(mismatchesIn(attach + R"(
 void save(Grid *g) {

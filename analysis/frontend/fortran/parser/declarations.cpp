@@ -294,6 +294,9 @@ void Reader::bindings(const fp::TypeBoundProcBinding& node, fortran::DerivedType
   if (const auto* generic = std::get_if<fp::TypeBoundGenericStmt>(&node.u)) {
     type.generics.push_back({genericName(std::get<1>(generic->t).value()), namesOf(std::get<2>(generic->t))});
   }
+  if (const auto* finals = std::get_if<fp::FinalProcedureStmt>(&node.u)) {
+    for (const fp::Name& name : finals->v) type.finals.push_back(nameOf(name));
+  }
   const auto* specific = std::get_if<fp::TypeBoundProcedureStmt>(&node.u);
   if (!specific) return;
   if (const auto* deferred = std::get_if<fp::TypeBoundProcedureStmt::WithInterface>(&specific->u)) {

@@ -157,7 +157,7 @@ std::vector<Fix> insertFinalize(const Context& context, const Detection&) {
 
 std::vector<Fix> insertCommit(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  const ir::Site constructor = partyAt(detection, 1);
+  const ir::Site constructor = detection.fault ? partyAt(detection, 1) : detection.site;
   const ir::Expr* type = isMpiCall(constructor) ? ir::argumentOf(*constructor.expr, Role::NewType) : nullptr;
   const auto cursor = Cursor::of(constructor);
   if (!type || !cursor || edit::soleMpiCall(cursor->stmt()) != constructor.expr) return fixes;
