@@ -10,7 +10,7 @@ namespace mpils::flow {
 namespace {
 
 /// All objects of a type share one for each field.
-std::optional<uint64_t> holderOf(const Region* region) {
+std::optional<uint64_t> sharedKeyOf(const Region* region) {
   if (!region || (region->kind != RegionKind::Global && region->kind != RegionKind::Field)) return std::nullopt;
   if (!region->isIndirect && isGlobal(region)) return region->id;
   if (region->name.empty()) return std::nullopt;
@@ -26,7 +26,7 @@ RankHolders::RankHolders(const CallGraph& calls, const Memory& memory, SpreadTab
     if (!isRank && operation != mpi::Operation::CommSize) continue;
     const ir::Expr* output = ir::argumentOf(*site.expr, isRank ? mpi::Role::Rank : mpi::Role::Size);
     const ir::Expr* comm = ir::argumentOf(*site.expr, mpi::Role::Comm);
-    const auto holder = output && comm ? holderOf(memory.names(*site.function).targetOf(*output)) : std::nullopt;
+    const auto holder = output && comm ? sharedKeyOf(memory.names(*site.function).targetOf(*output)) : std::nullopt;
     if (!holder) continue;
     const ValueId value =
         values.intern(rankOrSize(isRank, spreadOfConstant(ir::withoutCasts(*comm)).value_or(Spread{}).value, site));
@@ -35,14 +35,14 @@ RankHolders::RankHolders(const CallGraph& calls, const Memory& memory, SpreadTab
   }
   for (const ir::Function* function : calls.bottomUp()) {
     for (const Region* region : memory.of(*function).computedIntegers) {
-      if (const auto holder = holderOf(region)) held_.erase(*holder);
+      if (const auto holder = sharedKeyOf(region)) held_.erase(*holder);
     }
   }
   for (const auto& [holder, value] : held_) hash_ += mix(holder, value);
 }
 
 std::optional<ValueId> RankHolders::heldBy(const Region* region) const {
-  const auto holder = held_.empty() ? std::nullopt : holderOf(region);
+  const auto holder = held_.empty() ? std::nullopt : sharedKeyOf(region);
   const auto found = holder ? held_.find(*holder) : held_.end();
   return found == held_.end() ? std::nullopt : std::optional(found->second);
 }

@@ -42,6 +42,7 @@ class Explainer {
     if (!isModelled(routine) && !(routine.category == Category::File && isJudgedBySummaries(call)))
       return std::string(routine.name) + " is not matched with the other ranks' calls; review it yourself";
     if (runs_.judged.contains(call.expr) || blamed_.contains(call.expr)) return {};
+    if (isInHandler(call)) return "it is in a `catch`, and it is not known which ranks throw; review it yourself";
     if (isJudgedBySummaries(call)) return {};
     if (!context_.program.entry) {
       return whyNotSummarised(call) + "; check `" + call.function->displayName.str() +
@@ -56,6 +57,13 @@ class Explainer {
   }
 
  private:
+  bool isInHandler(const ir::Site& call) const {
+    const flow::Cfg& cfg = context_.facts.cfg(*call.function);
+    const ir::Stmt* stmt = cfg.stmtOf(*call.expr);
+    while (stmt && !ir::isHandler(*stmt)) stmt = cfg.parentOf(*stmt);
+    return stmt != nullptr;
+  }
+
   bool isJudgedBySummaries(const ir::Site& call) {
     const flow::Facts& facts = context_.facts;
     const bool isJudged = partingsOf(facts).agreed.contains(call.expr) ||
@@ -106,7 +114,6 @@ class Explainer {
     for (const ir::Stmt* inner = cfg.stmtOf(*site.expr); inner && cfg.parentOf(*inner); inner = cfg.parentOf(*inner)) {
       if (hasRun(cfg.siblingsOf(*inner)) || (test && callsEnteredFunction(cfg.siblingsOf(*inner)))) break;
       const ir::Stmt& outer = *cfg.parentOf(*inner);
-      if (ir::isHandler(outer)) return "it is in a `catch` that no run came to; review it yourself";
       if (outer.kind != ir::StmtKind::Case && !outer.exprs.empty() && outer.exprs[0].kind != ir::ExprKind::Absent)
         test = &outer.exprs[outer.kind == ir::StmtKind::Do ? 2 : 0];
     }

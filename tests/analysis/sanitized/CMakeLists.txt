@@ -11,6 +11,10 @@ target_link_options(test_sanitized PRIVATE ${sanitizers})
 # Names, types and regions are interned for the life of the process.
 set_tests_properties(sanitized PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)
 
-file(GLOB machine CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/analysis/ranks/machine/*.cpp)
+# The headers cost more to compile than the code, so each folder reads them once.
 set_target_properties(test_sanitized PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-set_source_files_properties(${machine} PROPERTIES UNITY_GROUP machine)
+foreach(source IN LISTS analyses)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()

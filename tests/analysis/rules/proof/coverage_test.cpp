@@ -69,9 +69,10 @@ TEST_CASE("An unchecked call names what is missing, and the remedy") {
              ContainsSubstring("`balance` has no definition") && ContainsSubstring("add its source"));
   CHECK_THAT(reasonIn("a.c", cProgram(R"(MPI_File file;
   MPI_File_open(MPI_COMM_WORLD, "f", MPI_MODE_RDWR, MPI_INFO_NULL, &file);
-  MPI_File_close(&file);)"),
-                      2),
-             ContainsSubstring("MPI_File_close is not matched"));
+  MPI_File_write_at(file, rank, &rank, 1, MPI_INT, MPI_STATUS_IGNORE);
+MPI_File_close(&file);)"),
+                      3),
+             ContainsSubstring("MPI_File_write_at is not matched"));
 }
 
 TEST_CASE("Calls that are only in the text are counted") {
