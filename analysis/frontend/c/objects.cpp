@@ -369,6 +369,8 @@ ir::Expr BodyLowering::initialiseBase(ir::Expr base, const Expr& value) {
     for (size_t index = 1; index < function_.parameterCount; ++index) operands.push_back(local(index));
     return node(Kind::Call, unit_.voidType, std::move(operands), unit_.use(*inherited->getConstructor()));
   }
+  // With an undeclared name among the arguments, Clang picks no constructor and gives the list no type.
+  if (value.getType().isNull()) return assign(std::move(base), lowerUnmodelled(value));
   const CXXRecordDecl* record = value.getType()->getAsCXXRecordDecl();
   ir::Expr lowered = lower(value);
   // An empty base shares its address with a field.

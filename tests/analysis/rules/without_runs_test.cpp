@@ -97,6 +97,20 @@ void share(struct Unknown *record, MPI_Comm comm) {
 })") == "");
 }
 
+TEST_CASE("Constructors may hand undeclared names to bases, members and each other") {
+  CHECK(Checked("library.cpp", R"(#include <mpi.h>
+#include <absent.h>
+struct File { File(int mode, int flags) {} };
+struct Output : File {
+  Output(long n) : File(ABSENT_WRITE, 0), log(ABSENT_APPEND, 1) {
+    MPI_Bcast(&n, 1, MPI_INT, 0, MPI_COMM_WORLD);  // expect: buffer-type-mismatch
+  }
+  Output() : Output(ABSENT_SIZE) {}
+  File log;
+};)")
+            .mismatches() == "");
+}
+
 TEST_CASE("A collective call on a file is checked as any other is") {
   const std::string writing =
       attach +
