@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/ir/buffers.h"
 #include "analysis/mpi/plans.h"
 #include "analysis/rules/support/offer.h"
@@ -57,6 +59,13 @@ void checkCall(const Context& context, ir::Site call, std::vector<Detection>& fo
     const ir::Type type = ir::innermostElement(value.type);
     // The low half of a longer integer comes first on the usual machines.
     const bool worksByLuck = ir::isInteger(type) && type->size > defaultBytes && !parameter.isAddress();
+    const auto isSameCause = [&](const Detection& other) {
+      return other.site.function == call.function && other.finding.severity == Severity::Warning;
+    };
+    if (const auto earlier = std::ranges::find_if(found, isSameCause); worksByLuck && earlier != found.end()) {
+      earlier->finding.related.push_back({context.program.locate(call), "this call passes a longer integer too"});
+      return;
+    }
     Detection& detection =
         report(found, call, worksByLuck ? Severity::Warning : Severity::Error,
                ir::quote(context.program, {call.function, &value}) + " is " +

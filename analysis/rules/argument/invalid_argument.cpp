@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/arguments.h"
+#include "analysis/rules/argument/constant_arguments.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -113,6 +114,7 @@ const Registration registration{Rule{
     .why = "MPI aborts the program, or writes to the wrong place.",
     .example = "MPI_Send(a, -1, MPI_INT, 1, 0, MPI_COMM_WORLD);",
     .remedy = "Correct the argument.",
+    .check = findBadCounts,
     .monitor = monitorOf<InvalidArgument>,
     .basis = ranks::Basis::Call,
 }};

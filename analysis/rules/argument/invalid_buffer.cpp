@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/argument/constant_arguments.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -48,6 +49,7 @@ const Registration registration{Rule{
     .example = "double *all = NULL;\n"
                "MPI_Allgather(&x, 1, MPI_DOUBLE, all, 1, MPI_DOUBLE, MPI_COMM_WORLD);",
     .remedy = "Allocate the buffer on every rank on which the call uses it.",
+    .check = findSharedInPlace,
     .monitor = monitorOf<InvalidBuffer>,
 }};
 

@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/arguments.h"
+#include "analysis/rules/argument/constant_arguments.h"
 #include "analysis/rules/monitoring.h"
 
 namespace mpils::rules {
@@ -56,6 +57,7 @@ const Registration registration{Rule{
     .example = "MPI_Comm_split(MPI_COMM_WORLD, rank == 0 ? MPI_UNDEFINED : 0, 0, &workers);\n"
                "MPI_Barrier(workers);",
     .remedy = "Pass a valid handle, or skip the call on ranks that have none.",
+    .check = findNullHandles,
     .monitor = monitorOf<InvalidHandle>,
     .basis = ranks::Basis::Rank,
 }};

@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/argument/constant_arguments.h"
 #include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/matching/fixes.h"
 #include "analysis/rules/monitoring.h"
@@ -57,6 +58,7 @@ const Registration registration{Rule{
            "silently.",
     .example = "MPI_Send(&n, 1, MPI_INT, (rank - 1) % size, 0, MPI_COMM_WORLD);",
     .remedy = "Keep the rank within 0 and size - 1, for example with (rank + size - 1) % size, or use MPI_PROC_NULL.",
+    .check = findBadPeers,
     .monitor = monitorOf<InvalidRank>,
     .fixes = {keepRankInRange, endAtLastRank},
 }};

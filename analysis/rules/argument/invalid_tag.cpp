@@ -1,4 +1,5 @@
 #include "analysis/ranks/world/world.h"
+#include "analysis/rules/argument/constant_arguments.h"
 #include "analysis/rules/argument/fixes.h"
 #include "analysis/rules/monitoring.h"
 
@@ -33,6 +34,7 @@ const Registration registration{Rule{
     .why = "MPI aborts the program.",
     .example = "MPI_Send(&n, 1, MPI_INT, 1, -5, MPI_COMM_WORLD);",
     .remedy = "Use tags from 0 up. Only those up to 32767 work with every library.",
+    .check = findBadTags,
     .monitor = monitorOf<InvalidTag>,
     .basis = ranks::Basis::Call,
     .fixes = {useValidTag},

@@ -188,6 +188,16 @@ bool EvidenceFinder::isSize(Site value) const {
   return isVariable(*bare(value).expr) && origins_.originsOf(value).isResultOf(mpi::Operation::CommSize);
 }
 
+bool EvidenceFinder::isComputedFromRank(Site value) {
+  return std::ranges::any_of(originsAt(value).known, [&](const Origin& origin) {
+    bool usesRank = false;
+    if (origin.site.function && origin.site.expr->kind == ExprKind::Binary)
+      ir::forEachExpr(*origin.site.expr,
+                      [&](const Expr& part) { usesRank = usesRank || isRank({origin.site.function, &part}); });
+    return usesRank;
+  });
+}
+
 Evidence EvidenceFinder::shareIn(Site value) {
   const auto holder = ir::isPlace(*value.expr) && ir::isInteger(value.expr->type)
                           ? flow::holderOf(value.function, *value.expr)
@@ -326,7 +336,9 @@ Division EvidenceFinder::compare(Site test) {
       return *side == 0 ? byRank(rank->evidence, true) : negated(byRank(rank->evidence, true));
     // Other tests of order, and those against MPI_UNDEFINED or -1, may well hold for all ranks.
     if (!isEquality || (number && *number < rank->offset) || ir::constantOf(*other.expr) || isRank(other)) return {};
-    return op == Op::Equal ? byRank(rank->evidence, true) : negated(byRank(rank->evidence, true));
+    // Each group may have a leader of its own.
+    const Division equal = byRank(rank->evidence, number || (!mayDiffer(other) && !isComputedFromRank(other)));
+    return op == Op::Equal ? equal : negated(equal);
   }
   if (const auto side = isSize(subject) ? sideOfLeast(op, number, 1) : std::nullopt)
     return {.isAlone = {*side == 0, *side == 1}};

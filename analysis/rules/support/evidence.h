@@ -59,6 +59,7 @@ class EvidenceFinder {
   std::optional<Division> divisionBehind(const flow::Origin& setting, ir::Site use);
   std::optional<RankValue> rankIn(ir::Site value);
   Evidence dataIn(ir::Site value);
+  bool isComputedFromRank(ir::Site value);
   Evidence shareIn(ir::Site value);
   Evidence clockIn(ir::Site place);
   Evidence beliefIn(ir::Site place);

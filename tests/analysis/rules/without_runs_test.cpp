@@ -75,6 +75,41 @@ void solve(Grid *g) {
 })") == "");
 }
 
+TEST_CASE("Constants that are wrong for any caller are found where no run goes") {
+  CHECK(mismatchesIn(R"(
+void share(Grid *g) {
+#ifdef EXTRA
+  MPI_Bcast(g->u, -1, MPI_DOUBLE, 0, g->comm);  // expect: invalid-argument
+  MPI_Bcast(g->u, 1, MPI_DOUBLE, MPI_ANY_SOURCE, g->comm);  // expect: invalid-rank
+  MPI_Send(g->u, 1, MPI_DOUBLE, g->left, MPI_ANY_TAG, g->comm);  // expect: invalid-tag
+  MPI_Recv(g->u, 1, MPI_DOUBLE, g->right, 0, g->comm, NULL);  // expect: invalid-argument
+  MPI_Barrier(MPI_COMM_NULL);  // expect: invalid-handle
+  MPI_Reduce(MPI_IN_PLACE, &g->n, 1, MPI_INT, MPI_SUM, 0, g->comm);  // expect: invalid-buffer
+  MPI_Allgather(MPI_IN_PLACE, -1, MPI_DATATYPE_NULL, g->u, 1, MPI_DOUBLE, g->comm);
+  MPI_Recv(g->u, 1, MPI_DOUBLE, MPI_ANY_SOURCE, MPI_ANY_TAG, g->comm, MPI_STATUS_IGNORE);
+  MPI_Send(g->u, 1, MPI_DOUBLE, MPI_PROC_NULL, 0, g->comm);
+#endif
+})") == "");
+}
+
+TEST_CASE("A wrapper may reduce in place for callers that are the root") {
+  CHECK(fortranMismatchesIn("", R"(
+subroutine add_in_place(x, root, comm)
+  real(8) :: x(:)
+  integer :: root, comm, ierr
+  call MPI_Reduce(MPI_IN_PLACE, x, size(x), MPI_REAL8, MPI_SUM, root, comm, ierr)
+end subroutine)") == "");
+}
+
+TEST_CASE("The leaders of groups may have a communicator of their own") {
+  CHECK(mismatchesIn(R"(
+static int rank;
+static MPI_Comm leaders;
+void start(int colour) { MPI_Comm_rank(MPI_COMM_WORLD, &rank); MPI_Comm_split(MPI_COMM_WORLD, colour, 0, &leaders); }
+static void meet(int first) { if (rank == first) MPI_Barrier(leaders); }
+void step(int width) { meet(rank / width * width); })") == "");
+}
+
 TEST_CASE("A number stands in for the buffer that only the root uses") {
   CHECK(fortranMismatchesIn("", R"(
 subroutine add(x, isRoot)
