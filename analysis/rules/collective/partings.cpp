@@ -104,8 +104,9 @@ class Finder {
         std::ranges::any_of(std::views::join(sides), mayJoin) || hasUnreadCalls(function))
       return;
     const auto returns = [&](NodeId id) { return cfg[id].stmt && cfg[id].stmt->kind == ir::StmtKind::Return; };
-    const auto exit =
-        std::ranges::find_if(sides[0], [&](NodeId id) { return returns(id) && isUntoldReturn(function, id); });
+    const auto exit = std::ranges::find_if(sides[0], [&](NodeId id) {
+      return returns(id) && cfg.encloses(stmt, *cfg[id].stmt) && isUntoldReturn(function, id);
+    });
     if (exit == sides[0].end() || std::ranges::any_of(sides[1], returns)) return;
     const ir::Stmt& guard = *cfg.parentOf(*cfg[*exit].stmt);
     if (&guard == &stmt || guard.kind != ir::StmtKind::If) return;

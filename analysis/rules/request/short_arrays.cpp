@@ -107,6 +107,9 @@ void findShortRequestArrays(const Context& context, std::vector<Detection>& foun
     const Expr* request = requestArgumentOf(*call.expr);
     const Expr* array = request ? baseOf(*request) : nullptr;
     if (!array || context.facts.cfg(*call.function).nodeOf(*call.expr) == flow::noNode) continue;
+    // The size of a table of arrays says nothing of each.
+    const ir::TypeKind element = ir::innermostElement(array->type->element)->kind;
+    if (element == ir::TypeKind::Pointer || element == ir::TypeKind::Vector) continue;
     const auto needed = counter.neededBy(call, *request);
     const auto size = needed ? sizeOf(context.facts, counter.symbols(), {call.function, array}, *needed) : std::nullopt;
     if (!size || !exceeds(*needed, size->elements) || !reported.insert(size->source.expr).second) continue;

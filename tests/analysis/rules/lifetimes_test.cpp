@@ -29,6 +29,16 @@ TEST_CASE("A counter of requests must stay within their array") {
   CHECK(mismatchesIn(exchange("2 * n", "")) == "");
 }
 
+TEST_CASE("A table of arrays of requests is not taken for one of them") {
+  CHECK(mismatchesIn(R"(
+MPI_Request *post(int count);
+void exchange(int n) {
+  MPI_Request **table = malloc(n * sizeof *table);
+  table[0] = post(2 * n);
+  MPI_Waitall(2 * n, table[0], MPI_STATUSES_IGNORE);
+})") == "");
+}
+
 TEST_CASE("Requests in a field are compared with its allocation in another procedure") {
   const auto mismatches = [](const std::string& slots, const std::string& mark) {
     return Checked("library.f90", R"(module m
