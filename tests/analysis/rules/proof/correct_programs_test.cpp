@@ -33,6 +33,8 @@ Words sortedOutput(const Scratch& scratch, const std::string& build, const std::
                           scratch.folder());
   CHECK(ran.status == 0);
   Words lines = split(ran.output, "\n");
+  // Any rank's line may come first, and only that one has lost its indent.
+  for (std::string& line : lines) line.erase(0, line.find_first_not_of(' '));
   std::ranges::sort(lines);
   return lines;
 }
