@@ -13,7 +13,6 @@ namespace mpils::features {
 namespace {
 
 using ir::Expr;
-using ir::ExprKind;
 using ir::Site;
 
 Site callAt(const ir::Program& program, std::span<const Site> calls, Name path, uint32_t offset) {

@@ -53,7 +53,9 @@ class ThrowFinder {
     std::optional<Parting> parting;
     for (const Stmt& stmt : attempt.body[0].body) {
       if (!mayThrow(stmt)) continue;
-      if (parting || mayThrow(stmt.otherwise) || !(parting = partingAt(function, stmt, 0))) return;
+      if (parting || mayThrow(stmt.otherwise)) return;
+      parting = partingAt(function, stmt, 0);
+      if (!parting) return;
     }
     const flow::Cfg& cfg = facts_.cfg(function);
     const flow::Node& handler = cfg[cfg.nodeOf(attempt.body[1])];

@@ -98,7 +98,8 @@ void findUnfinalizedExits(const Context& context, std::vector<Detection>& found)
   ir::forEachExpr(main->body, [&](const Expr& expr) {
     const NodeId node = ir::isCall(expr) || ir::routineOf(expr) ? cfg.nodeOf(expr) : flow::noNode;
     if (node == flow::noNode) return;
-    if (!init && (init = sureInit(facts, *main, expr))) {
+    if (const Site first = init ? Site() : sureInit(facts, *main, expr)) {
+      init = first;
       start = node;
     } else if (const ir::Function* callee = facts.calleeOf(expr)) {
       // Missing code may finalize, unless the program is seen to do that itself.
