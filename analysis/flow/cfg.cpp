@@ -218,6 +218,13 @@ Cfg::Cfg(const ir::Function& function, const std::function<bool(const ir::Expr&)
   findPostDominators();
 }
 
+bool Cfg::alwaysRuns(NodeId id) const {
+  for (NodeId each = entry; each != noNode; each = nodes_[each].postDominator) {
+    if (each == id) return true;
+  }
+  return false;
+}
+
 NodeId Cfg::nodeOf(const ir::Stmt& stmt) const {
   const auto found = stmts_.find(&stmt);
   return found == stmts_.end() ? noNode : found->second.node;

@@ -54,6 +54,8 @@ class Cfg {
   uint32_t positionOf(NodeId id) const { return positions_[id]; }
   /// Whether some way leads from the node to the function's end.
   bool reachesExit(NodeId id) const { return reachesExit_[id]; }
+  /// Whether every way through the function passes the node, those that end the program aside.
+  bool alwaysRuns(NodeId id) const;
   /// Whether the node may run again before the function returns.
   bool isInCycle(NodeId id) const { return isInCycle_[id]; }
 

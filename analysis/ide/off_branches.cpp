@@ -72,6 +72,7 @@ Variant variantOf(const Snapshot& snapshot, const ir::Unit& unit, const std::vec
     if (lost.reason == ir::LostCall::Reason::Inactive && isWanted && !claimed.contains(path))
       byFile[path].push_back(&lost);
   }
+  if (byFile.empty() || workspace::isFragment(snapshot.sources, unit.path)) return variant;
   for (const auto& [path, calls] : byFile) {
     claimed.insert(path);
     const auto file = edit::directivesOf(snapshot.files->read(path).text, unit.language);
@@ -111,7 +112,7 @@ std::vector<Finding> checkOffBranches(const Snapshot& snapshot, const std::vecto
   std::vector<Variant> variants;
   std::set<Name> claimed;
   for (const auto& [path, source] : snapshot.sources.all()) {
-    if (!source.unit || source.unit->lostCalls.empty() || workspace::isFragment(snapshot.sources, path)) continue;
+    if (!source.unit) continue;
     Variant variant = variantOf(snapshot, *source.unit, targets, claimed);
     if (!variant.calls.empty()) variants.push_back(std::move(variant));
   }

@@ -18,10 +18,7 @@ using mpi::Role;
 bool isUnconditional(const flow::Facts& facts, ir::Site call) {
   const flow::Cfg& cfg = facts.cfg(*call.function);
   const flow::NodeId node = cfg.nodeOf(*call.expr);
-  for (flow::NodeId each = flow::Cfg::entry; each != flow::noNode; each = cfg[each].postDominator) {
-    if (each == node) return !cfg.isInCycle(node);
-  }
-  return false;
+  return cfg.alwaysRuns(node) && !cfg.isInCycle(node);
 }
 
 /// As the `do … while (0)` of a macro does.

@@ -70,9 +70,7 @@ class Uses {
 }  // namespace
 
 std::vector<Site> callsOnSameRequest(const flow::Facts& facts, const Site& call) {
-  std::vector<Site> calls;
-  std::ranges::copy_if(facts.mpiCalls(), std::back_inserter(calls),
-                       [&](const Site& other) { return rules::mayShareRequests(facts, call, other); });
+  const std::vector<Site> calls = rules::callsSharingRequests(facts, call);
   const Uses uses(calls, call);
   std::vector<Site> partners;
   std::ranges::copy_if(calls, std::back_inserter(partners), [&](const Site& other) {

@@ -12,6 +12,9 @@ namespace {
 using ir::TypeKind;
 using mpi::ValueType;
 
+constexpr int64_t defaultBytes = 4;
+constexpr int64_t wideBytes = 8;
+
 /// The kind that a parameter takes, as Fortran names it. Empty for a default integer.
 std::string_view kindNameOf(ValueType type) {
   return type == ValueType::Aint     ? "MPI_ADDRESS_KIND"
@@ -28,11 +31,9 @@ const ir::Expr& valueOf(const ir::Expr& argument) {
   return argument.kind == ir::ExprKind::AddressOf ? argument.operands.front() : argument;
 }
 
-/// `defaultBytes` is the size of the integers that MPI is built with.
-bool fits(const mpi::Parameter& parameter, const ir::Expr& value, int64_t defaultBytes) {
+bool fits(const mpi::Parameter& parameter, const ir::Expr& value) {
   const ir::Type type = ir::innermostElement(value.type);
   if (type->kind == TypeKind::Real || type->kind == TypeKind::Complex || type->kind == TypeKind::Record) return false;
-  constexpr int64_t wideBytes = 8;
   return type->kind != TypeKind::Signed || type->size == 0 || ir::constantOf(value) ||
          type->size == (kindNameOf(parameter.type).empty() ? defaultBytes : wideBytes);
 }
@@ -47,13 +48,12 @@ void checkCall(const Context& context, ir::Site call, std::vector<Detection>& fo
       context.facts.cfg(*call.function).nodeOf(*call.expr) == flow::noNode)
     return;
   // With 8-byte default integers, MPI may be built either way.
-  constexpr int64_t defaultBytes = 4;
   if (valueOf(*error).type->size != defaultBytes) return;
   for (size_t index = 0; index < routine.parameters.size(); ++index) {
     const mpi::Parameter& parameter = routine.parameters[index];
     const ir::Expr& value = valueOf(call.expr->operands[index]);
     if (parameter.onlyInC || !takesInteger(parameter) || parameter.significance == mpi::Significance::RootOnly ||
-        fits(parameter, value, defaultBytes))
+        fits(parameter, value))
       continue;
     const std::string_view kind = kindNameOf(parameter.type);
     const ir::Type type = ir::innermostElement(value.type);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/flow/names.h"
-#include "analysis/ir/exceptions.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/support/shapes.h"
@@ -43,23 +42,6 @@ bool needsAllMembers(const Expr& call) {
   if (!routine || !routine->isCollective) return false;
   const mpi::Operation operation = routine->operation;
   return operation != Init && operation != Finalize && operation != CommFree && operation != CommCreateGroup;
-}
-
-bool reportsError(const ir::Stmt& branch, size_t side) {
-  if (branch.kind != ir::StmtKind::If) return false;
-  bool leaves = false, fails = false;
-  ir::forEachStmt(side == 0 ? branch.body : branch.otherwise, [&](const ir::Stmt& stmt) {
-    const bool returnsValue = stmt.kind == ir::StmtKind::Return && !stmt.exprs.empty();
-    leaves |= stmt.kind == ir::StmtKind::Return || stmt.kind == ir::StmtKind::Goto;
-    fails |= ir::isCaughtThrow(stmt);
-    if (returnsValue) {
-      const std::optional<int64_t> code = ir::literalOf(stmt.exprs.front());
-      fails |= code ? *code != 0 : mentions(branch.exprs.front(), stmt.exprs.front());
-    }
-    for (const ir::Expr& root : stmt.exprs)
-      ir::forEachExpr(root, [&](const ir::Expr& expr) { fails |= expr.kind == ir::ExprKind::String; });
-  });
-  return leaves && fails;
 }
 
 bool isErrorReport(const flow::Facts& facts, Site call) {

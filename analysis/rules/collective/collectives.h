@@ -12,8 +12,6 @@ using CallPath = std::vector<ir::Site>;
 
 /// Whether all members have to make the call, in the same order as their other collectives.
 bool needsAllMembers(const ir::Expr& call);
-/// Whether that side of an `if` leaves with a failure or after a complaint, which its caller is likely to end on.
-bool reportsError(const ir::Stmt& branch, size_t side);
 /// Whether a helper is given a message just before a return. Its collective then tells the other ranks of the error,
 /// and meets whichever like it they come to next.
 bool isErrorReport(const flow::Facts& facts, ir::Site call);

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "analysis/ir/compare.h"
+#include "analysis/ir/exceptions.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/lost_code.h"
 #include "analysis/ir/walk.h"
@@ -22,6 +23,24 @@ const mpi::Routine& routineOf(const CallPath& path) { return *ir::routineOf(*pat
 
 Site testOf(const ir::Function& function, const flow::Node& branch) {
   return {&function, &branch.stmt->exprs[branch.stmt->kind == ir::StmtKind::Do ? 2 : 0]};
+}
+
+/// Whether that side of an `if` leaves with a failure or after a complaint, which its caller is likely to end on.
+bool reportsError(const ir::Stmt& branch, size_t side) {
+  if (branch.kind != ir::StmtKind::If) return false;
+  bool leaves = false, fails = false;
+  ir::forEachStmt(side == 0 ? branch.body : branch.otherwise, [&](const ir::Stmt& stmt) {
+    const bool returnsValue = stmt.kind == ir::StmtKind::Return && !stmt.exprs.empty();
+    leaves |= stmt.kind == ir::StmtKind::Return || stmt.kind == ir::StmtKind::Goto;
+    fails |= ir::isCaughtThrow(stmt);
+    if (returnsValue) {
+      const std::optional<int64_t> code = ir::literalOf(stmt.exprs.front());
+      fails |= code ? *code != 0 : mentions(branch.exprs.front(), stmt.exprs.front());
+    }
+    for (const ir::Expr& root : stmt.exprs)
+      ir::forEachExpr(root, [&](const ir::Expr& expr) { fails |= expr.kind == ir::ExprKind::String; });
+  });
+  return leaves && fails;
 }
 
 class Finder {

@@ -76,8 +76,8 @@ const Expr* quietSuccess(const flow::Facts& facts, const ir::Function& main, con
   if (!returns && !exits) return nullptr;
   const flow::Cfg& cfg = facts.cfg(main);
   const bool complains = std::ranges::any_of(cfg.siblingsOf(*node.stmt), [&](const ir::Stmt& stmt) {
-    return stmt.kind == ir::StmtKind::Expression && facts.effectsOf(main, stmt).does.output &&
-           stmt.span.begin < node.stmt->span.begin && stmt.exprs[0].builtin == ir::Builtin::Output;
+    return stmt.kind == ir::StmtKind::Expression && stmt.span.begin < node.stmt->span.begin &&
+           stmt.exprs[0].builtin == ir::Builtin::Output;
   });
   return cfg.parentOf(*node.stmt) && (complains || isFortran(main.language)) ? nullptr : &expr;
 }

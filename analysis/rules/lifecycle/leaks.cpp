@@ -69,12 +69,6 @@ const ir::Expr* ownerOf(const ir::Expr& place) {
   return bare.kind == Member || bare.kind == Deref || bare.kind == AddressOf ? ownerOf(bare.operands[0]) : nullptr;
 }
 
-bool isOnEveryWay(const flow::Cfg& cfg, flow::NodeId node) {
-  flow::NodeId id = flow::Cfg::entry;
-  while (id != node && id != flow::noNode) id = cfg[id].postDominator;
-  return id == node;
-}
-
 /// Whether a loop leads to the call every time round, and not just once for a first use. With `place`, each pass must
 /// also come to the same object, or to one that dies with it.
 bool isRepeated(const flow::Facts& facts, Site call, const ir::Expr* place, std::set<const ir::Function*>& seen) {
@@ -92,7 +86,7 @@ bool isRepeated(const flow::Facts& facts, Site call, const ir::Expr* place, std:
   }
   if (!stmt || !seen.insert(call.function).second) return false;
   // An early return may keep it to the first use.
-  if (place && !isOnEveryWay(cfg, cfg.nodeOf(*call.expr))) return false;
+  if (place && !cfg.alwaysRuns(cfg.nodeOf(*call.expr))) return false;
   return std::ranges::any_of(facts.callersOf(*call.function), [&](Site caller) {
     const ir::Expr* object = isParameter ? flow::Names::argumentFor(*caller.expr, owner->integer) : nullptr;
     const bool isAutomatic =

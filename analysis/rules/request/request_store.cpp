@@ -239,15 +239,20 @@ std::vector<RequestStore> findRequestStores(const flow::Facts& facts) {
   return std::move(finder.stores);
 }
 
-bool mayShareRequests(const flow::Facts& facts, ir::Site one, ir::Site other) {
+std::vector<ir::Site> callsSharingRequests(const flow::Facts& facts, ir::Site one) {
   const auto behind = [&](ir::Site call) {
     StoreFinder finder(facts);
     if (const ir::Expr* request = requestArgumentOf(*call.expr)) finder.follow(*call.function, *request);
     return finder;
   };
-  const StoreFinder first = behind(one), second = behind(other);
-  return std::ranges::find_first_of(first.stores, second.stores) != first.stores.end() ||
-         std::ranges::find_first_of(first.parameters, second.parameters) != first.parameters.end();
+  const StoreFinder first = behind(one);
+  std::vector<ir::Site> calls;
+  std::ranges::copy_if(facts.mpiCalls(), std::back_inserter(calls), [&](ir::Site other) {
+    const StoreFinder second = behind(other);
+    return std::ranges::find_first_of(first.stores, second.stores) != first.stores.end() ||
+           std::ranges::find_first_of(first.parameters, second.parameters) != first.parameters.end();
+  });
+  return calls;
 }
 
 std::optional<std::vector<std::vector<RequestEvent>>> findRequestEvents(const flow::Facts& facts,

@@ -30,8 +30,8 @@ struct RequestStore {
 /// The stores that the program's calls start or complete requests in, in order of first use.
 std::vector<RequestStore> findRequestStores(const flow::Facts& facts);
 
-/// Whether two MPI calls name one store, also by way of their callers.
-bool mayShareRequests(const flow::Facts& facts, ir::Site one, ir::Site other);
+/// The MPI calls that name a store which this one does, also by way of their callers.
+std::vector<ir::Site> callsSharingRequests(const flow::Facts& facts, ir::Site one);
 
 /// An element of a store counted from 0; empty if it is not a constant.
 using Slot = std::optional<int64_t>;
