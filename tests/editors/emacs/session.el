@@ -22,7 +22,9 @@
       native-comp-jit-compilation nil
       make-backup-files nil)
 (package-initialize)
-(package-install-file "editors/emacs/mpils.el")
+;; Installing locks the file, so sessions that run at once each need a copy.
+(copy-file "editors/emacs/mpils.el" (file-name-as-directory session-folder))
+(package-install-file (expand-file-name "mpils.el" session-folder))
 (require 'mpils)
 
 (defconst session-examples
