@@ -88,6 +88,12 @@ const Region* Facts::targetOf(const ir::Function& function, const ir::Expr& addr
   return parts_->results().memory.names(function).targetOf(address);
 }
 
+const Region* Facts::fromCallee(const ir::Function& caller, const ir::Expr& call, const Region* region) const {
+  const Names names = parts_->results().memory.names(caller);
+  const Summary* callee = names.summaryOf(call);
+  return callee ? names.fromCallee(call, *callee, region) : nullptr;
+}
+
 std::optional<ir::Poly> Facts::linearOf(const ir::Function& function, const ir::Expr& expr) const {
   return parts_->results().memory.names(function).linearOf(expr);
 }

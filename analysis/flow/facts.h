@@ -50,6 +50,8 @@ class Facts {
   const Region* regionOf(const ir::Function& function, const ir::Expr& place) const;
   /// What an address, such as a buffer argument, points into.
   const Region* targetOf(const ir::Function& function, const ir::Expr& address) const;
+  /// The caller's name for a region of the function that `call` surely runs. Null if it has none.
+  const Region* fromCallee(const ir::Function& caller, const ir::Expr& call, const Region* region) const;
   /// An integer expression that is linear in variables, whose regions' ids are the atoms. Those that are set once, to a
   /// constant, are replaced by it.
   std::optional<ir::Poly> linearOf(const ir::Function& function, const ir::Expr& expr) const;

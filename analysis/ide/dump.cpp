@@ -1,5 +1,6 @@
 #include "analysis/ide/dump.h"
 
+#include "analysis/fields/dump.h"
 #include "analysis/flow/dump.h"
 #include "analysis/ir/dump.h"
 #include "analysis/ranks/dump.h"
@@ -14,6 +15,7 @@ std::string dump(const rules::Analysis& analysis, std::string_view layer) {
   if (layer == "spread") return flow::dumpSpread(facts);
   if (layer == "slices") return ranks::dumpSlices(facts);
   if (layer == "runs") return ranks::dump(program, runs);
+  if (layer == "fields") return fields::dump(facts);
   std::string text;
   if (layer == "ir") {
     for (const ir::Function* function : program.functions) text += ir::dump(*function);

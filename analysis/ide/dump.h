@@ -6,7 +6,7 @@
 
 namespace mpils::ide {
 
-constexpr std::array<std::string_view, 6> dumpedLayers{"ir", "summaries", "spread", "slices", "runs", "detections"};
+constexpr std::array<std::string_view, 7> dumpedLayers{"ir", "summaries", "spread", "slices", "runs", "fields", "detections"};
 
 /// `layer` is one of those.
 std::string dump(const Snapshot& snapshot, std::string_view layer);

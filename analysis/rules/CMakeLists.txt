@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-mpils_library(rule_objects SOURCES ${sources} USES mpils_ir mpils_flow mpils_ranks mpils_edit mpils_worker)
+mpils_library(rule_objects SOURCES ${sources} USES mpils_ir mpils_flow mpils_ranks mpils_fields mpils_edit mpils_worker)
 
 # Nothing refers to a rule's file by name, so the linker must be told to keep it.
 add_library(mpils_rules INTERFACE)

@@ -3,7 +3,8 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/fixes.h"
-#include "analysis/rules/data/lacking_uses.h"
+#include "analysis/rules/data/lacking/uses.h"
+#include "analysis/rules/support/report.h"
 
 namespace mpils::rules {
 namespace {
@@ -11,24 +12,27 @@ namespace {
 using ir::Site;
 
 void check(const Context& context, std::vector<Detection>& found) {
-  std::vector<Site> reportedGuards;
-  for (const LackingUse& use : findLackingUses(context)) {
-    const Site cause = use.spread.lacking;
-    if (ir::routineOf(*cause.expr)) continue;
+  std::vector<Site> blocks;
+  for (const LackingUse& use : lackingUsesOf(context.facts)) {
+    const Cause& cause = use.cause;
+    if (!cause.test) continue;
     // All that one block of the root's sets needs one remedy.
-    const Site guard = context.facts.guardOf(cause).condition;
-    if (const auto known = std::ranges::find(reportedGuards, guard); known != reportedGuards.end()) {
-      found[known - reportedGuards.begin()].partners.push_back(use.use);
+    if (const auto known = std::ranges::find(blocks, cause.test); known != blocks.end()) {
+      found[known - blocks.begin()].partners.push_back(use.use);
       continue;
     }
-    reportedGuards.push_back(guard);
-    found.push_back({{.severity = Severity::Warning,
-                      .message = "Only " + flow::describeRank(use.spread.rank) + " sets '" +
-                                 flow::describe(use.spread.lackingRegion) + "' and no broadcast follows, but " +
-                                 describeUse(context, use),
-                      .related = {{context.program.locate(use.use), "used here by ranks that don't have it"}}},
-                     cause,
-                     {use.use}});
+    blocks.push_back(cause.test);
+    std::string message = "Only " + flow::describeRank(context.facts.guardOf(cause.site).rank) + " sets '" + flow::describe(cause.region) + "'";
+    if (use.siblings.empty()) {
+      message += " and no broadcast follows, but ";
+    } else {
+      const Sibling& last = use.siblings.back();
+      message += ". It is not broadcast as '" + flow::describe(last.region) + "' is on " +
+                 lineOf(context, context.program.locate(last.call), cause.site) + ", but ";
+    }
+    Detection& detection = report(found, cause.site, Severity::Warning, message + describeUse(context, use, cause.site));
+    detection.partners = {use.use};
+    detection.finding.related = {{context.program.locate(use.use), "used here by ranks that don't have it"}};
   }
 }
 
@@ -39,9 +43,9 @@ const Registration rule{Rule{
     .why = "The other ranks work with an unset variable or a stale default. Values that merely differ on the root, "
            "such as a boundary condition or a remainder, are spared.",
     .example = "int n;\nif (rank == 0) scanf(\"%d\", &n);\nfor (int i = rank; i < n; i += size) sum += f(i);",
-    .remedy = "Broadcast it after the root's block. The fix changes results, so it is not marked safe.",
+    .remedy = "Broadcast it after the root's block, as its siblings are. The fix changes results, so it is not marked safe.",
     .check = check,
-    .fixes = {insertBroadcast},
+    .fixes = {broadcastLikeSiblings, insertBroadcast},
 }};
 
 }  // namespace

@@ -3,7 +3,9 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/data/local_shares.h"
 #include "analysis/rules/data/names_in_scope.h"
+#include "analysis/rules/support/report.h"
 #include "analysis/rules/rule.h"
 #include "analysis/rules/support/offer.h"
 
@@ -46,7 +48,11 @@ bool collectsAnything(const flow::Facts& facts) {
     const Operation operation = ir::routineOf(*site.expr)->operation;
     const bool handsOut = operation == Operation::Scatter || operation == Operation::Scatterv ||
                           (operation == Operation::Bcast && flow::identityOf(facts, site, Role::Root).number());
-    return !handsOut && (ir::argumentOf(*site.expr, Role::SendBuffer) || ir::argumentOf(*site.expr, Role::Buffer));
+    // Neighbours swap edges once, while a ring that collects needs a loop over the ranks.
+    const flow::Cfg& cfg = facts.cfg(*site.function);
+    const ir::Stmt* loop = operation == Operation::Sendrecv ? cfg.loopAround(*cfg.stmtOf(*site.expr)) : nullptr;
+    const bool swapsEdges = operation == Operation::Sendrecv && !(loop && facts.spreadOf(*site.function, loop->exprs.front()).fromSize);
+    return !handsOut && !swapsEdges && (ir::argumentOf(*site.expr, Role::SendBuffer) || ir::argumentOf(*site.expr, Role::Buffer));
   });
 }
 
@@ -195,6 +201,17 @@ void check(const Context& context, std::vector<Detection>& found) {
       for (const Expr& operand : expr.operands) checkValue(context, {function, &operand}, found);
     });
   }
+  for (const auto& [fold, use, isMean] : findMisusedShares(context.facts)) {
+    const Site accumulator = accumulatorOf(context.facts, fold->site);
+    const auto isKnown = [&](const Detection& each) { return accumulatorOf(context.facts, each.partners.front()) == accumulator; };
+    if (std::ranges::any_of(found, isKnown)) continue;
+    const std::string line = lineOf(context, context.program.locate(use->site), fold->site);
+    Detection& detection = report(found, fold->site, Severity::Warning,
+        "This " + nounFor(fold->op) + " covers one rank's block, and no reduction follows, but " +
+        (isMean ? "it is divided by the number of all ranks' cells for " + line : line + " applies it to the field as if it held for all ranks"));
+    detection.partners = {fold->site};
+    detection.finding.related.push_back({context.program.locate(use->site), "each rank uses its own value here"});
+  }
 }
 
 /// The outermost statement that only builds the share up: the loops around the accumulation.
@@ -242,8 +259,14 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
   const ir::Stmt& last = finishedAfter(facts, accumulator);
   if (facts.guardOf(*accumulator.function, last).kind != flow::GuardKind::AllRanks) return fixes;
   edit::Editor editor(context.program, *accumulator.function);
-  const ir::Op reduction = facts.spreadOf(*detection.site.function, *detection.site.expr).reduction;
-  const flow::Identity comm = facts.spreadOf(*detection.site.function, *detection.site.expr).comm;
+  const Spread share = facts.spreadOf(*detection.site.function, *detection.site.expr);
+  ir::Op reduction = share.reduction;
+  flow::Identity comm = share.comm;
+  for (const MisusedShare& misused : findMisusedShares(facts)) {
+    if (misused.fold->site != detection.site) continue;
+    reduction = misused.fold->op;
+    comm = flow::Identity::world();
+  }
   editor.insertAfter(last, {reduceInPlace(facts, editor, *accumulator.expr, reduction,
                                           comm.isKnown() ? comm : facts.guardOf(detection.site).comm)});
   offer(fixes, editor, "Combine the shares with MPI_Allreduce", false);

@@ -1,8 +1,13 @@
+#include <algorithm>
+
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/fixes.h"
 #include "analysis/rules/data/hidden_cause.h"
-#include "analysis/rules/data/lacking_uses.h"
+#include "analysis/rules/data/fixes/allocations.h"
+#include "analysis/rules/data/lacking/uses.h"
+#include "analysis/rules/support/report.h"
+#include "analysis/rules/support/shapes.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/support/offer.h"
 
@@ -12,22 +17,27 @@ namespace {
 using mpi::Operation;
 
 void check(const Context& context, std::vector<Detection>& found) {
-  for (const LackingUse& use : findLackingUses(context)) {
-    const mpi::Routine* routine = ir::routineOf(*use.spread.lacking.expr);
-    if (!routine) continue;
-    found.push_back(
-        {{.severity = Severity::Warning,
-          .message = std::string(routine->name) + " leaves '" + flow::describe(use.spread.lackingRegion) + "' on " +
-                     flow::describeRank(use.spread.rank) + " only, but " + describeUse(context, use),
-          .related = {{context.program.locate(use.use), "used here by ranks that don't have it"}}},
-         use.spread.lacking,
-         {use.use}});
+  const std::vector<LackingUse>& uses = lackingUsesOf(context.facts);
+  for (const LackingUse& use : uses) {
+    const ir::Site call = use.cause.site;
+    const auto isSameCause = [&](const LackingUse& other) { return other.cause.site == call; };
+    if (use.cause.test || &*std::ranges::find_if(uses, isSameCause) != &use) continue;
+    // A wrapper is right if its other callers keep to the root.
+    const bool blamesCaller = use.wrapperCall && std::ranges::count_if(uses, isSameCause) == 1 &&
+                              context.facts.callersOf(*call.function).size() > 1;
+    const ir::Site site = blamesCaller ? use.wrapperCall : call;
+    const std::string subject = blamesCaller ? "The " + routineName(*call.expr) + " on " + lineOf(context, context.program.locate(call), site) + " leaves this call's result"
+                                             : routineName(*call.expr) + " leaves '" + flow::describe(use.cause.region) + "'";
+    Detection& detection = report(found, site, Severity::Warning,
+        subject + " on " + flow::describeRank(flow::identityOf(context.facts, call, mpi::Role::Root)) + " only, but " + describeUse(context, use, site));
+    detection.partners = {use.use, call};
+    detection.finding.related = {{context.program.locate(use.use), "used here by ranks that don't have it"}};
   }
 }
 
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  const ir::Site site = detection.site;
+  const ir::Site site = detection.partners.back();
   const mpi::Routine& routine = *ir::routineOf(*site.expr);
   const ir::Expr& result = *flow::resultBufferOf(*site.expr);
   const flow::Region* region = context.facts.targetOf(*site.function, result);

@@ -40,6 +40,7 @@ class EvidenceFinder {
 
   /// Of a two-way branch, and else only `mayDiffer`.
   const Division& divisionAt(const ir::Function& function, flow::NodeId branch);
+  Division divisionOf(ir::Site test);
   /// Whether the value is a rank plus a constant.
   bool isRank(ir::Site value) { return rankIn(value).has_value(); }
   std::optional<int64_t> offsetFromRank(ir::Site value);
@@ -53,7 +54,6 @@ class EvidenceFinder {
   };
 
   flow::Origins originsAt(ir::Site value) const;
-  Division divisionOf(ir::Site test);
   Division compare(ir::Site test);
   Division divisionOfFlag(ir::Site flag);
   std::optional<Division> divisionBehind(const flow::Origin& setting, ir::Site use);

@@ -5,7 +5,8 @@
 #include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/fixes.h"
-#include "analysis/rules/data/lacking_uses.h"
+#include "analysis/rules/data/fixes/allocations.h"
+#include "analysis/rules/data/lacking/uses.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/support/offer.h"
 #include "analysis/rules/support/rank_table.h"
@@ -68,16 +69,9 @@ class Broadcasts {
  private:
   /// A mention of the region in this function, if ranks that lack it read it.
   const Expr* lackingRead(const flow::Region* region) const {
-    const flow::Cfg& cfg = facts_.cfg(function_);
-    const flow::Trace reads = facts_.readsAfter(function_, cfg.nodeOf(block_), region);
-    const bool isNeeded = std::ranges::any_of(reads.sites, [&](Site read) {
-      const bool isLacking = facts_.spreadOf(*read.function, *read.expr).isLacking ||
-                             facts_.spreadBefore(*read.function, *read.expr).isLacking;
-      const flow::ArgumentUse use = flow::argumentUseOf(facts_, read);
-      const bool isRoots = use.parameter && (use.parameter->significance == mpi::Significance::RootOnly ||
-                                             use.parameter->role == Role::Buffer);
-      return isLacking && !isRoots && facts_.guardOf(read).kind != flow::GuardKind::OneRank;
-    });
+    const bool isNeeded = std::ranges::any_of(lackingUsesOf(facts_), [&](const LackingUse& use) {
+      return use.cause.region == region && use.cause.test.function == &function_;
+    }) || isReadByOthers(region);
     const Expr* mention = nullptr;
     ir::forEachExpr(function_.body, [&](const Expr& expr) {
       if (mention || !isNeeded || !ir::isPlace(expr) || expr.kind == ExprKind::Index || expr.fromMacro) return;
@@ -92,6 +86,19 @@ class Broadcasts {
       }
     });
     return mention;
+  }
+
+  /// One use is enough for a finding, but the fix should leave nothing behind.
+  bool isReadByOthers(const flow::Region* region) const {
+    const flow::Trace reads = facts_.readsAfter(function_, facts_.cfg(function_).nodeOf(block_), region);
+    return std::ranges::any_of(reads.sites, [&](Site read) {
+      const bool isLacking = facts_.spreadOf(*read.function, *read.expr).isLacking ||
+                             facts_.spreadBefore(*read.function, *read.expr).isLacking;
+      const flow::ArgumentUse use = flow::argumentUseOf(facts_, read);
+      const bool isRoots = use.parameter && (use.parameter->significance == mpi::Significance::RootOnly ||
+                                             use.parameter->role == Role::Buffer);
+      return isLacking && !isRoots && facts_.guardOf(read).kind != flow::GuardKind::OneRank;
+    });
   }
 
   bool isReference(const Expr& expr) const {

@@ -5,6 +5,7 @@
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/fixes.h"
 #include "analysis/rules/data/halo_edges.h"
+#include "analysis/rules/data/halo_findings.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/rule.h"
 #include "analysis/rules/support/offer.h"
@@ -97,8 +98,12 @@ class Exchange {
 
 std::vector<Fix> insertHaloExchange(const Context& context, const Detection& detection) {
   const ir::Function& function = *detection.site.function;
+  const flow::Cfg& cfg = context.facts.cfg(function);
+  const std::optional<HaloFinding> finding = haloFindingAt(context, detection.site);
   for (const Stencil& stencil : findStencils(context.facts, function)) {
-    if (stencil.below != detection.site.expr && stencil.above != detection.site.expr) continue;
+    if (!finding || stencil.array != context.facts.regionOf(function, *detection.site.expr) ||
+        !cfg.encloses(*stencil.sweep, *cfg.stmtOf(*detection.site.expr)))
+      continue;
     // Out of the loops over the other dimensions, each of which holds nothing else.
     edit::Cursor sweep = *edit::Cursor::of(function, *stencil.sweep);
     const auto written = [&] { return ir::isLoop(sweep.stmt()) ? &edit::writtenLoop(sweep) : &sweep.stmt(); };
@@ -108,8 +113,7 @@ std::vector<Fix> insertHaloExchange(const Context& context, const Detection& det
     }
     const flow::GuardKind guard = context.facts.guardOf(function, *written()).kind;
     if (guard != flow::GuardKind::AllRanks) return {};
-    const bool fillsBelow = stencil.below == detection.site.expr;
-    const Halo halo{stencil, *written(), fillsBelow, !fillsBelow || !detection.partners.empty()};
+    const Halo halo{stencil, *written(), finding->lacks(false), finding->lacks(true)};
     // The plan needs another library, so it is never the first fix, which --unsafe-fixes applies.
     std::vector<Fix> fixes = Exchange(context, halo).propose();
     if (!fixes.empty()) offerHaloPlan(context, halo, fixes);

@@ -1,0 +1,142 @@
+#include "analysis/rules/data/lacking/propagation.h"
+
+#include <algorithm>
+
+#include "analysis/flow/summary.h"
+#include "analysis/ir/walk.h"
+#include "analysis/rules/data/lacking/causes.h"
+#include "analysis/rules/support/report.h"
+
+namespace mpils::rules {
+
+using flow::NodeId;
+
+std::vector<LackingUse> Propagation::run() {
+  if (facts_.mpiCalls().empty()) return {};
+  for (const ir::Function* function : facts_.program().functions) summaryOf(*function);
+  return harmfulUses();
+}
+
+uint32_t Propagation::intern(const Cause& cause) {
+  const auto [entry, isNew] = causeIds_.try_emplace({cause.site.expr, cause.region}, causes_.size());
+  if (isNew) causes_.push_back(cause);
+  return entry->second;
+}
+
+bool Propagation::mayCause(const ir::Function& function) {
+  bool found = false;
+  for (const ir::Expr* call : function.contents.calls) {
+    const ir::Function* callee = facts_.calleeOf(*call);
+    found |= callee && !summaryOf(*callee).empty();
+  }
+  if (function.hasErrors) return false;
+  for (const ir::Expr* call : function.contents.mpiCalls) found |= leavesResultOnRoot(*call);
+  const flow::Cfg& cfg = facts_.cfg(function);
+  const bool mayRead = facts_.summaryOf(function).does.input || function.isMain;
+  for (const NodeId id : mayRead || facts_.spreadsIn(function).anyDiffers ? std::span(cfg.order()) : std::span<const NodeId>()) {
+    if (cfg[id].kind != flow::NodeKind::Branch || cfg[id].stmt->kind != ir::StmtKind::If) continue;
+    // Evidence costs more than spread, so it is asked only where input is read.
+    const bool isKnown = facts_.spreadOf(function, cfg[id].stmt->exprs.front()).meaning != flow::Meaning::None;
+    const std::optional<size_t> side = isKnown || mayRead ? forks_.at(function, id).rootSide : std::nullopt;
+    const std::vector<Cause> causes = side ? causesIn(facts_, function, id, *side) : std::vector<Cause>();
+    if (causes.empty() || !forks_.isRunByOthers(function, id)) continue;
+    for (const Cause& cause : causes) blocks_[{&function, id}].push_back(intern(cause));
+    found = true;
+  }
+  return found;
+}
+
+const Propagation::State& Propagation::summaryOf(const ir::Function& function) {
+  const auto [entry, isNew] = summaries_.try_emplace(&function);
+  State& summary = entry->second;
+  if (!isNew || !mayCause(function)) return summary;
+  work_ = 0;
+  summary = follow(function, {}, true);
+  return summary;
+}
+
+void Propagation::join(State& into, const State& other, bool otherWins) {
+  for (const auto& [region, lack] : other) {
+    const auto [entry, isNew] = into.try_emplace(region, lack);
+    if (!isNew && (otherWins || !lack)) entry->second = lack;
+  }
+}
+
+Propagation::State Propagation::leave(Walk& walk, size_t side, const Lack& condition) {
+  State state = walk.state;
+  const flow::Node& node = facts_.cfg(walk.function)[walk.node];
+  if (node.kind != flow::NodeKind::Branch || ir::isLoop(*node.stmt)) return state;
+  const auto block = walk.findsCauses ? blocks_.find({&walk.function, walk.node}) : blocks_.end();
+  for (const uint32_t cause : block == blocks_.end() ? std::span<const uint32_t>() : block->second) {
+    state[causes_[cause].region] = {cause, true};
+    walk.everLacking.insert(causes_[cause].region);
+  }
+  // An option that only the root has keeps the others out.
+  const bool isRootsOption = condition && causes_[condition.cause].test;
+  const bool isSureWay = node.successors.size() == 2 && !facts_.cfg(walk.function).reachesExit(node.successors[1 - side]);
+  if (isSureWay || (condition ? !isRootsOption : !forks_.at(walk.function, walk.node).mayPickRoot)) return state;
+  for (auto& [region, lack] : state) {
+    if (lack && !lack.mutedUntil) lack.mutedUntil = node.postDominator;
+  }
+  return state;
+}
+
+Propagation::State Propagation::follow(const ir::Function& function, State entry, bool findsCauses) {
+  constexpr int64_t mostWork = 400'000;
+  const flow::Cfg& cfg = facts_.cfg(function);
+  Walk walk{function, findsCauses};
+  for (const auto& [region, lack] : entry) walk.everLacking.insert(region);
+  const bool hasCycle = std::ranges::any_of(cfg.order(), [&](NodeId id) { return cfg.isInCycle(id); });
+  const bool wasReporting = isReporting_;
+  std::map<NodeId, State> fromBehind;
+  State exit;
+  // The first pass finds what may be lacking, so that the next knows which writes matter.
+  for (int passes = hasCycle ? 3 : 2; passes > 0; --passes) {
+    isReporting_ = walk.reports = wasReporting && passes == 1;
+    std::map<NodeId, State> ahead{{flow::Cfg::entry, entry}}, behind;
+    for (const NodeId id : cfg.order()) {
+      auto waiting = ahead.extract(id);
+      if (!waiting || work_ > mostWork) continue;
+      walk.state = std::move(waiting.mapped());
+      if (const auto looped = fromBehind.find(id); looped != fromBehind.end()) join(walk.state, looped->second, true);
+      for (auto& [region, lack] : walk.state) {
+        if (lack.mutedUntil == id || id == flow::Cfg::exit) lack.mutedUntil.reset();
+      }
+      work_ += 1 + std::ssize(walk.state) / 8;
+      walk.node = id;
+      if (id == flow::Cfg::exit) exit = walk.state;
+      const Lack condition = visit(walk);
+      const bool matters = cfg[id].kind == flow::NodeKind::Branch &&
+                           (blocks_.contains({&function, id}) || std::ranges::any_of(walk.state, [](auto& each) { return bool(each.second); }));
+      const Fork fork = matters ? forks_.at(function, id) : Fork();
+      for (size_t side = 0; side < cfg[id].successors.size(); ++side) {
+        const NodeId next = cfg[id].successors[side];
+        if (fork.rootSide == side || fork.aloneSide == side) continue;
+        auto& target = cfg.positionOf(next) > cfg.positionOf(id) ? ahead : behind;
+        State state = matters ? leave(walk, side, condition) : walk.state;
+        if (const auto [known, isNew] = target.try_emplace(next, std::move(state)); !isNew) join(known->second, state, false);
+      }
+    }
+    fromBehind = std::move(behind);
+    if (walk.everLacking.empty()) break;
+  }
+  isReporting_ = wasReporting;
+  const flow::Summary& interface = *facts_.interfaceOf(function);
+  State known;
+  for (const auto& [region, lack] : work_ > mostWork ? State() : exit) {
+    const bool outlives = interface.isKnownToCallers(region) || region->root->kind == flow::RegionKind::Result;
+    if (lack && outlives) known.emplace_hint(known.end(), region, lack);
+  }
+  return known;
+}
+
+const std::vector<LackingUse>& lackingUsesOf(const flow::Facts& facts) {
+  return facts.derived(+[](const flow::Facts& given) { return Propagation(given).run(); });
+}
+
+std::string describeUse(const Context& context, const LackingUse& use, ir::Site reader) {
+  return "the other ranks use " + std::string(use.isDirect ? "it " : "what they compute from it ") + use.how + " on " +
+         lineOf(context, context.program.locate(use.use), reader);
+}
+
+}  // namespace mpils::rules
