@@ -34,22 +34,26 @@ class Judge {
     const bool isInnerIteration = inner != 0 && !loop.hasMessages && trace_.repetitions[loop.outer].hasMessages;
     const bool isInPlace = ghost.sweep->isStore() && ghost.sweep->section.array == ghost.cell.array;
     const auto isFilled = [&](const Ghost& other) { return other.cell.array == ghost.cell.array && other.isFresh(); };
-    if (isInPlace && loop.hasMessages && std::ranges::none_of(ghosts_.all, isFilled) && isRecurrence(ghost)) return true;
-    return std::ranges::any_of(trace_.arrays[ghost.cell.array].writes, [&](Time time) {
-      const Event& write = trace_.events[time];
-      if (!write.section.find(ghost.edgeCell().offset, trace_.axes)) return false;
-      return isInnerIteration ? write.repetition == loop.outer
-                              : isInPlace && write.kind == Event::Kind::Constant && write.isRepeated;
-    }) || (isInnerIteration && isRestartedInTwin(ghost, loop));
+    if (isInPlace && loop.hasMessages && std::ranges::none_of(ghosts_.all, isFilled) && isRecurrence(ghost))
+      return true;
+    return std::ranges::any_of(trace_.arrays[ghost.cell.array].writes,
+                               [&](Time time) {
+                                 const Event& write = trace_.events[time];
+                                 if (!write.section.find(ghost.edgeCell().offset, trace_.axes)) return false;
+                                 return isInnerIteration
+                                            ? write.repetition == loop.outer
+                                            : isInPlace && write.kind == Event::Kind::Constant && write.isRepeated;
+                               }) ||
+           (isInnerIteration && isRestartedInTwin(ghost, loop));
   }
 
   /// The other one of two buffers that change places is the one that is started afresh.
   bool isRestartedInTwin(const Ghost& ghost, const Repetition& loop) const {
-    return std::ranges::any_of(trace_.arrays[ghost.edge.event->section.array].writes, [&](Time time) {
-      return trace_.events[time].repetition == loop.outer;
-    }) || (ghost.sweep->isStore() && std::ranges::any_of(trace_.arrays[ghost.sweep->section.array].writes, [&](Time time) {
-      return trace_.events[time].repetition == loop.outer;
-    }));
+    return std::ranges::any_of(trace_.arrays[ghost.edge.event->section.array].writes,
+                               [&](Time time) { return trace_.events[time].repetition == loop.outer; }) ||
+           (ghost.sweep->isStore() &&
+            std::ranges::any_of(trace_.arrays[ghost.sweep->section.array].writes,
+                                [&](Time time) { return trace_.events[time].repetition == loop.outer; }));
   }
 
   /// As in a triangular solve, it reads only cells that it has just written.
@@ -70,13 +74,16 @@ class Judge {
 
   std::optional<HaloFault> explain(const Ghost& ghost) const {
     const Ghost* beside = findFresh(ghost, ghost.outward);
-    if (ghost.isCorner) return beside ? std::optional(HaloFault{Kind::NoCorners, &ghost, beside->origin.event}) : std::nullopt;
+    if (ghost.isCorner)
+      return beside ? std::optional(HaloFault{Kind::NoCorners, &ghost, beside->origin.event}) : std::nullopt;
     if (ghost.origin.isMessage()) {
       const Event* receive = ghost.origin.event;
-      const bool isInLoop = receive->repetition != 0 && (ghost.edge.event->repetition == 0 ||
-                                                         isWithin(trace_, ghost.edge.event->repetition, receive->repetition) ||
-                                                         isWithin(trace_, receive->repetition, ghost.edge.event->repetition));
-      return HaloFault{isInLoop || !ghost.edge.event->isRepeated ? Kind::TooEarly : Kind::Once, &ghost, receive};
+      const bool isInLoop =
+          receive->repetition != 0 &&
+          (ghost.edge.event->repetition == 0 || isWithin(trace_, ghost.edge.event->repetition, receive->repetition) ||
+           isWithin(trace_, receive->repetition, ghost.edge.event->repetition));
+      return HaloFault{isInLoop || !ghost.edge.event->isRepeated ? Kind::TooEarly : Kind::Once, &ghost, receive,
+                       ghost.origin.arrival->section.array};
     }
     const Cell inward = ghost.cell.plus(-ghost.outward);
     if (const Origin next = originOf(trace_, inward, ghost.read->time); next.isMessage()) {
@@ -84,10 +91,28 @@ class Judge {
       const bool wasOwned = replaced.isOwned() && replaced.event->site == ghost.edge.event->site;
       return HaloFault{wasOwned ? Kind::IntoInterior : Kind::TooNarrow, &ghost, next.event};
     }
-    if (beside) return ghost.depth > beside->depth ? std::nullopt : std::optional(HaloFault{Kind::TooShort, &ghost, beside->origin.event});
+    if (beside)
+      return ghost.depth > beside->depth ? std::nullopt
+                                         : std::optional(HaloFault{Kind::TooShort, &ghost, beside->origin.event});
     if (!ghost.isCentral) return std::nullopt;
+    for (ArrayId array = 0; array < trace_.arrays.size(); ++array) {
+      if (trace_.arrays[array].size != trace_.arrays[ghost.cell.array].size) continue;
+      const Origin other = originOf(trace_, {array, ghost.cell.offset}, trace_.events.size());
+      const auto isItsGhost = [&](const Ghost& each) { return lineageOf(each.cell.array) == lineageOf(array); };
+      if (other.isMessage() && !other.arrival->section.isVague && !isEverRead({array, ghost.cell.offset}) &&
+          std::ranges::none_of(ghosts_.all, isItsGhost))
+        return HaloFault{Kind::OtherFilled, &ghost, other.event, array};
+    }
     const Ghost* opposite = findFresh(ghost, -ghost.outward);
     return HaloFault{Kind::Missing, &ghost, opposite ? opposite->origin.event : nullptr};
+  }
+
+  bool isEverRead(Cell cell) const {
+    return std::ranges::any_of(trace_.events, [&](const Event& event) {
+      return std::ranges::any_of(event.reads, [&](const Read& read) {
+        return read.section.array == cell.array && read.section.find(cell.offset, trace_.axes);
+      });
+    });
   }
 
   /// A nonblocking receive is recorded where it is posted, and again at each wait.
@@ -112,19 +137,22 @@ class Judge {
 
   std::vector<const Event*> sendsOfValueIn(Cell cell, Time time) const {
     const Origin origin = originOf(trace_, cell, time);
-    return origin.event ? sendsOf(trace_, origin.cell, timeOf(trace_, *origin.event) + 1, time) : std::vector<const Event*>();
+    return origin.event ? sendsOf(trace_, origin.cell, timeOf(trace_, *origin.event) + 1, time)
+                        : std::vector<const Event*>();
   }
 
   /// What this rank sends from its far edge is what its ghost receives from a neighbour's.
   std::optional<HaloFault> judgeMessages(const Ghost& ghost) const {
     const Event& receive = *ghost.origin.event;
     const std::optional<Cell> farEdge = farEdgeOf(ghost);
-    if (!farEdge || !ghost.origin.isExact || !ghost.edge.isExact || receive.isForced || ghost.depth != 1) return std::nullopt;
+    if (!farEdge || !ghost.origin.isExact || !ghost.edge.isExact || receive.isForced || ghost.depth != 1)
+      return std::nullopt;
     const Time time = ghost.read->time;
     const std::vector<const Event*> far = sendsOfValueIn(*farEdge, time), near = sendsOfValueIn(ghost.edgeCell(), time);
     const auto goesBack = [&](const Event* send) { return send->peer == receive.peer && !send->isForced; };
     const auto goesOn = [&](const Event* send) { return send->peer && send->peer != receive.peer && !send->isForced; };
-    if (receive.peer && !far.empty() && !near.empty() && std::ranges::all_of(far, goesBack) && std::ranges::all_of(near, goesOn))
+    if (receive.peer && !far.empty() && !near.empty() && std::ranges::all_of(far, goesBack) &&
+        std::ranges::all_of(near, goesOn))
       return HaloFault{Kind::Swapped, &ghost, &receive};
     // Blocks that overlap send cells from further in.
     constexpr int64_t deepestOverlap = 8;
@@ -162,7 +190,8 @@ std::vector<HaloFault> findHaloFaults(const flow::Facts& facts) {
   const Trace& trace = traceOf(facts);
   const Ghosts& ghosts = ghostsOf(facts);
   std::map<std::pair<uint64_t, int64_t>, std::vector<const Ghost*>> byCell;
-  for (const Ghost& ghost : ghosts.all) byCell[{trace.arrays[ghost.cell.array].lineage, ghost.cell.offset}].push_back(&ghost);
+  for (const Ghost& ghost : ghosts.all)
+    byCell[{trace.arrays[ghost.cell.array].lineage, ghost.cell.offset}].push_back(&ghost);
   std::vector<HaloFault> faults;
   const Judge judge(trace, ghosts);
   for (const auto& [cell, reads] : byCell) {

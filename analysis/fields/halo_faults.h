@@ -12,6 +12,7 @@ struct HaloFault {
     Missing,       ///< `culprit`, if any, fills the ghosts on the other side.
     Once,          ///< `culprit` fills it before the loop that changes the field.
     TooEarly,      ///< `culprit` fills it in that loop, before the change: it is given the wrong array or time level.
+    OtherFilled,   ///< `culprit` fills that of another array, which no stencil reads.
     TooNarrow,     ///< `culprit` fills the layers further in.
     TooShort,      ///< `culprit` fills the middle of the edge.
     NoCorners,     ///< `culprit` fills the edge beside it.
@@ -24,6 +25,7 @@ struct HaloFault {
   Kind kind = Kind::Missing;
   const Ghost* ghost = nullptr;
   const Event* culprit = nullptr;
+  ArrayId filled = 0;  ///< Where the data of a TooEarly or OtherFilled goes.
 };
 
 /// The first for each ghost cell, of traceOf(facts).

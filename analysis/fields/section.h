@@ -19,6 +19,7 @@ struct Axis {
   const ir::Expr* first = nullptr;  ///< The bounds as written, or null.
   const ir::Expr* limit = nullptr;
   int limitOffset = 0;
+  const ir::Expr* counter = nullptr;  ///< Of a loop that goes up by one.
 };
 
 /// A value for some axes.

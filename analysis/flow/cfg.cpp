@@ -114,9 +114,20 @@ class CfgBuilder {
     return runsAll && std::ranges::any_of(expr.operands, [&](const ir::Expr& each) { return surelyEnds(each); });
   }
 
+  /// The `exit` or STOP that closes `main`. One after an earlier end is reached by a jump, as on an error.
+  bool isNormalEnd(const ir::Stmt& stmt) const {
+    const std::vector<ir::Stmt>& body = cfg_.function_.body;
+    const auto first = std::ranges::find_if(body, [&](const ir::Stmt& each) {
+      return each.kind == StmtKind::Return || (each.kind == StmtKind::Expression && surelyEnds(each.exprs.front()));
+    });
+    return cfg_.function_.isMain && first != body.end() && &*first == &stmt &&
+           std::all_of(first + 1, body.end(), [](const ir::Stmt& each) { return each.kind == StmtKind::Return; });
+  }
+
   void addSimple(const ir::Stmt& stmt) {
     const NodeId id = addNode(NodeKind::Plain, stmt, stmt.exprs);
-    if (stmt.kind != StmtKind::Expression || stmt.exprs.empty() || !surelyEnds(stmt.exprs.front())) return;
+    if (stmt.kind != StmtKind::Expression || stmt.exprs.empty() || !surelyEnds(stmt.exprs.front()) || isNormalEnd(stmt))
+      return;
     cfg_.nodes_[id].successors.clear();
     open_.clear();
   }

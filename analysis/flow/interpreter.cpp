@@ -65,7 +65,7 @@ void Interpreter::finish() {
   kept.shrink_to_fit();
   for (const Observation& each : kept) {
     const Spread& value = values_[each.value];
-    activation_.digest.add({value.isLacking, value.differs(), value.fromSize});
+    activation_.digest.add({value.differs(), value.fromSize});
   }
   std::vector<Guard>& guards = activation_.guards;
   activation_.guardIndices.assign(cfg_.nodes().size(), UINT32_MAX);

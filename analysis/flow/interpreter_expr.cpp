@@ -263,10 +263,7 @@ Spread Interpreter::underGuard(const Destination& to, const Spread& old, Spread 
         value.fromInput || value.fromArguments || value.isLacking || control_.fromInput || control_.isLacking;
     Spread result = setOnOneRank(old, value, guard_, isNews && !value.fromClock);
     if (result.kind == OneRank) result.since = siteOf(*to.cause);
-    if (result.isLacking && !result.lacking) {
-      result.lacking = result.since;
-      result.lackingRegion = to.region;
-    }
+    if (result.isLacking && !result.lacking) result.lacking = result.since;
     return result;
   }
   // The ranks that are here may be just those that have the value.

@@ -124,10 +124,10 @@ void Interpreter::receive(const Expr& call, size_t index, const std::vector<Spre
     if (value.kind != OneRank) value = {};
     value.since = site;
     if (value.isLacking) value.lacking = site;
-    if (value.isLacking) value.lackingRegion = region;
   } else if (routine.category == mpi::Category::Collective) {
     value = {.kind = Differs, .fromSize = true, .fromData = true, .comm = comm, .since = site};
-  } else if (!covers && (old.differs() || !names_.isStart(call.operands[index])) && old.kind != Undefined && !old.isLacking) {
+  } else if (!covers && (old.differs() || !names_.isStart(call.operands[index])) && old.kind != Undefined &&
+             !old.isLacking) {
     // Some elements from a neighbour, as in a halo exchange.
     const Spread source = argumentIn(call, arguments, Role::Source);
     if (source.differs() && guard_.kind != GuardKind::OneRank) {

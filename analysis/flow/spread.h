@@ -65,7 +65,6 @@ struct Spread {
   /// What made it so, if one place did: the MPI call, the assignment on one rank, the accumulation.
   ir::Site since;
   ir::Site lacking;
-  const Region* lackingRegion = nullptr;  ///< What `lacking` wrote, as its function names it.
 
   bool differs() const {
     return kind == SpreadKind::Partial || kind == SpreadKind::RankFunction || kind == SpreadKind::Differs;
@@ -75,12 +74,10 @@ struct Spread {
 
 /// What the spreads in a function have among them. Most functions have none of it, and rules pass those by.
 struct SpreadDigest {
-  bool anyLacks = false;
   bool anyDiffers = false;
   bool anyFromSize = false;
 
   void add(const SpreadDigest& other) {
-    anyLacks |= other.anyLacks;
     anyDiffers |= other.anyDiffers;
     anyFromSize |= other.anyFromSize;
   }

@@ -38,7 +38,6 @@ void copyLack(Spread& to, const Spread& from) {
   to.isLacking = true;
   to.othersUndefined = from.othersUndefined;
   to.lacking = from.lacking;
-  to.lackingRegion = from.lackingRegion;
   to.rank = from.rank;
   to.comm = from.comm;
 }
@@ -46,7 +45,6 @@ void copyLack(Spread& to, const Spread& from) {
 Spread withoutLack(Spread value) {
   value.isLacking = value.othersUndefined = false;
   value.lacking = {};
-  value.lackingRegion = nullptr;
   return value;
 }
 

@@ -20,8 +20,8 @@ constexpr size_t maxLineageTraces = 24;
 
 class Tracer {
  public:
-  Tracer(const Memory& memory, const CallGraph& calls, Heading heading)
-      : memory_(memory), calls_(calls), isForwards_(heading == Heading::Forwards) {}
+  Tracer(const Memory& memory, const CallGraph& calls, Heading heading, bool followsAliases)
+      : memory_(memory), calls_(calls), isForwards_(heading == Heading::Forwards), followsAliases_(followsAliases) {}
 
   Trace run(const ir::Function& function, NodeId node, const Region* region) {
     if (!region || node == noNode) return {.isComplete = false};
@@ -40,6 +40,18 @@ class Tracer {
     bool mayReturn;  ///< False inside a callee, whose caller goes on by itself.
   };
 
+  bool touches(const Access& access, const Region* region) const {
+    if (!memory_.mayTouch(access, region)) return false;
+    if (followsAliases_) return true;
+    const Region *one = access.region, *other = region;
+    if (!one || access.isDeep) return false;
+    if (isPartOf(one, other) || isPartOf(other, one)) return true;
+    // One field of objects that may be the same.
+    while (one->kind == RegionKind::Target && other->kind == RegionKind::Target)
+      std::tie(one, other) = std::pair(one->parent, other->parent);
+    return one->kind == RegionKind::Field && !one->name.empty() && one->name == other->name;
+  }
+
   void push(const Point& point) {
     if (seen_.emplace(point.function, point.node, point.region, point.mayReturn).second) queue_.push_back(point);
   }
@@ -57,7 +69,7 @@ class Tracer {
     steps_ += 1 + (accesses.size() + effects.writes.size()) / 4;
     if (effects.does.unknown && isGlobal(point.region)) trace_.isComplete = false;
     for (const Access& access : accesses) {
-      if (memory_.mayTouch(access, point.region)) found(point, access);
+      if (touches(access, point.region)) found(point, access);
     }
     if (point.node == (isForwards_ ? Cfg::exit : Cfg::entry)) return leave(point);
     const bool isReplaced = std::ranges::any_of(
@@ -123,20 +135,28 @@ class Tracer {
   void foundBeside(const Site& caller, NodeId node, const Region* region) {
     if (!isForwards_) return;
     for (const Access& access : memory_.of(*caller.function).nodes[node].reads) {
-      if (access.expr != caller.expr && memory_.mayTouch(access, region))
-        found({caller.function, node, region}, access);
+      if (access.expr != caller.expr && touches(access, region)) found({caller.function, node, region}, access);
     }
   }
 
   const Memory& memory_;
   const CallGraph& calls_;
   bool isForwards_;
+  bool followsAliases_;
   std::deque<Point> queue_;
   boost::unordered_flat_set<std::tuple<const ir::Function*, NodeId, const Region*, bool>> seen_;
   boost::unordered_flat_set<const Expr*> reported_;
   Trace trace_;
   int64_t steps_ = 0;
 };
+
+/// As opposed to a handle, a status or an error code.
+bool carriesData(const Expr& call, const Expr& argument) {
+  const std::vector<mpi::Parameter>& parameters = ir::routineOf(call)->parameters;
+  const size_t index = &argument - call.operands.data();
+  return index < parameters.size() && parameters[index].type != mpi::ValueType::Handle &&
+         parameters[index].type != mpi::ValueType::Status;
+}
 
 /// Walks from statement to statement, each passing on what it reads to what it writes.
 class Lineage {
@@ -173,7 +193,8 @@ class Lineage {
   };
 
   void follow(const Item& item) {
-    for (const Site& site : trace(memory_, calls_, heading_, *item.function, item.node, item.region).sites) {
+    for (const Site& site :
+         Tracer(memory_, calls_, heading_, false).run(*item.function, item.node, item.region).sites) {
       passThrough(site, item.assignments);
     }
     if (heading_ == Heading::Forwards || !item.region || !item.region->isParameter) return;
@@ -189,7 +210,10 @@ class Lineage {
     const NodeId node = memory.cfg.nodeOf(*site.expr);
     if (node == noNode) return;
     for (const Expr* inner = site.expr; const Expr* outer = memory.cfg.parentOf(*inner); inner = outer) {
-      if (outer->kind == ExprKind::MpiCall) return add({site.function, outer});
+      // A subscript picks a value, and is no part of it.
+      if (outer->kind == ExprKind::Index && inner != outer->operands.data() && assignments > 0) return;
+      if (outer->kind == ExprKind::MpiCall)
+        return assignments == 0 || carriesData(*outer, *inner) ? add({site.function, outer}) : void();
       const ir::Function* callee =
           heading_ == Heading::Forwards ? memory_.calleeOf(memory_.names(*site.function), *outer) : nullptr;
       if (!callee || outer->kind != ExprKind::Call) continue;
@@ -214,7 +238,11 @@ class Lineage {
     const FunctionMemory& memory = memory_.of(*site.function);
     const NodeId node = memory.cfg.nodeOf(*site.expr);
     for (const Access& read : memory_.collector(*site.function).of(*site.expr).reads) {
-      if (read.expr && ir::isPlace(*read.expr) && !isPointer(*read.expr)) {
+      const Expr* parent = read.expr ? memory.cfg.parentOf(*read.expr) : nullptr;
+      while (parent && parent->kind != ExprKind::Index && parent->kind != ExprKind::Section && !ir::isPlace(*parent))
+        parent = memory.cfg.parentOf(*parent);
+      const bool isSubscript = parent && (parent->kind == ExprKind::Index || parent->kind == ExprKind::Section);
+      if (read.expr && ir::isPlace(*read.expr) && !isPointer(*read.expr) && !isSubscript) {
         queue_.push_back({site.function, node, read.region, assignments});
       }
     }
@@ -243,7 +271,7 @@ class Lineage {
 
 Trace trace(const Memory& memory, const CallGraph& calls, Heading heading, const ir::Function& function, NodeId node,
             const Region* region) {
-  return Tracer(memory, calls, heading).run(function, node, region);
+  return Tracer(memory, calls, heading, true).run(function, node, region);
 }
 
 std::vector<Site> lineage(const Memory& memory, const CallGraph& calls, Heading heading, Site place) {

@@ -163,7 +163,8 @@ void Tracer::resizeVector(const Value& vector, ir::Type element, const Value& si
     sweeps_.push_back(trace_.axes.size() - 1);
     const Value length = lookUp(offsetBy(filler, vectorSizeOffset)).value_or(Value());
     const Value inner = lookUp(filler).value_or(Value());
-    resizeVector(place, element->element, length, element->element->kind == ir::TypeKind::Vector ? inner : Value::integer(0), expr);
+    resizeVector(place, element->element, length,
+                 element->element->kind == ir::TypeKind::Vector ? inner : Value::integer(0), expr);
     sweeps_.pop_back();
   } else if (!isAggregate(element) || filler.isPointer()) {
     store(place, element, converted(filler, element), expr);
@@ -181,7 +182,8 @@ Value Tracer::evaluateVectorBuiltin(const ir::Expr& expr, const Values& argument
   const Value& vector = arguments[0];
   if (!vector.isPointer()) return Value::unknown();
   const ir::Type element = expr.operands[0].type->element->element;
-  const Value size = lookUp(offsetBy(vector, vectorSizeOffset)).value_or(vector.isFixed() ? Value::integer(0) : Value());
+  const Value size =
+      lookUp(offsetBy(vector, vectorSizeOffset)).value_or(vector.isFixed() ? Value::integer(0) : Value());
   switch (expr.builtin) {
     case ir::Builtin::VectorData: return offsetBy(lookUp(vector).value_or(Value()), 0);
     case ir::Builtin::VectorResize: resizeVector(vector, element, argument(1), argument(2), expr); return {};
@@ -197,6 +199,10 @@ Value Tracer::evaluateBuiltin(const ir::Expr& expr) {
   switch (expr.builtin) {
     case Pure: return evaluatePure(expr);
     case Output:
+      for (const ir::Expr& operand : expr.operands) {
+        if (flow::foldOf(operand) != ir::Op::None && !isFortranArray(operand.type)) evaluate(operand);
+      }
+      [[fallthrough]];
     case Format:
     case Free:
     case Caught: return Value::integer(0);

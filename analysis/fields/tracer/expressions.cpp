@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "analysis/fields/tracer/numbers.h"
 #include "analysis/fields/tracer/tracer.h"
 #include "analysis/ir/accumulation.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ranks/machine/arithmetic.h"
-#include "analysis/fields/tracer/numbers.h"
 
 namespace mpils::fields {
 
@@ -99,7 +99,8 @@ Value Tracer::combine(Op op, const Value& left, const Value& right) {
     return result;
   }
   constexpr int64_t largest = int64_t{1} << 31;
-  const bool isLinear = op == Op::Add || op == Op::Subtract || (op == Op::Multiply && (left.isFixed() || right.isFixed()));
+  const bool isLinear =
+      op == Op::Add || op == Op::Subtract || (op == Op::Multiply && (left.isFixed() || right.isFixed()));
   if (!isLinear || !left.isInteger() || !right.isInteger() || !left.steps.isTame() || !right.steps.isTame() ||
       std::abs(left.number) > largest || std::abs(right.number) > largest)
     return result;
@@ -120,6 +121,11 @@ Value Tracer::evaluateBinary(const Expr& expr) {
   const Value right = evaluate(expr.operands[1]);
   if (isLogical) isUncertain_ = wasUncertain;
   if (isLogical && right.truth() == (expr.op == Op::Or)) return combine(Op::NotEqual, right, Value::integer(0));
+  const Expr& product = ir::withoutCasts(expr.operands[0]);
+  const bool isBlockStart =
+      expr.op == Op::Add && product.op == Op::Multiply && left.fromRank && left.constant() > 0 && trace_.rank > 0;
+  const bool addsCounter = ir::isPlace(ir::withoutCasts(expr.operands[1])) && !right.fromRank;
+  if (isBlockStart && addsCounter && left.number % trace_.rank == 0) blockLengths_.insert(left.number / trace_.rank);
   if (expr.type->kind != ir::TypeKind::Pointer) return combine(expr.op, left, right);
   const bool isReversed = expr.operands[1].type->kind == ir::TypeKind::Pointer;
   const int64_t size = std::max<int64_t>(expr.type->element->size, 1);

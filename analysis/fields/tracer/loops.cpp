@@ -6,6 +6,7 @@ namespace mpils::fields {
 
 Value Tracer::open(const Axis& axis) {
   trace_.axes.push_back(axis);
+  trace_.axes.back().isShare |= blockLengths_.contains(axis.count);
   Value counter = Value::integer(0);
   if (axis.count > 1) counter.steps = ir::Poly::of(trace_.axes.size() - 1);
   return counter;
@@ -17,7 +18,7 @@ Tracer::Flow Tracer::executeLoop(const ir::Stmt& stmt) {
   std::optional<ir::CountedLoop> loop = ir::counterOf(stmt);
   if (!loop) {
     constexpr int64_t longestSearch = 64;
-    const bool isRepetition = outline.communicates || outline.touchesReals;
+    const bool isRepetition = outline.communicates || outline.touchesReals || outline.hasLoops;
     return iterate(stmt, isRepetition ? fewPasses : longestSearch, isRepetition, {}, {});
   }
   const bool isDo = stmt.kind == ir::StmtKind::Do;
@@ -33,19 +34,22 @@ Tracer::Flow Tracer::executeLoop(const ir::Stmt& stmt) {
             .function = frame_->function,
             .first = written ? written->first : nullptr,
             .limit = loop->limit,
-            .limitOffset = loop->limitOffset};
+            .limitOffset = loop->limitOffset,
+            .counter = stride.number == 1 ? loop->variable : nullptr};
   }
   const CounterUse use = useOf(*loop->variable, stmt.body);
   constexpr int64_t sides = 8, neighbours = 27;
   const bool isOverTable = use.indexesTable && (outline.communicates || !outline.touchesReals);
-  const int64_t mostUnrolled = isOverTable                                ? neighbours
+  const bool isOverBlock =
+      axis && axis->isShare && !outline.communicates && (!use.indexesTable || axis->count > trace_.rankCount);
+  const int64_t mostUnrolled = isOverBlock                                ? 1
+                               : isOverTable                              ? neighbours
                                : outline.communicates || use.indexesTable ? sides
-                               : axis && axis->isShare                    ? 1
                                                                           : 3;
   if (axis && (axis->count == 0 || (use.mayIndex && axis->count <= mostUnrolled)))
     return iterate(stmt, axis->count, false, first, stride);
   if (use.mayIndex && !outline.communicates) return sweep(stmt, *loop, first, stride, axis);
-  if (!outline.communicates && !outline.touchesReals && axis && axis->count <= neighbours)
+  if (!outline.communicates && !outline.touchesReals && !outline.hasLoops && axis && axis->count <= neighbours)
     return iterate(stmt, axis->count, false, first, stride);
   return iterate(stmt, std::min(axis ? axis->count : fewPasses, fewPasses), true, first, stride);
 }
@@ -63,8 +67,8 @@ Tracer::Flow Tracer::iterate(const ir::Stmt& stmt, int64_t passes, bool isRepeti
   for (;; ++pass) {
     if (isDo) store(address(stmt.exprs[0]), stmt.exprs[0].type, counter, stmt.exprs[0]);
     if (pass == passes) break;
-    const bool tests = !isDo && (stmt.kind == ir::StmtKind::While || pass > 0) &&
-                       stmt.exprs[0].kind != ir::ExprKind::Absent;
+    const bool tests =
+        !isDo && (stmt.kind == ir::StmtKind::While || pass > 0) && stmt.exprs[0].kind != ir::ExprKind::Absent;
     const std::optional<bool> goesOn = tests ? evaluate(stmt.exprs[0]).truth() : true;
     if (goesOn == false || (!goesOn && !isRepetition && pass > 0)) break;
     const int repeats = isRepetition && pass > 0 ? 1 : 0;
@@ -77,14 +81,14 @@ Tracer::Flow Tracer::iterate(const ir::Stmt& stmt, int64_t passes, bool isRepeti
     if (!isDo && stmt.exprs.size() > 1) evaluate(stmt.exprs[1]);
   }
   const bool isCutShort = pass == passes && !stride.isInteger();
-  if (!outlineOf(stmt.body).communicates && !outlineOf(stmt.body).touchesReals && (isCutShort || isRepetition))
-    forgetAssigned(stmt);
+  const Outline& outline = outlineOf(stmt.body);
+  if (!outline.communicates && !outline.touchesReals && (isCutShort || isRepetition)) forgetAssigned(stmt, false);
   repetition_ = outer;
   return flow == Flow::Break ? Flow::Next : flow;
 }
 
 /// One pass can't tell what an integer holds that each pass changes.
-void Tracer::forgetAssigned(const ir::Stmt& loop) {
+void Tracer::forgetAssigned(const ir::Stmt& loop, bool pointersToo) {
   ir::forEachExpr(loop, [&](const ir::Expr& expr) {
     if (!ir::isAssignment(expr) || ir::isFloating(expr.operands[0].type) || isAggregate(expr.operands[0].type)) return;
     const ir::Expr* root = expr.operands.data();
@@ -93,7 +97,7 @@ void Tracer::forgetAssigned(const ir::Stmt& loop) {
     if (!exists && root->kind != ir::ExprKind::Global) return;
     const Value place = address(expr.operands[0]);
     std::optional<Value> old = place.isPointer() && place.isFixed() ? lookUp(place) : std::nullopt;
-    if (!old) return;
+    if (!old || (old->isPointer() && !pointersToo)) return;
     old->isVague = true;
     setCell(place, expr.operands[0].type->size, old->isPointer() ? *old : Value::unknown());
   });
@@ -102,7 +106,7 @@ void Tracer::forgetAssigned(const ir::Stmt& loop) {
 Tracer::Flow Tracer::sweep(const ir::Stmt& stmt, const ir::CountedLoop& loop, const Value& first, const Value& stride,
                            std::optional<Axis> axis) {
   const bool wasUncertain = isUncertain_;
-  forgetAssigned(stmt);
+  forgetAssigned(stmt, true);
   const Value counter = address(*loop.variable);
   const auto after = [&](const Value& passes) {
     return axis ? combine(ir::Op::Add, first, combine(ir::Op::Multiply, passes, stride)) : Value::unknown();

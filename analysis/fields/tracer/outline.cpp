@@ -38,17 +38,19 @@ const Outline& Outlines::of(const std::vector<ir::Stmt>& body) {
     const bool isArray = expr.kind == ir::ExprKind::Index || expr.type->rank > 0;
     outline.touchesReals |= isArray && ir::isFloating(ir::innermostElement(expr.type));
     if (const mpi::Routine* routine = ir::routineOf(expr)) {
-      outline.hasMessages |= routine->category == mpi::Category::PointToPoint ||
-                             routine->operation == mpi::Operation::Start;
-      outline.communicates |= outline.hasMessages || routine->isCollective ||
-                              routine->category == mpi::Category::Request;
+      outline.hasMessages |=
+          routine->category == mpi::Category::PointToPoint || routine->operation == mpi::Operation::Start;
+      outline.communicates |=
+          outline.hasMessages || routine->isCollective || routine->category == mpi::Category::Request;
     } else if (const ir::Function* callee = ir::isCall(expr) ? facts_.calleeOf(expr) : nullptr) {
       const Outline& inner = of(callee->body);
       outline.communicates |= inner.communicates;
       outline.hasMessages |= inner.hasMessages;
       outline.touchesReals |= inner.touchesReals;
+      outline.hasLoops |= inner.hasLoops;
     }
   });
+  ir::forEachStmt(body, [&](const ir::Stmt& stmt) { outline.hasLoops |= ir::isLoop(stmt); });
   const ir::Stmt& last = body.back();
   if (last.kind == ir::StmtKind::Block) {
     outline.ends = of(last.body).ends;

@@ -11,8 +11,9 @@ struct Outline {
   bool communicates = false;
   bool hasMessages = false;
   bool touchesReals = false;  ///< Elements of arrays of them, maybe in a callee.
-  bool ends = false;          ///< Its last statement ends the program.
-  bool jumps = false;         ///< Its last statement is a jump.
+  bool hasLoops = false;
+  bool ends = false;   ///< Its last statement ends the program.
+  bool jumps = false;  ///< Its last statement is a jump.
 };
 
 /// How a loop's body uses its counter.

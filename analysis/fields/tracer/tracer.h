@@ -9,6 +9,7 @@
 // There are no other ranks. Every rank runs the same text, so what this one sends shows what it receives.
 #pragma once
 
+#include <boost/container/flat_set.hpp>
 #include <boost/unordered/unordered_node_map.hpp>
 #include <deque>
 #include <functional>
@@ -68,7 +69,7 @@ class Tracer {
   Flow sweep(const ir::Stmt& stmt, const ir::CountedLoop& loop, const Value& first, const Value& stride,
              std::optional<Axis> axis);
   Flow iterate(const ir::Stmt& stmt, int64_t passes, bool isRepetition, Value counter, const Value& stride);
-  void forgetAssigned(const ir::Stmt& loop);
+  void forgetAssigned(const ir::Stmt& loop, bool pointersToo);
   Value open(const Axis& axis);
 
   // expressions.cpp
@@ -174,6 +175,7 @@ class Tracer {
   std::vector<std::pair<Value, Event>> persistent_;  ///< By the address of their request.
   std::vector<Layout> datatypes_;
   std::vector<int64_t> grid_;
+  boost::container::flat_set<int64_t> blockLengths_;  ///< The `n` of each `rank * n + i`.
   int64_t steps_ = 0;
 };
 

@@ -1,6 +1,6 @@
 // The hover of an MPI call: what each argument is for, and who talks to whom in the rank runs.
 #include <algorithm>
-#include <set>
+#include <map>
 
 #include "analysis/base/markdown.h"
 #include "analysis/flow/calls.h"
@@ -81,42 +81,25 @@ std::string argumentTable(const rules::Context& context, Site call) {
   return rows.empty() ? rows : "\n\n| Parameter | Argument | Role |\n|---|---|---|" + rows;
 }
 
-/// The entries of the run whose rank count is nearest to a handy one.
+/// The entries of the run that fits in a table and has a handy number of ranks, which is never one.
 template <class Entry, class Concerns>
 std::vector<const Entry*> entriesFor(const std::vector<Entry>& entries, const Concerns& concerns) {
-  std::vector<const Entry*> found;
-  const auto awkwardness = [](const Entry* entry) {
-    return std::pair(std::abs(entry->rankCount - preferredRankCount), entry->rankCount);
-  };
+  std::map<int, std::vector<const Entry*>> byRankCount;
   for (const Entry& entry : entries) {
-    if (!concerns(entry)) continue;
-    if (!found.empty() && awkwardness(&entry) < awkwardness(found.front())) found.clear();
-    if (found.empty() || entry.rankCount == found.front()->rankCount) found.push_back(&entry);
+    if (entry.rankCount > 1 && concerns(entry)) byRankCount[entry.rankCount].push_back(&entry);
   }
-  return found;
+  const auto best = std::ranges::min_element(byRankCount, {}, [](const auto& run) {
+    // With two ranks, both neighbours are the same one.
+    return std::tuple(run.first == 2, run.second.size() > maxRows, std::abs(run.first - preferredRankCount));
+  });
+  return best == byRankCount.end() ? std::vector<const Entry*>() : best->second;
 }
 
 std::string table(int rankCount, const std::string& head, const std::vector<std::string>& rows) {
-  std::string text = "\n\nWith " + std::to_string(rankCount) + (rankCount == 1 ? " rank" : " ranks") + ":\n\n" + head;
+  std::string text = "\n\nWith " + std::to_string(rankCount) + " ranks:\n\n" + head;
   for (size_t index = 0; index < std::min(rows.size(), maxRows); ++index) text += "\n" + rows[index];
   if (rows.size() > maxRows) text += "\n\nand " + std::to_string(rows.size() - maxRows) + " more";
   return text;
-}
-
-std::string transferTable(const rules::Context& context, Site call) {
-  auto transfers = entriesFor(context.runs.transfers,
-                              [&](const ranks::Transfer& each) { return each.send == call || each.receive == call; });
-  if (transfers.empty()) return "";
-  std::ranges::stable_sort(transfers, {}, [](const ranks::Transfer* each) { return std::pair(each->from, each->to); });
-  const auto number = [](std::optional<int64_t> value) { return value ? std::to_string(*value) : "?"; };
-  std::vector<std::string> rows;
-  for (const ranks::Transfer* each : transfers) {
-    rows.push_back("| " + std::to_string(each->from) + " | " + std::to_string(each->to) + " | " + number(each->tag) +
-                   " | " + number(each->count) + " | " + lineOf(context, each->send, call) + " | " +
-                   lineOf(context, each->receive, call) + " |");
-  }
-  return table(transfers.front()->rankCount,
-               "| From | To | Tag | Count | Sent on | Received on |\n|---|---|---|---|---|---|", rows);
 }
 
 std::string meetingTable(const rules::Context& context, Site call) {
@@ -157,8 +140,25 @@ std::string summaryOf(const rules::Context& context, Site call) {
 
 }  // namespace
 
+std::string transferTable(const rules::Context& context, std::span<const Site> calls, Site reader) {
+  auto transfers = entriesFor(context.runs.transfers, [&](const ranks::Transfer& each) {
+    return std::ranges::count(calls, each.send) + std::ranges::count(calls, each.receive) > 0;
+  });
+  if (transfers.empty()) return "";
+  std::ranges::stable_sort(transfers, {}, [](const ranks::Transfer* each) { return std::pair(each->from, each->to); });
+  const auto number = [](std::optional<int64_t> value) { return value ? std::to_string(*value) : "?"; };
+  std::vector<std::string> rows;
+  for (const ranks::Transfer* each : transfers) {
+    rows.push_back("| " + std::to_string(each->from) + " | " + std::to_string(each->to) + " | " + number(each->tag) +
+                   " | " + number(each->count) + " | " + lineOf(context, each->send, reader) + " | " +
+                   lineOf(context, each->receive, reader) + " |");
+  }
+  return table(transfers.front()->rankCount,
+               "| From | To | Tag | Count | Sent on | Received on |\n|---|---|---|---|---|---|", rows);
+}
+
 std::string describeCall(const rules::Context& context, Site call) {
-  return summaryOf(context, call) + argumentTable(context, call) + transferTable(context, call) +
+  return summaryOf(context, call) + argumentTable(context, call) + transferTable(context, {&call, 1}, call) +
          meetingTable(context, call);
 }
 

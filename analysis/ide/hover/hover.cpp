@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "analysis/base/markdown.h"
+#include "analysis/ide/features/wrappers.h"
 #include "analysis/ide/hover/parts.h"
 #include "analysis/ir/walk.h"
 
@@ -24,6 +25,7 @@ Span nameSpanOf(const ir::Program& program, ir::Site site) {
   if (expr.kind == ExprKind::MpiCall) {
     return {expr.span.begin, expr.span.begin + int32_t(std::ranges::find_if_not(text, isNameLetter) - text.begin())};
   }
+  if (expr.kind == ExprKind::Call) return features::calleeSpanOf(program, site);
   const bool isVariable =
       expr.kind == ExprKind::Local || expr.kind == ExprKind::Global || expr.kind == ExprKind::Member;
   if (!isVariable || expr.fromMacro) return {};
@@ -41,8 +43,9 @@ std::optional<Hover> hoverIn(const rules::Context& context, const ir::Function& 
     if (name.begin <= offset && offset < name.end) found = {&function, &expr};
   });
   if (!found) return std::nullopt;
-  std::string markdown =
-      found.expr->kind == ExprKind::MpiCall ? describeCall(context, found) : describeVariable(context, found);
+  std::string markdown = found.expr->kind == ExprKind::MpiCall ? describeCall(context, found)
+                         : found.expr->kind == ExprKind::Call  ? describeWrapperCall(context, found)
+                                                               : describeVariable(context, found);
   if (markdown.empty()) return std::nullopt;
   return Hover{std::move(markdown), context.program.locate(function, name)};
 }
@@ -52,6 +55,14 @@ std::optional<Hover> hoverIn(const rules::Context& context, const ir::Function& 
 std::string lineOf(const rules::Context& context, ir::Site site, ir::Site reader) {
   return markdown::escape(
       ir::describeLine(context.program, context.program.locate(site), context.program.locate(reader).path));
+}
+
+std::string codeOf(const rules::Context& context, ir::Site site) {
+  return markdown::code(ir::textOf(context.program, *site.function, site.expr->span));
+}
+
+std::string callAt(const rules::Context& context, ir::Site call, ir::Site reader) {
+  return markdown::code(ir::routineOf(*call.expr)->name) + " on " + lineOf(context, call, reader);
 }
 
 std::optional<Hover> hoverAt(const rules::Context& context, Name path, uint32_t offset) {

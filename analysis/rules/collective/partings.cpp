@@ -74,7 +74,8 @@ class Finder {
   struct Candidate {
     Parting parting;
     bool isFault = false;
-    bool returns = true;  ///< False on the way to an abort.
+    bool returns = true;      ///< False on the way to an abort.
+    bool isCompared = false;  ///< Both sides make collectives.
   };
 
   bool hasUnreadCalls(const ir::Function& function) const {
@@ -211,13 +212,26 @@ class Finder {
   bool compareSequences(const ir::Function& function, NodeId branch, const std::array<std::vector<NodeId>, 2>& sides) {
     const flow::Cfg& cfg = facts_.cfg(function);
     std::array<std::vector<CallPath>, 2> calls;
+    // An optional call counts for neither side if both make it under the same test.
+    const auto guardOf = [&](NodeId id) -> const ir::Expr* {
+      const ir::Stmt& around = *cfg.parentOf(*cfg[id].stmt);
+      const bool isOptional =
+          around.kind == ir::StmtKind::If && around.otherwise.empty() && cfg.parentOf(around) == cfg[branch].stmt;
+      return isOptional ? around.exprs.data() : nullptr;
+    };
     for (size_t side = 0; side < 2; ++side) {
       for (const NodeId id : sides.at(side)) {
+        if (!cfg.parentOf(*cfg[id].stmt)) return false;
+        const auto isTwin = [&](NodeId other) {
+          return cfg.parentOf(*cfg[other].stmt) && guardOf(other) && ir::isSameExpr(*guardOf(id), *guardOf(other));
+        };
+        if (guardOf(id) && std::ranges::count_if(sides[0], isTwin) == std::ranges::count_if(sides[1], isTwin)) continue;
         CallPath path = collectives_.surelyAt(function, id);
         if (path.size() != 1 || cfg.parentOf(*cfg[id].stmt) != cfg[branch].stmt) return false;
         calls.at(side).push_back(std::move(path));
       }
     }
+    if (calls[0].empty() || calls[1].empty()) return false;
     const auto hasSameScope = [&](const CallPath& path) {
       const Site one = scopeOf(path.back()), other = scopeOf(calls[0].front().back());
       return one && other && ir::isSameExpr(*one.expr, *other.expr);
@@ -238,7 +252,7 @@ class Finder {
                          !facts_.effectsOf(function, *cfg[branch].stmt).mayLeave &&
                          std::ranges::all_of(cfg[branch].successors, [&](NodeId id) { return cfg.reachesExit(id); }) &&
                          concernsAbsentRanks(parting);
-    candidates_.push_back({std::move(parting), isFault});
+    candidates_.push_back({std::move(parting), isFault, true, true});
     return false;
   }
 
@@ -311,6 +325,11 @@ class Finder {
       const Parting& other = candidate.parting;
       if (other.test == parting.test || other.collective.front() == parting.collective.front() ||
           routineOf(other.collective).operation != routineOf(parting.collective).operation)
+        return false;
+      // What lies on either side of its test has been compared already.
+      const flow::Cfg& cfg = facts_.cfg(*parting.test.function);
+      if (suspect.isCompared && other.test.function == parting.test.function &&
+          cfg.encloses(*cfg.stmtOf(*parting.test.expr), *cfg.stmtOf(*other.test.expr)))
         return false;
       const bool areOpposites = (parting.isOneRank && other.isAllButOne) || (parting.isAllButOne && other.isOneRank);
       const bool areAlike =

@@ -18,7 +18,8 @@ void forEachOperation(const Context& context, Visit visit) {
   for (const ir::Function* function : context.program.functions) {
     if (!context.facts.spreadsIn(*function).anyFromSize) continue;
     ir::forEachExpr(function->body, [&](const Expr& expr) {
-      if (expr.kind == ir::ExprKind::Binary && ir::isInteger(ir::withoutCasts(expr.operands[0]).type)) visit(Site{function, &expr});
+      if (expr.kind == ir::ExprKind::Binary && ir::isInteger(ir::withoutCasts(expr.operands[0]).type))
+        visit(Site{function, &expr});
     });
   }
 }
@@ -32,7 +33,8 @@ int64_t totalOf(const flow::Facts& facts, Site value) {
   if (const auto constant = onlyValue(Values(facts).of(*value.function, *value.expr))) return *constant;
   std::set<int64_t> defaults;
   for (const flow::Origin& origin : flow::OriginIndex::of(facts).originsOf(value).known) {
-    const bool isRead = origin.site.expr->builtin == ir::Builtin::Input || origin.site.expr->name == "atoi" || origin.role() == mpi::Role::Buffer;
+    const bool isRead = origin.site.expr->builtin == ir::Builtin::Input || origin.site.expr->name == "atoi" ||
+                        origin.role() == mpi::Role::Buffer;
     if (!isRead && origin.constant() != 0) defaults.insert(origin.constant().value_or(0));
   }
   return defaults.size() == 1 ? *defaults.begin() : 0;
@@ -62,11 +64,13 @@ bool mindsRemainder(const Context& context, Site quotient, const Expr& share, in
       minds |= isSize(facts, site, side) && flow::holderOf(site.function, operands[1 - side]) == holder;
     // `if (rank == size - 1) last = total`.
     const flow::Cfg& cfg = facts.cfg(*site.function);
-    const ir::Stmt* stmt = op >= Op::Equal && facts.spreadOf(*site.function, *site.expr).differs() ? cfg.stmtOf(*site.expr) : nullptr;
+    const ir::Stmt* stmt =
+        op >= Op::Equal && facts.spreadOf(*site.function, *site.expr).differs() ? cfg.stmtOf(*site.expr) : nullptr;
     if (!stmt || ir::isLoop(*stmt)) return;
     ir::forEachExpr(*stmt, [&](const Expr& part) {
       const bool chooses = part.kind == ir::ExprKind::Conditional;
-      if (chooses || ir::isAssignment(part)) minds |= isTotal(site, part.operands[1]) || (chooses && isTotal(site, part.operands[2]));
+      if (chooses || ir::isAssignment(part))
+        minds |= isTotal(site, part.operands[1]) || (chooses && isTotal(site, part.operands[2]));
     });
   });
   return minds;
@@ -78,43 +82,69 @@ const Expr* shareOf(const flow::Facts& facts, Site quotient) {
   if (!stmt) return nullptr;
   const bool isAssignment = stmt->kind == ir::StmtKind::Expression && ir::isAssignment(stmt->exprs[0]);
   const std::vector<Expr>& parts = isAssignment ? stmt->exprs[0].operands : stmt->exprs;
-  const bool sets = (isAssignment || stmt->kind == ir::StmtKind::Declare) && parts.size() > 1 && &ir::withoutCasts(parts[1]) == quotient.expr;
+  const bool sets = (isAssignment || stmt->kind == ir::StmtKind::Declare) && parts.size() > 1 &&
+                    &ir::withoutCasts(parts[1]) == quotient.expr;
   return sets && flow::holderOf(quotient.function, parts[0]) ? parts.data() : nullptr;
 }
 
 void check(const Context& context, std::vector<Detection>& found) {
   if (!context.program.entry) return;
   forEachOperation(context, [&](Site site) {
-    const Expr* share = site.expr->op == Op::Divide && isSize(context.facts, site, 1) ? shareOf(context.facts, site) : nullptr;
+    const Expr* share =
+        site.expr->op == Op::Divide && isSize(context.facts, site, 1) ? shareOf(context.facts, site) : nullptr;
     if (!share || context.facts.spreadOf(*site.function, site.expr->operands[0]).fromSize) return;
     const int64_t total = totalOf(context.facts, {site.function, site.expr->operands.data()});
     // A total that 3 or 4 divides may be chosen for the rank counts that its users take.
     if (total < 5 || total % 3 == 0 || total % 4 == 0 || mindsRemainder(context, site, *share, total)) return;
     report(found, site, Severity::Warning,
-           ir::quote(context.program, site) + " drops the remainder: with 3 or 4 ranks, their shares don't add up to " + std::to_string(total));
+           ir::quote(context.program, site) + " drops the remainder: with 3 or 4 ranks, their shares don't add up to " +
+               std::to_string(total));
   });
 }
 
-/// Shares that differ would need other offsets and collectives throughout, so the fix only makes the loss heard.
+/// Each block starts at `rank * total / size`. Collectives would need counts for each rank, so those are left alone.
 std::vector<Fix> propose(const Context& context, const Detection& detection) {
   std::vector<Fix> fixes;
-  edit::Editor editor(context.program, *detection.site.function);
-  const std::vector<Expr>& operands = detection.site.expr->operands;
-  const std::string test = editor.compare(editor.remainder(editor.text(operands[0]), editor.operand(operands[1])), Op::NotEqual, "0");
-  editor.insertBefore(*context.facts.cfg(*detection.site.function).stmtOf(*detection.site.expr),
-                      {edit::guarded(test, {editor.callWith(routineFor(mpi::Operation::Abort), {editor.constant("MPI_COMM_WORLD"), "1"})})});
-  offer(fixes, editor, "Stop unless the number of ranks divides it", false);
+  const flow::Facts& facts = context.facts;
+  const ir::Function& function = *detection.site.function;
+  const Expr& share = *shareOf(facts, detection.site);
+  constexpr int64_t largestTotal = 100'000;  // Times a rank, it fits an integer.
+  if (share.kind != ir::ExprKind::Local ||
+      totalOf(facts, {&function, detection.site.expr->operands.data()}) > largestTotal)
+    return fixes;
+  edit::Editor editor(context.program, function);
+  const std::string ratio = " * " + editor.operand(detection.site.expr->operands[0]) + " / " +
+                            editor.operand(detection.site.expr->operands[1]);
+  std::string rank;
+  ir::forEachExpr(function.body, [&](const Expr& expr) {
+    const bool mayCollect = ir::routineOf(expr)
+                                ? ir::routineOf(expr)->isCollective || !receivesMessage(expr) || !sendsMessage(expr)
+                                : facts.calleeOf(expr) && facts.summaryOf(*facts.calleeOf(expr)).does.collective;
+    if (mayCollect && mentions(expr, share)) editor.fail();
+    for (size_t side = 0; expr.kind == ir::ExprKind::Binary && expr.op == Op::Multiply && side < 2; ++side) {
+      const Expr& factor = expr.operands[1 - side];
+      if (!ir::isSameExpr(expr.operands[side], share) ||
+          facts.spreadOf(function, factor).kind != flow::SpreadKind::RankFunction)
+        continue;
+      if (facts.spreadOf(function, factor).meaning == flow::Meaning::Rank) rank = editor.text(factor);
+      editor.replaceExpr(expr, "(" + editor.operand(factor) + ratio + ")");
+    }
+  });
+  if (rank.empty()) return fixes;
+  editor.replaceExpr(*detection.site.expr, "(" + rank + " + 1)" + ratio + " - " + rank + ratio);
+  offer(fixes, editor, "Spread the remainder over the ranks", false);
   return fixes;
 }
 
 const Registration rule{Rule{
     .id = RuleId::DroppedRemainder,
     .family = Family::Data,
-    .what = "A total, or its default, that neither 3 nor 4 divides is divided by the number of ranks, and nothing handles the remainder.",
+    .what = "A total, or its default, that neither 3 nor 4 divides is divided by the number of ranks, and nothing "
+            "handles the remainder.",
     .why = "The last few items belong to no rank, and are left out of the result without a word.",
     .example = "int mine = 103 / size;\nfor (int i = 0; i < mine; i++) sum += f(rank * mine + i);",
-    .remedy = "Give the first ranks one item more, with MPI_Scatterv and MPI_Gatherv where items move. The fix only "
-              "stops the program at a rank count that would lose items, so it is not marked safe.",
+    .remedy = "Give some ranks one item more, with MPI_Scatterv and MPI_Gatherv where items move. The fix does so "
+              "where no collective counts on equal shares. It changes results, so it is not marked safe.",
     .check = check,
     .fixes = {propose},
 }};

@@ -18,14 +18,19 @@ std::string arrayOf(const Context& context, const HaloFault& fault) {
 
 ir::Site placeOf(const fields::Trace& trace, const HaloFault& fault) {
   if (fault.kind == Kind::Missing || fault.kind == Kind::Once) return fault.ghost->read->site;
-  return fault.kind == Kind::TooEarly ? fields::siteBeside(trace, *fault.culprit, *fault.ghost->sweep) : fault.culprit->site;
+  return fault.kind == Kind::TooEarly || fault.kind == Kind::OtherFilled
+             ? fields::siteBeside(trace, *fault.culprit, *fault.ghost->sweep)
+             : fault.culprit->site;
 }
 
 std::string describeMissing(const Context& context, const HaloFinding& finding) {
   const fields::Trace& trace = fields::traceOf(context.facts);
   const HaloFault& fault = finding.first();
-  const std::string ends = !finding.lacks(true) ? "the lower end" : !finding.lacks(false) ? "the upper end" : "both ends";
-  const std::string text = "At " + ends + " of a rank's block this reads ghost cells of '" + arrayOf(context, fault) + "', which ";
+  const std::string ends = !finding.lacks(true)    ? "the lower end"
+                           : !finding.lacks(false) ? "the upper end"
+                                                   : "both ends";
+  const std::string text =
+      "At " + ends + " of a rank's block this reads ghost cells of '" + arrayOf(context, fault) + "', which ";
   const auto lineOfSite = [&](ir::Site site) { return lineOf(context, context.program.locate(site), finding.site); };
   uint32_t loop = fault.ghost->edge.event->repetition;
   while (trace.repetitions[loop].outer != 0) loop = trace.repetitions[loop].outer;
@@ -48,21 +53,28 @@ std::string describe(const Context& context, const HaloFinding& finding) {
     case Kind::TooEarly:
       return "The ghost cells that this fills are stale when " + stencil + " reads them from " + array + ": " +
              lineOfSite(fault.ghost->edge.event->site) + " has computed new values since. Is it given the wrong array?";
+    case Kind::OtherFilled:
+      return "This fills ghost cells that nothing reads, while those of " + array + ", which " + stencil +
+             " reads, are never exchanged";
     case Kind::TooNarrow: {
-      const int64_t depth = std::ranges::max(finding.faults, {}, [](auto* each) { return each->ghost->depth; })->ghost->depth;
+      const int64_t depth =
+          std::ranges::max(finding.faults, {}, [](auto* each) { return each->ghost->depth; })->ghost->depth;
       return "This fills too few layers of ghost cells: " + stencil + " reads " + std::to_string(depth) +
              " beyond a rank's block of " + array;
     }
-    case Kind::TooShort: return "This fills only part of the edge of ghost cells that " + stencil + " reads from " + array;
-    case Kind::NoCorners: return "This leaves out the corners of the ghost cells, which " + stencil + " reads from " + array;
+    case Kind::TooShort:
+      return "This fills only part of the edge of ghost cells that " + stencil + " reads from " + array;
+    case Kind::NoCorners:
+      return "This leaves out the corners of the ghost cells, which " + stencil + " reads from " + array;
     case Kind::IntoInterior:
-      return "This message overwrites cells of " + array + " that the rank computes itself, and not the ghost cells beside them, which " +
-             stencil + " reads";
+      return "This message overwrites cells of " + array +
+             " that the rank computes itself, and not the ghost cells beside them, which " + stencil + " reads";
     case Kind::Swapped:
-      return "The ghost cells of " + array + " are swapped: this fills those at the " + (fault.ghost->outward < 0 ? "lower" : "upper") +
-             " end from the rank that borders on the other end";
+      return "The ghost cells of " + array + " are swapped: this fills those at the " +
+             (fault.ghost->outward < 0 ? "lower" : "upper") + " end from the rank that borders on the other end";
     case Kind::GhostsSent:
-      return "This sends ghost cells of " + array + ", not the edge that the rank computes, so " + stencil + " never sees a neighbour's values";
+      return "This sends ghost cells of " + array + ", not the edge that the rank computes, so " + stencil +
+             " never sees a neighbour's values";
     case Kind::OtherSent:
       return "This sends the edge of another array than " + array + ", whose ghost cells it fills for " + stencil;
   }
@@ -109,8 +121,9 @@ void reportHalos(const Context& context, RuleId rule, std::vector<Detection>& fo
     Detection& detection = report(found, finding.site, Severity::Warning, describe(context, finding));
     const fields::Ghost& ghost = *finding.first().ghost;
     const bool isAtRead = finding.site == ghost.read->site;
-    detection.finding.related.push_back({context.program.locate(isAtRead ? ghost.edge.event->site : ghost.read->site),
-                                         isAtRead ? "the neighbour's values change here" : "the ghost cells are read here"});
+    detection.finding.related.push_back(
+        {context.program.locate(isAtRead ? ghost.edge.event->site : ghost.read->site),
+         isAtRead ? "the neighbour's values change here" : "the ghost cells are read here"});
   }
 }
 

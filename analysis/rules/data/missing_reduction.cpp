@@ -5,9 +5,9 @@
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/local_shares.h"
 #include "analysis/rules/data/names_in_scope.h"
-#include "analysis/rules/support/report.h"
 #include "analysis/rules/rule.h"
 #include "analysis/rules/support/offer.h"
+#include "analysis/rules/support/report.h"
 
 namespace mpils::rules {
 namespace {
@@ -51,8 +51,10 @@ bool collectsAnything(const flow::Facts& facts) {
     // Neighbours swap edges once, while a ring that collects needs a loop over the ranks.
     const flow::Cfg& cfg = facts.cfg(*site.function);
     const ir::Stmt* loop = operation == Operation::Sendrecv ? cfg.loopAround(*cfg.stmtOf(*site.expr)) : nullptr;
-    const bool swapsEdges = operation == Operation::Sendrecv && !(loop && facts.spreadOf(*site.function, loop->exprs.front()).fromSize);
-    return !handsOut && !swapsEdges && (ir::argumentOf(*site.expr, Role::SendBuffer) || ir::argumentOf(*site.expr, Role::Buffer));
+    const bool swapsEdges =
+        operation == Operation::Sendrecv && !(loop && facts.spreadOf(*site.function, loop->exprs.front()).fromSize);
+    return !handsOut && !swapsEdges &&
+           (ir::argumentOf(*site.expr, Role::SendBuffer) || ir::argumentOf(*site.expr, Role::Buffer));
   });
 }
 
@@ -203,12 +205,16 @@ void check(const Context& context, std::vector<Detection>& found) {
   }
   for (const auto& [fold, use, isMean] : findMisusedShares(context.facts)) {
     const Site accumulator = accumulatorOf(context.facts, fold->site);
-    const auto isKnown = [&](const Detection& each) { return accumulatorOf(context.facts, each.partners.front()) == accumulator; };
+    const auto isKnown = [&](const Detection& each) {
+      return accumulatorOf(context.facts, each.partners.front()) == accumulator;
+    };
     if (std::ranges::any_of(found, isKnown)) continue;
     const std::string line = lineOf(context, context.program.locate(use->site), fold->site);
-    Detection& detection = report(found, fold->site, Severity::Warning,
-        "This " + nounFor(fold->op) + " covers one rank's block, and no reduction follows, but " +
-        (isMean ? "it is divided by the number of all ranks' cells for " + line : line + " applies it to the field as if it held for all ranks"));
+    Detection& detection =
+        report(found, fold->site, Severity::Warning,
+               "This " + nounFor(fold->op) + " covers one rank's block, and no reduction follows, but " +
+                   (isMean ? "it is divided by the number of all ranks' cells for " + line
+                           : line + " applies it to the field as if it held for all ranks"));
     detection.partners = {fold->site};
     detection.finding.related.push_back({context.program.locate(use->site), "each rank uses its own value here"});
   }
@@ -224,7 +230,9 @@ const ir::Stmt& finishedAfter(const flow::Facts& facts, Site accumulator) {
   for (const ir::Stmt* loop = cfg.loopAround(*own); loop; loop = cfg.loopAround(*loop)) {
     const flow::Effects& effects = facts.effectsOf(function, *loop);
     const auto isElsewhere = [&](const flow::Access& access) {
-      return access.region == region && access.expr && cfg.stmtOf(*access.expr) != own;
+      const ir::Stmt* stmt = access.region == region && access.expr ? cfg.stmtOf(*access.expr) : own;
+      // The test of `if (x < least) least = x`.
+      return stmt != own && !(stmt && stmt == cfg.parentOf(*own) && stmt->kind == ir::StmtKind::If);
     };
     if (std::ranges::any_of(effects.reads, isElsewhere) || std::ranges::any_of(effects.writes, isElsewhere)) break;
     last = &edit::writtenLoop(*edit::Cursor::of(function, *loop));

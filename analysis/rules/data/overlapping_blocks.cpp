@@ -13,7 +13,8 @@ class OverlappingBlocks : public ranks::Monitor {
         if (!overlap(call.receives[earlier], call.receives[later])) continue;
         const bool isCertain = call.receives[earlier].isDefinite() && call.receives[later].isDefinite();
         complain({.text = "the displacements " + quoted(call, *call.routine.indexOf(mpi::Role::RecvDisplacements)) +
-                          " put block " + std::to_string(later) + " over block " + std::to_string(earlier) + " on " + rankName(call.rank),
+                          " put block " + std::to_string(later) + " over block " + std::to_string(earlier) + " on " +
+                          rankName(call.rank),
                   .parties = {call.party()},
                   .endsRun = false,
                   .isCertain = isCertain});
@@ -25,7 +26,8 @@ class OverlappingBlocks : public ranks::Monitor {
  private:
   static bool overlap(const Buffer& left, const Buffer& right) {
     const ranks::Taints taints = left.address.taints | right.address.taints | left.count.taints | right.count.taints;
-    if (!ranks::isLive(left.address) || left.address.object != right.address.object || (taints & ranks::taint::guessed)) return false;
+    if (!ranks::isLive(left.address) || left.address.object != right.address.object || (taints & ranks::taint::guessed))
+      return false;
     const auto first = left.ranges(), second = right.ranges();
     return first && second && left.bytes() != 0 && right.bytes() != 0 && ranks::overlap(*first, *second);
   }
@@ -37,7 +39,7 @@ const Registration registration{Rule{
     .what = "The displacements of a gather or all-to-all put two ranks' blocks on the same elements.",
     .why = "The standard forbids it. One block silently overwrites the other.",
     .example = "int counts[64], starts[64], all[128];\nfor (int p = 0; p < size; p++) counts[p] = 2, starts[p] = p;\n"
-               "MPI_Gatherv(u, 2, MPI_INT, all, counts, starts, MPI_INT, 0, comm);",
+               "MPI_Gatherv(pair, 2, MPI_INT, all, counts, starts, MPI_INT, 0, comm);",
     .remedy = "Start each block where the one before it ends. The fix changes results, so it is not marked safe.",
     .monitor = monitorOf<OverlappingBlocks>,
     .fixes = {packDisplacements},

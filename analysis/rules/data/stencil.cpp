@@ -15,19 +15,6 @@ namespace {
 
 constexpr int64_t maxWidth = 4;
 
-/// The `c` of an `i + c` or `i - c` in the subscript, 0 for a plain `i`, nothing without `i`.
-std::optional<int64_t> shiftOf(const Expr& subscript, const Expr& variable) {
-  const Expr& bare = ir::withoutCasts(subscript);
-  if (ir::isSameExpr(bare, variable)) return 0;
-  if (bare.kind != ExprKind::Binary) return std::nullopt;
-  const Expr& right = ir::withoutCasts(bare.operands[1]);
-  const bool isShift = (bare.op == Op::Add || bare.op == Op::Subtract) && right.kind == ExprKind::Integer;
-  if (isShift && ir::isSameExpr(bare.operands[0], variable)) return bare.op == Op::Add ? right.integer : -right.integer;
-  if (bare.op != Op::Add && bare.op != Op::Subtract && bare.op != Op::Multiply) return std::nullopt;
-  const std::optional<int64_t> left = shiftOf(bare.operands[0], variable);
-  return left ? left : shiftOf(right, variable);
-}
-
 bool isElement(const Expr& expr) { return expr.kind == ExprKind::Index && expr.type->kind != ir::TypeKind::Pointer; }
 
 class Finder {
@@ -143,6 +130,18 @@ class Finder {
 };
 
 }  // namespace
+
+std::optional<int64_t> shiftOf(const Expr& subscript, const Expr& variable) {
+  const Expr& bare = ir::withoutCasts(subscript);
+  if (ir::isSameExpr(bare, variable)) return 0;
+  if (bare.kind != ExprKind::Binary) return std::nullopt;
+  const Expr& right = ir::withoutCasts(bare.operands[1]);
+  const bool isShift = (bare.op == Op::Add || bare.op == Op::Subtract) && right.kind == ExprKind::Integer;
+  if (isShift && ir::isSameExpr(bare.operands[0], variable)) return bare.op == Op::Add ? right.integer : -right.integer;
+  if (bare.op != Op::Add && bare.op != Op::Subtract && bare.op != Op::Multiply) return std::nullopt;
+  const std::optional<int64_t> left = shiftOf(bare.operands[0], variable);
+  return left ? left : shiftOf(right, variable);
+}
 
 std::vector<const Expr*> subscriptsOf(const Expr& element) {
   const Expr& base = element.operands.front();

@@ -23,6 +23,8 @@ struct Stencil {
 
 /// Only those whose bounds are a rank's whole share, so that the neighbours of its ends lie outside it.
 std::vector<Stencil> findStencils(const flow::Facts& facts, const ir::Function& function);
+/// The `c` of an `i + c` or `i - c` in the subscript, 0 for a plain `i`, nothing without `i`.
+std::optional<int64_t> shiftOf(const ir::Expr& subscript, const ir::Expr& variable);
 /// The subscripts of an element, in the order written.
 std::vector<const ir::Expr*> subscriptsOf(const ir::Expr& element);
 

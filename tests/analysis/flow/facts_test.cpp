@@ -199,7 +199,7 @@ TEST_CASE("hovers in C") {
   CHECK_HAS(marked.hover(0), "| root | `0` | root rank (in) |");
   CHECK_HAS(marked.hover(0), "| 0 (root), 1, 2, 3 |");
   CHECK_HAS(marked.hover(1), "**valid on rank 0 only**");
-  CHECK_HAS(marked.hover(1), "after this call, **same everywhere**");
+  CHECK_HAS(marked.hover(1), "after this call, **same on all ranks of `MPI_COMM_WORLD`**: the value of rank `0`");
   CHECK_HAS(marked.hover(2), "**the rank**");
   CHECK_HAS(marked.hover(3), "**same everywhere** since the `MPI_Bcast` on line");
   CHECK_HAS(marked.hover(4), "**partial sum**");

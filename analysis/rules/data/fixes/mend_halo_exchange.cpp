@@ -17,7 +17,8 @@ using ir::Site;
 using Kind = HaloFault::Kind;
 
 const Expr* bufferOf(const Event& message) {
-  const Expr* own = ir::argumentOf(*message.site.expr, message.kind == Event::Kind::Send ? mpi::Role::SendBuffer : mpi::Role::RecvBuffer);
+  const Expr* own = ir::argumentOf(*message.site.expr,
+                                   message.kind == Event::Kind::Send ? mpi::Role::SendBuffer : mpi::Role::RecvBuffer);
   return own ? own : ir::argumentOf(*message.site.expr, mpi::Role::Buffer);
 }
 
@@ -39,7 +40,8 @@ std::optional<uint32_t> callAt(const fields::Trace& trace, const Event& event, S
 std::string arrayText(edit::Editor& editor, const fields::Trace& trace, const fields::Ghost& ghost, const Expr& like) {
   const Site read = ghost.read->site;
   const Expr* base = baseOf(*read.expr);
-  for (uint32_t call = ghost.sweep->call; call != 0 && read.function != &editor.function(); call = trace.calls[call].caller) {
+  for (uint32_t call = ghost.sweep->call; call != 0 && read.function != &editor.function();
+       call = trace.calls[call].caller) {
     const Expr* argument = arrayArgument(trace, call, ghost.cell.array);
     if (argument && trace.calls[call].site.function == &editor.function()) return editor.text(*argument);
   }
@@ -64,9 +66,19 @@ void passOtherArray(const Context& context, const HaloFinding& finding, std::vec
   edit::Editor editor(context.program, *finding.site.function);
   std::vector<const Expr*> arguments;
   if (const auto call = callAt(trace, *fault.culprit, finding.site)) {
-    arguments.push_back(arrayArgument(trace, *call, fault.ghost->origin.arrival->section.array));
-  } else if (fault.kind == Kind::OtherSent) {
-    for (const HaloFault* each : finding.faults) arguments.push_back(bufferOf(*each->culprit));
+    arguments.push_back(
+        arrayArgument(trace, *call, fault.kind == Kind::OtherSent ? fault.culprit->section.array : fault.filled));
+  } else {
+    for (const HaloFault* each : finding.faults) {
+      const Site call = each->culprit->site;
+      if (call.function != finding.site.function) return;
+      arguments.push_back(bufferOf(*each->culprit));
+      // A call that receives into the wrong array sends from it too.
+      const Expr* sent = ir::argumentOf(*call.expr, mpi::Role::SendBuffer);
+      if (sent && baseOf(*sent) && baseOf(*arguments.back()) &&
+          ir::isSameExpr(*baseOf(*sent), *baseOf(*arguments.back())))
+        arguments.push_back(sent);
+    }
   }
   std::ranges::sort(arguments);
   arguments.erase(std::ranges::unique(arguments).begin(), arguments.end());
@@ -82,7 +94,8 @@ void swapGhosts(const Context& context, const HaloFinding& finding, std::vector<
   edit::Editor editor(context.program, *finding.site.function);
   std::vector<const Expr*> done;
   for (const HaloFault* one : finding.faults) {
-    const auto other = std::ranges::find_if(finding.faults, [&](const HaloFault* each) { return each->ghost->outward == -one->ghost->outward; });
+    const auto other = std::ranges::find_if(
+        finding.faults, [&](const HaloFault* each) { return each->ghost->outward == -one->ghost->outward; });
     const Expr* buffer = bufferOf(*one->culprit);
     if (other == finding.faults.end() || one->culprit->site.function != finding.site.function ||
         (*other)->culprit->site.function != finding.site.function || one->ghost->origin.arrival != one->culprit)
@@ -106,7 +119,8 @@ void moveBuffer(edit::Editor& editor, const Event& message, int64_t stride, int6
     if (subscript.kind == ir::ExprKind::Section || (std::abs(stride) != width && !isSlowest)) editor.fail();
     return editor.replaceExpr(subscript, editor.shifted(subscript, layers));
   }
-  const Expr* count = ir::argumentOf(*message.site.expr, message.kind == Event::Kind::Send ? mpi::Role::SendCount : mpi::Role::RecvCount);
+  const Expr* count = ir::argumentOf(*message.site.expr,
+                                     message.kind == Event::Kind::Send ? mpi::Role::SendCount : mpi::Role::RecvCount);
   if (editor.isFortran() || !count || message.section.width != std::abs(stride)) return editor.fail();
   editor.replaceExpr(buffer, editor.text(buffer) + (layers < 0 ? " - " : " + ") + editor.operand(*count));
 }
@@ -117,10 +131,12 @@ void moveBuffers(const Context& context, const HaloFinding& finding, std::vector
   for (const HaloFault* fault : finding.faults) {
     const Event& message = *fault->culprit;
     if (message.site.function != finding.site.function || message.section.array != fault->ghost->cell.array) return;
-    if (std::ranges::count(done, message.site) == 0) moveBuffer(editor, message, fault->ghost->outward, fault->ghost->read->section.width);
+    if (std::ranges::count(done, message.site) == 0)
+      moveBuffer(editor, message, fault->ghost->outward, fault->ghost->read->section.width);
     done.push_back(message.site);
   }
-  offer(fixes, editor, finding.first().kind == Kind::GhostsSent ? "Send the owned edge" : "Receive into the ghost cells", false);
+  offer(fixes, editor,
+        finding.first().kind == Kind::GhostsSent ? "Send the owned edge" : "Receive into the ghost cells", false);
 }
 
 }  // namespace
@@ -129,7 +145,8 @@ std::vector<Fix> mendHaloExchange(const Context& context, const Detection& detec
   std::vector<Fix> fixes;
   const std::optional<HaloFinding> finding = haloFindingAt(context, detection.site);
   const Kind kind = finding ? finding->first().kind : Kind::Missing;
-  if (kind == Kind::TooEarly || kind == Kind::OtherSent) passOtherArray(context, *finding, fixes);
+  if (kind == Kind::TooEarly || kind == Kind::OtherFilled || kind == Kind::OtherSent)
+    passOtherArray(context, *finding, fixes);
   if (kind == Kind::Swapped) swapGhosts(context, *finding, fixes);
   if (kind == Kind::GhostsSent || kind == Kind::IntoInterior) moveBuffers(context, *finding, fixes);
   return fixes;
@@ -142,7 +159,8 @@ std::vector<Fix> callOwnExchange(const Context& context, const Detection& detect
   const fields::Trace& trace = fields::traceOf(context.facts);
   const fields::Ghost& stale = *finding->first().ghost;
   const auto& ghosts = fields::ghostsOf(context.facts).all;
-  const auto model = std::ranges::find_if(ghosts, [&](const fields::Ghost& each) { return each.origin.isMessage() && each.outward == stale.outward; });
+  const auto model = std::ranges::find_if(
+      ghosts, [&](const fields::Ghost& each) { return each.origin.isMessage() && each.outward == stale.outward; });
   if (model == ghosts.end()) return fixes;
   const Site wrapper = fields::siteBeside(trace, *model->origin.event, *stale.sweep);
   const Site user = fields::siteBeside(trace, *stale.sweep, *model->origin.event);
@@ -151,7 +169,8 @@ std::vector<Fix> callOwnExchange(const Context& context, const Detection& detect
 
   const flow::Cfg& cfg = context.facts.cfg(*user.function);
   const ir::Stmt *original = cfg.stmtOf(*wrapper.expr), *before = cfg.stmtOf(*user.expr);
-  if (!original || !before || original->kind != ir::StmtKind::Expression || wrapper.expr != original->exprs.data()) return fixes;
+  if (!original || !before || original->kind != ir::StmtKind::Expression || wrapper.expr != original->exprs.data())
+    return fixes;
   const ir::Stmt* timeLoop = trace.repetitions[stale.sweep->repetition].loop;
   for (const ir::Stmt* loop = cfg.loopAround(*before); loop && loop != timeLoop; loop = cfg.loopAround(*loop))
     before = &edit::writtenLoop(*edit::Cursor::of(*user.function, *loop));

@@ -20,7 +20,9 @@ bool Forks::isOpaque(ir::Site test) {
   ir::forEachExpr(*test.expr, [&](const ir::Expr& part) {
     if (isOpaque) return;
     const bool isComparison = part.op >= ir::Op::Equal && part.op <= ir::Op::GreaterEqual;
-    const ir::Expr& subject = ir::withoutCasts(isComparison ? part.operands[0] : part.kind == ir::ExprKind::Unary ? part.operands[0] : part);
+    const ir::Expr& subject = ir::withoutCasts(isComparison                       ? part.operands[0]
+                                               : part.kind == ir::ExprKind::Unary ? part.operands[0]
+                                                                                  : part);
     const bool isTested = &part == test.expr || isComparison || part.op == ir::Op::Not;
     isOpaque = ir::isCall(part) || ir::constantOf(part) || (isTested && subject.type->kind == ir::TypeKind::Pointer) ||
                part.name == "allocated" || part.name == "associated";
@@ -48,7 +50,7 @@ Fork Forks::judge(const ir::Function& function, flow::NodeId branch) {
   ir::forEachExpr(*test.expr, [&](const ir::Expr& part) { comparesReals |= ir::isFloating(part.type); });
   const bool isPlainData = comparesReals && ir::isOrdering(ir::withoutCasts(*test.expr).op);
   fork.mayPickRoot = !fork.rootSide && !fork.aloneSide && !isPlainData && spread.kind != flow::SpreadKind::Same &&
-                     (evidence_.mayDiffer(test) || isOpaque(test));
+                     (evidence_.divisionAt(function, branch).mayDiffer || isOpaque(test));
   return fork;
 }
 
@@ -61,34 +63,46 @@ bool Forks::mentionsRank(ir::Site choice) {
 }
 
 bool Forks::mayAllBeRoots(ir::Site collective) {
+  // A call with a twin on the other side of a test is the root's half.
+  const flow::Cfg& cfg = facts_.cfg(*collective.function);
+  const ir::Stmt* own = cfg.stmtOf(*collective.expr);
+  const ir::Stmt* branch = cfg.parentOf(*own);
+  bool hasTwin = false;
+  if (branch && branch->kind == ir::StmtKind::If)
+    ir::forEachExpr(&cfg.siblingsOf(*own) == &branch->body ? branch->otherwise : branch->body,
+                    [&](const ir::Expr& other) { hasTwin |= ir::routineOf(other) == ir::routineOf(*collective.expr); });
   const ir::Expr* root = ir::argumentOf(*collective.expr, mpi::Role::Root);
-  if (!root) return true;
+  if (!root || hasTwin) return true;
   const flow::Origins origins = flow::OriginIndex::of(facts_).originsOf({collective.function, root});
+  const Membership members = membershipOf(facts_, scopeOf(collective));
   return !std::ranges::all_of(origins.known, [](const flow::Origin& origin) { return origin.constant() >= 0; }) ||
-         membershipOf(facts_, scopeOf(collective)).mayBeLone;
+         (members.mayBeLone && members.others.empty() && !members.mayBeWorld);
 }
 
 bool Forks::isRunByOthers(const ir::Function& function, flow::NodeId node, bool needsProof) {
   const GuardKind guard = facts_.guardOf(function, node).kind;
-  if (guard != GuardKind::Unknown && guard != GuardKind::SomeRanks) return guard != GuardKind::OneRank;
+  if (guard == GuardKind::OneRank || guard == GuardKind::AllButOne) return guard != GuardKind::OneRank;
   const flow::Cfg& cfg = facts_.cfg(function);
   for (const flow::NodeId branch : cfg.order()) {
     if (cfg.positionOf(branch) >= cfg.positionOf(node)) break;
     if (cfg[branch].kind != flow::NodeKind::Branch) continue;
     const flow::NodeId join = cfg[branch].postDominator;
-    if (join != flow::noNode && join != flow::Cfg::exit && cfg.positionOf(join) <= cfg.positionOf(node)) continue;
+    const bool hasJoined =
+        join != flow::noNode && join != flow::Cfg::exit && cfg.positionOf(join) <= cfg.positionOf(node);
+    if (hasJoined && !cfg.encloses(*cfg[branch].stmt, *cfg[node].stmt)) continue;
     const Fork& fork = at(function, branch);
     for (size_t side = 0; side < cfg[branch].successors.size(); ++side) {
       const bool isClosed = (fork.mayPickRoot && needsProof) || fork.rootSide == side || fork.aloneSide == side;
       if (isClosed && std::ranges::count(cfg.controlledBy(branch, side), node) > 0) return false;
     }
   }
+  if (guard == GuardKind::AllRanks) return true;
   if (const auto [known, isNew] = entered_.try_emplace(&function, false); !isNew) return known->second;
   const std::span<const ir::Site> callers = facts_.callersOf(function);
   const bool isEntered = callers.empty() || std::ranges::any_of(callers, [&](ir::Site call) {
-    const flow::NodeId from = facts_.cfg(*call.function).nodeOf(*call.expr);
-    return from != flow::noNode && isRunByOthers(*call.function, from, true);
-  });
+                           const flow::NodeId from = facts_.cfg(*call.function).nodeOf(*call.expr);
+                           return from != flow::noNode && isRunByOthers(*call.function, from, true);
+                         });
   return entered_[&function] = isEntered;
 }
 

@@ -22,7 +22,7 @@ class Forks {
   bool isRunByOthers(const ir::Function& function, flow::NodeId node, bool needsProof = false);
   /// As in `rank == 0 && total > 0`.
   bool mentionsRank(ir::Site choice);
-  /// Whether each rank may be the root in its turn, or name itself as the root of its own group.
+  /// Whether each rank that makes the call may be its root: in its turn, of its own group, or alone.
   bool mayAllBeRoots(ir::Site collective);
 
  private:

@@ -34,13 +34,16 @@ void Propagation::judgeMpiCall(Walk& walk, const Expr& call) {
     const bool isData = parameter.type == mpi::ValueType::Choice;
     const Cause& cause = causes_[lack.cause];
     // A reduction in stages goes on among the roots of the first.
-    const bool mayBeNextStage = isData && !cause.test && !flow::haveSameComm(facts_, cause.site, {&walk.function, &call}) &&
+    const bool mayBeNextStage = isData && !cause.test &&
+                                !flow::haveSameComm(facts_, cause.site, {&walk.function, &call}) &&
                                 !membershipOf(facts_, scopeOf(cause.site)).isWorld();
     if (mayBeNextStage || (isData && maySendNothing && (lack.isDirect || !cause.isInput))) continue;
     // A sum or maximum in which the others put their default is a broadcast in disguise, as is a vote on a flag.
     const Expr* base = baseOf(call.operands[index]);
-    const bool isVote = cause.test && routine.has(mpi::Role::Op) && base && ir::isInteger(base->type);
-    add(walk, lack, call.operands[index], "in the " + std::string(routine.name), isData && (lack.isDirect || isVote) ? Need::Undefined : Need::Nothing);
+    const bool isVote = cause.test && routine.has(mpi::Role::Op) && base &&
+                        (ir::isInteger(base->type) || base->type->kind == ir::TypeKind::Bool);
+    add(walk, lack, call.operands[index], "in the " + std::string(routine.name),
+        isData && (lack.isDirect || isVote) ? Need::Undefined : Need::Nothing);
   }
 }
 
@@ -49,7 +52,8 @@ void Propagation::judgeBuiltin(Walk& walk, const Expr& call) {
                          call.builtin == Builtin::AllocateArray || call.builtin == Builtin::VectorCreate ||
                          call.builtin == Builtin::VectorResize;
   // A unit or stream may lead nowhere on the other ranks.
-  const bool prints = call.builtin == Builtin::Output && !call.operands.empty() && call.operands[0].kind == ir::ExprKind::Absent;
+  const bool prints =
+      call.builtin == Builtin::Output && !call.operands.empty() && call.operands[0].kind == ir::ExprKind::Absent;
   for (const Expr& operand : allocates || prints ? std::span(call.operands) : std::span<const Expr>()) {
     const Lack lack = allocates ? evaluate(walk, operand) : contentOf(walk, operand);
     if (!lack || !walk.reports) continue;
@@ -58,13 +62,38 @@ void Propagation::judgeBuiltin(Walk& walk, const Expr& call) {
       continue;
     }
     // Programs print "before the broadcast, rank 1 has 0" on purpose.
-    const flow::Trace reads = ir::isPlace(operand) ? facts_.readsAfter(walk.function, walk.node, facts_.regionOf(walk.function, operand)) : flow::Trace();
+    const flow::Trace reads = ir::isPlace(operand)
+                                  ? facts_.readsAfter(walk.function, walk.node, facts_.regionOf(walk.function, operand))
+                                  : flow::Trace();
     const bool isYetToBeSent = std::ranges::any_of(reads.sites, [&](ir::Site read) {
       const flow::ArgumentUse use = flow::argumentUseOf(facts_, read);
       return use.parameter && use.parameter->type == mpi::ValueType::Choice;
     });
     if (!isYetToBeSent) add(walk, lack, operand, "in the output", Need::Nothing);
   }
+}
+
+void Propagation::judgeAssignment(Walk& walk, const Lack& lack, const Expr& place) {
+  const auto isField = [](const Expr& expr) {
+    return ir::isPlace(expr) && (expr.kind == ir::ExprKind::Index || expr.type->rank > 0) &&
+           ir::isFloating(ir::innermostElement(expr.type));
+  };
+  if (!walk.reports || !isField(place) || (place.type->rank == 0 && !facts_.cfg(walk.function).isInCycle(walk.node)))
+    return;
+  const std::string how = "to compute " + ir::quote(facts_.program(), {&walk.function, &place});
+  if (causes_[lack.cause].test) return add(walk, lack, place, how, Need::NeverShared);
+  // All ranks may scale a table that only the root has. It does harm to apply one number to a rank's own cells.
+  constexpr int64_t fewNumbers = 4;
+  const bool isNumber =
+      flow::identityOf(facts_, causes_[lack.cause].site, mpi::Role::Count).number().value_or(INT_MAX) <= fewNumbers;
+  bool hasOwnCells = false;
+  ir::forEachExpr(*facts_.cfg(walk.function).stmtOf(place), [&](const Expr& part) {
+    const bool isRead = &part != &place || facts_.cfg(walk.function).parentOf(place)->op != ir::Op::None;
+    hasOwnCells |= isRead && isField(part) && !lackOf(walk, facts_.regionOf(walk.function, part), &part).isDirect;
+  });
+  const flow::Region* target = facts_.regionOf(walk.function, place);
+  const bool outlivesCall = target && (target->isIndirect || flow::isGlobal(target));
+  if (isNumber && hasOwnCells && outlivesCall) add(walk, lack, place, how, Need::Nothing);
 }
 
 void Propagation::judgeBranch(Walk& walk, const Lack& condition) {
@@ -79,10 +108,12 @@ void Propagation::judgeBranch(Walk& walk, const Lack& condition) {
       if (!cfg.reachesExit(id)) continue;
       const flow::Effects& effects = facts_.effectsOf(walk.function, id);
       does |= effects.does;
-      computes |= cfg.isInCycle(id) && std::ranges::any_of(effects.writes, [](const flow::Access& write) {
-        return write.region && !write.ranges.empty() && ir::isFloating(ir::innermostElement(write.region->type));
-      });
-      if (isResult && !isLoop) walk.control.try_emplace(id, Lack{condition.cause, false, {}, condition.wrapperCall, condition.wrapperCaller});
+      computes |=
+          cfg.isInCycle(id) && std::ranges::any_of(effects.writes, [](const flow::Access& write) {
+            return write.region && !write.ranges.empty() && ir::isFloating(ir::innermostElement(write.region->type));
+          });
+      if (isResult && !isLoop)
+        walk.control.try_emplace(id, Lack{condition.cause, false, {}, condition.wrapperCall, condition.wrapperCaller});
     }
   }
   const Expr& test = branch.stmt->exprs[branch.stmt->kind == ir::StmtKind::Do ? 2 : 0];
@@ -91,7 +122,10 @@ void Propagation::judgeBranch(Walk& walk, const Lack& condition) {
     add(walk, condition, test, isLoop ? "as a loop bound" : "to decide whether to join a collective", Need::Nothing);
   } else if (isLoop) {
     const bool sharesWork = spread.fromSize && !condition.isDirect;
-    add(walk, condition, test, "as a loop bound", sharesWork ? Need::Nothing : computes ? Need::UndefinedOrSiblings : Need::Undefined);
+    add(walk, condition, test, "as a loop bound",
+        sharesWork ? Need::Nothing
+        : computes ? Need::UndefinedOrSiblings
+                   : Need::Undefined);
   } else if (computes && !does.doesIo()) {
     add(walk, condition, test, "to decide what to compute", isResult ? Need::Nothing : Need::UndefinedOrSiblings);
   }
@@ -106,16 +140,23 @@ std::vector<LackingUse> Propagation::harmfulUses() {
     const Cause& cause = causes_[lack.cause];
     if (reported.contains({lack.cause, lack.wrapperCall})) continue;
     const std::vector<Sibling>& siblings = siblings_[cause.test.expr];
-    // What the root sets without reading anything may be meant to differ there, if the others have a value too.
-    const Need need = cause.test && !cause.isInput ? Need::Undefined : candidate.need;
-    if (candidate.need == Need::NeverShared && shared_.contains(lack.cause)) continue;
-    if (need == Need::Undefined || (need != Need::Nothing && siblings.empty()) || (cause.test && isSentEarlier(facts_, cause))) {
+    // What the root sets without reading anything may be meant to differ there, unless its siblings are shared.
+    const Need need =
+        cause.test && !cause.isInput && candidate.need == Need::Nothing ? Need::UndefinedOrSiblings : candidate.need;
+    if (need == Need::NeverShared && shared_.contains(lack.cause)) continue;
+    if (need == Need::Undefined || (need != Need::Nothing && siblings.empty()) ||
+        (cause.test && isSentEarlier(facts_, cause))) {
       const auto [known, isNew] = undefined.try_emplace(lack.cause);
       if (isNew) known->second = leavesOthersUndefined(facts_, cause);
       if (!known->second) continue;
     }
     reported.emplace(lack.cause, lack.wrapperCall);
-    uses.push_back({cause, candidate.use, std::move(candidate.how), lack.isDirect, {lack.wrapperCaller, lack.wrapperCall}, siblings});
+    uses.push_back({cause,
+                    candidate.use,
+                    std::move(candidate.how),
+                    lack.isDirect,
+                    {lack.wrapperCaller, lack.wrapperCall},
+                    siblings});
   }
   return uses;
 }

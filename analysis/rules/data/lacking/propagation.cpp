@@ -29,11 +29,14 @@ bool Propagation::mayCause(const ir::Function& function) {
     const ir::Function* callee = facts_.calleeOf(*call);
     found |= callee && !summaryOf(*callee).empty();
   }
-  if (function.hasErrors) return false;
   for (const ir::Expr* call : function.contents.mpiCalls) found |= leavesResultOnRoot(*call);
   const flow::Cfg& cfg = facts_.cfg(function);
-  const bool mayRead = facts_.summaryOf(function).does.input || function.isMain;
-  for (const NodeId id : mayRead || facts_.spreadsIn(function).anyDiffers ? std::span(cfg.order()) : std::span<const NodeId>()) {
+  // Lost code may hold the broadcast.
+  if (function.hasErrors) return found;
+  const bool mayRead =
+      facts_.summaryOf(function).does.input || facts_.summaryOf(function).does.unknown || function.isMain;
+  for (const NodeId id :
+       mayRead || facts_.spreadsIn(function).anyDiffers ? std::span(cfg.order()) : std::span<const NodeId>()) {
     if (cfg[id].kind != flow::NodeKind::Branch || cfg[id].stmt->kind != ir::StmtKind::If) continue;
     // Evidence costs more than spread, so it is asked only where input is read.
     const bool isKnown = facts_.spreadOf(function, cfg[id].stmt->exprs.front()).meaning != flow::Meaning::None;
@@ -69,11 +72,12 @@ Propagation::State Propagation::leave(Walk& walk, size_t side, const Lack& condi
   const auto block = walk.findsCauses ? blocks_.find({&walk.function, walk.node}) : blocks_.end();
   for (const uint32_t cause : block == blocks_.end() ? std::span<const uint32_t>() : block->second) {
     state[causes_[cause].region] = {cause, true};
-    walk.everLacking.insert(causes_[cause].region);
+    walk.everLacking[causes_[cause].region] = true;
   }
   // An option that only the root has keeps the others out.
   const bool isRootsOption = condition && causes_[condition.cause].test;
-  const bool isSureWay = node.successors.size() == 2 && !facts_.cfg(walk.function).reachesExit(node.successors[1 - side]);
+  const bool isSureWay =
+      node.successors.size() == 2 && !facts_.cfg(walk.function).reachesExit(node.successors[1 - side]);
   if (isSureWay || (condition ? !isRootsOption : !forks_.at(walk.function, walk.node).mayPickRoot)) return state;
   for (auto& [region, lack] : state) {
     if (lack && !lack.mutedUntil) lack.mutedUntil = node.postDominator;
@@ -85,13 +89,14 @@ Propagation::State Propagation::follow(const ir::Function& function, State entry
   constexpr int64_t mostWork = 400'000;
   const flow::Cfg& cfg = facts_.cfg(function);
   Walk walk{function, findsCauses};
-  for (const auto& [region, lack] : entry) walk.everLacking.insert(region);
-  const bool hasCycle = std::ranges::any_of(cfg.order(), [&](NodeId id) { return cfg.isInCycle(id); });
+  for (const auto& [region, lack] : entry) walk.everLacking[region] = isSetting(lack);
   const bool wasReporting = isReporting_;
   std::map<NodeId, State> fromBehind;
   State exit;
-  // The first pass finds what may be lacking, so that the next knows which writes matter.
-  for (int passes = hasCycle ? 3 : 2; passes > 0; --passes) {
+  // Passes find what may be lacking and carry it round the loops. The last one reports.
+  constexpr int mostPasses = 8;
+  for (int passes = mostPasses; passes > 0; --passes) {
+    const size_t known = walk.everLacking.size();
     isReporting_ = walk.reports = wasReporting && passes == 1;
     std::map<NodeId, State> ahead{{flow::Cfg::entry, entry}}, behind;
     for (const NodeId id : cfg.order()) {
@@ -107,16 +112,20 @@ Propagation::State Propagation::follow(const ir::Function& function, State entry
       if (id == flow::Cfg::exit) exit = walk.state;
       const Lack condition = visit(walk);
       const bool matters = cfg[id].kind == flow::NodeKind::Branch &&
-                           (blocks_.contains({&function, id}) || std::ranges::any_of(walk.state, [](auto& each) { return bool(each.second); }));
+                           (blocks_.contains({&function, id}) ||
+                            std::ranges::any_of(walk.state, [](auto& each) { return bool(each.second); }));
       const Fork fork = matters ? forks_.at(function, id) : Fork();
       for (size_t side = 0; side < cfg[id].successors.size(); ++side) {
         const NodeId next = cfg[id].successors[side];
         if (fork.rootSide == side || fork.aloneSide == side) continue;
         auto& target = cfg.positionOf(next) > cfg.positionOf(id) ? ahead : behind;
         State state = matters ? leave(walk, side, condition) : walk.state;
-        if (const auto [known, isNew] = target.try_emplace(next, std::move(state)); !isNew) join(known->second, state, false);
+        if (const auto [other, isNew] = target.try_emplace(next, std::move(state)); !isNew)
+          join(other->second, state, false);
       }
     }
+    const bool isSettled = behind.empty() || (behind == fromBehind && known == walk.everLacking.size());
+    if (isSettled) passes = std::min(passes, 2);
     fromBehind = std::move(behind);
     if (walk.everLacking.empty()) break;
   }

@@ -1,8 +1,8 @@
 // Follows the ranks other than the root through the program, with the regions that they lack.
 //
 // It works bottom-up: a function's summary is what its callers lack once it returns. A callee that is handed something
-// lacking is followed with just that. Where ways meet, one on which the region was set wins, so a test that the
-// analysis can't decide causes no finding.
+// lacking is followed with just that. Where ways meet, one on which the region may have been shared wins, so a test
+// that the analysis can't decide causes no finding.
 #pragma once
 
 #include <boost/container/flat_map.hpp>
@@ -49,8 +49,8 @@ class Propagation {
     bool reports = false;
     State state;
     flow::NodeId node = 0;
-    std::set<const flow::Region*> everLacking;
-    std::map<flow::NodeId, Lack> control;  ///< The nodes that a lacking result decides on.
+    std::map<const flow::Region*, bool, ById> everLacking;  ///< True for what the root itself has set there.
+    std::map<flow::NodeId, Lack> control;                   ///< The nodes that a lacking result decides on.
   };
 
   // propagation.cpp
@@ -66,7 +66,10 @@ class Propagation {
   Lack evaluate(Walk& walk, const ir::Expr& expr);
   Lack contentOf(Walk& walk, const ir::Expr& operand);
   static Lack lackOf(const Walk& walk, const flow::Region* region, const ir::Expr* place = nullptr);
+  bool isSetting(const Lack& lack) const { return lack.isDirect && causes_[lack.cause].test; }
   void set(Walk& walk, const flow::Region* region, Lack lack);
+  const ir::Expr* wholeElement(const Walk& walk, const ir::Expr& call, const ir::Expr& buffer) const;
+  bool callsMissingCode(const ir::Expr& call);
   void clearWrites(Walk& walk, const flow::Effects& effects, const ir::Expr& cause);
   Lack assign(Walk& walk, const ir::Expr& place, const ir::Expr& value, bool keepsOld);
   Lack call(Walk& walk, const ir::Expr& call);
@@ -76,6 +79,7 @@ class Propagation {
   // harm.cpp
   void judgeMpiCall(Walk& walk, const ir::Expr& call);
   void judgeBuiltin(Walk& walk, const ir::Expr& call);
+  void judgeAssignment(Walk& walk, const Lack& lack, const ir::Expr& place);
   void judgeBranch(Walk& walk, const Lack& condition);
   void add(const Walk& walk, const Lack& lack, const ir::Expr& use, std::string how, Need need);
   std::vector<LackingUse> harmfulUses();
@@ -95,6 +99,7 @@ class Propagation {
   boost::unordered_node_map<const ir::Function*, State> summaries_;
   std::map<std::tuple<const ir::Function*, bool, std::vector<std::pair<uint64_t, Lack>>>, State> entered_;
   std::map<const ir::Expr*, std::vector<Sibling>> siblings_;  ///< By the test of their block.
+  boost::unordered_flat_map<const ir::Function*, bool> missesCode_;
   std::set<uint32_t> shared_;  ///< The causes of which something is broadcast.
   std::vector<Candidate> candidates_;
   bool isReporting_ = true;

@@ -1,0 +1,1 @@
+mpils_test(fields USES mpils_test_support NEEDS product)
