@@ -78,6 +78,11 @@ class Judge {
       return beside ? std::optional(HaloFault{Kind::NoCorners, &ghost, beside->origin.event}) : std::nullopt;
     if (ghost.origin.isMessage()) {
       const Event* receive = ghost.origin.event;
+      // In a pipeline, each rank computes between its receive and its send.
+      const auto passesOn = [&](const Event& event) {
+        return event.kind == Event::Kind::Send && event.pass == receive->pass && event.peer != receive->peer;
+      };
+      if (std::any_of(ghost.edge.event, trace_.events.data() + trace_.events.size(), passesOn)) return std::nullopt;
       const bool isInLoop =
           receive->repetition != 0 &&
           (ghost.edge.event->repetition == 0 || isWithin(trace_, ghost.edge.event->repetition, receive->repetition) ||
@@ -178,6 +183,14 @@ class Judge {
       if (section.array != farEdge->array && trace_.arrays[section.array].size == trace_.arrays[farEdge->array].size &&
           section.find(farEdge->offset, trace_.axes))
         return HaloFault{Kind::OtherSent, &ghost, &send};
+      const bool isTwin =
+          ghost.origin.arrival != &receive && section.width == receive.section.width && section.steps.degree() == 0;
+      if (!isTwin) continue;
+      const Origin packed =
+          originOf(trace_, {section.array, section.start + ghost.origin.cell.offset - receive.section.start},
+                   timeOf(trace_, send));
+      if (!packed.event || packed.event->kind == Event::Kind::Constant)
+        return HaloFault{Kind::NotPacked, &ghost, &send};
     }
     return std::nullopt;
   }

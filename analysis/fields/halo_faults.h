@@ -17,6 +17,7 @@ struct HaloFault {
     TooShort,      ///< `culprit` fills the middle of the edge.
     NoCorners,     ///< `culprit` fills the edge beside it.
     Swapped,       ///< `culprit` fills it from the rank on the other side.
+    NotPacked,     ///< `culprit` sends a buffer whose place for the edge nothing has filled.
     GhostsSent,    ///< `culprit` sends ghosts in place of the edge.
     OtherSent,     ///< `culprit` sends the edge of another array.
     IntoInterior,  ///< `culprit` lands on owned cells.

@@ -12,7 +12,7 @@ using Time = uint32_t;
 struct Array {
   /// Shared by the arrays that one statement makes again and again, and by their copies.
   uint64_t lineage = 0;
-  int64_t size = 0;     ///< In bytes; 0 if it is not known.
+  int64_t size = 0;  ///< In bytes; 0 if it is not known.
   bool isZeroed = false;
   bool isLost = false;  ///< A window or a plan may change it at any time, or it was touched out of bounds.
   std::vector<Time> writes;
@@ -70,6 +70,7 @@ struct Event {
   std::optional<int64_t> peer;  ///< Of a Send or Receive.
   uint32_t call = 0;
   uint32_t repetition = 0;
+  uint32_t pass = 0;        ///< Tells all passes of all repetitions apart.
   bool isRepeated = false;  ///< In the second or a later pass of some repetition.
   bool isForced = false;    ///< Traced because it may run on another occasion.
 

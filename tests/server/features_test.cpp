@@ -55,6 +55,19 @@ TEST_CASE("A request leads to its own waits, and a wait to its own starts") {
       })));
 }
 
+TEST_CASE("Jumps and highlights go through wrappers") {
+  const auto wrappers = [](const std::string& mark) {
+    return "void put(int *x) { MPI_Send(x, 1, MPI_INT, 1, 0, MPI_COMM_WORLD); }" + mark +
+           "\nvoid get(int *x) { MPI_Recv(x, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE); }" + mark +
+           "\nvoid clear(int *x) { *x = 0; }";
+  };
+  checkAnswer(features::partnersAt,
+              inC("int n = 1;\nif (rank == 0) @@put(&n);\nif (rank == 1) get(&n); // here", wrappers(" // here")));
+  checkAnswer(
+      features::callsSharingVariableAt,
+      inC("int @@n;\nclear(&n);\nif (rank == 0) put(&n); // here\nif (rank == 1) get(&n); // here", wrappers("")));
+}
+
 TEST_CASE("A variable shows its MPI calls from its declaration and from any use") {
   const std::string calls = "\nMPI_Bcast(&n, 1, MPI_INT, 0, c); // here\nMPI_Bcast(&size, 1, MPI_INT, 0, c);\n";
   checkAnswer(

@@ -73,7 +73,10 @@ Value Tracer::callUnknown(const ir::Expr& expr, const Values& arguments) {
   const bool hasOwnOperands = arguments.size() == expr.operands.size();
   for (size_t index = 0; index < arguments.size(); ++index) {
     escape(arguments[index], expr);
-    if (!hasOwnOperands || !expr.operands[index].isConstAddress) overwrite(arguments[index], expr, 2);
+    // A container's own methods only read the ranges that they are given.
+    const bool isRange = expr.isSystemCall && index > 0 && hasOwnOperands &&
+                         expr.operands[0].type->element->kind == ir::TypeKind::Vector && arguments[index].isElement;
+    if (!hasOwnOperands || !(expr.operands[index].isConstAddress || isRange)) overwrite(arguments[index], expr, 2);
   }
   if (isForeign) {
     for (auto& [name, global] : std::map(globals_.begin(), globals_.end())) {

@@ -161,6 +161,13 @@ Value Tracer::fold(Op op, const Value& term, size_t firstAxis, const Expr& expr)
   return result;
 }
 
+/// Whether the variable was last set afresh before the innermost sweep began.
+bool Tracer::outlastsPass(const Value& place) const {
+  if (!place.isPointer()) return false;
+  const auto cell = place.object->cells.find(place.number);
+  return cell == place.object->cells.end() || cell->second.firstAxis <= sweeps_.back();
+}
+
 void Tracer::accumulate(const Value& place, Op op, const Value& term, const Expr& assignment) {
   if (!place.isPointer()) return;
   Object::Cell& cell = place.object->cells[place.number];
@@ -177,7 +184,7 @@ Value Tracer::assign(const Expr& expr) {
   Value value = evaluate(source);
   const Value place = address(target);
   const auto accumulation = sweeps_.empty() || place.isElement ? std::nullopt : ir::accumulationOf(expr);
-  if (accumulation && target.type->kind != ir::TypeKind::Pointer) {
+  if (accumulation && target.type->kind != ir::TypeKind::Pointer && outlastsPass(place)) {
     accumulate(place, accumulation->op, value, expr);
     return Value::unknown();
   }

@@ -42,10 +42,12 @@ Tracer::Flow Tracer::executeLoop(const ir::Stmt& stmt) {
   const bool isOverTable = use.indexesTable && (outline.communicates || !outline.touchesReals);
   const bool isOverBlock =
       axis && axis->isShare && !outline.communicates && (!use.indexesTable || axis->count > trace_.rankCount);
-  const int64_t mostUnrolled = isOverBlock                                ? 1
-                               : isOverTable                              ? neighbours
-                               : outline.communicates || use.indexesTable ? sides
-                                                                          : 3;
+  const bool isOverOffsets =
+      !sweeps_.empty() && first.constant() && first.number < 0 && limit.number + loop->limitOffset == -first.number;
+  const int64_t mostUnrolled = isOverBlock                                                 ? 1
+                               : isOverTable                                               ? neighbours
+                               : outline.communicates || use.indexesTable || isOverOffsets ? sides
+                                                                                           : 3;
   if (axis && (axis->count == 0 || (use.mayIndex && axis->count <= mostUnrolled)))
     return iterate(stmt, axis->count, false, first, stride);
   if (use.mayIndex && !outline.communicates) return sweep(stmt, *loop, first, stride, axis);
@@ -57,7 +59,7 @@ Tracer::Flow Tracer::executeLoop(const ir::Stmt& stmt) {
 Tracer::Flow Tracer::iterate(const ir::Stmt& stmt, int64_t passes, bool isRepetition, Value counter,
                              const Value& stride) {
   const bool isDo = stmt.kind == ir::StmtKind::Do;
-  const uint32_t outer = repetition_;
+  const uint32_t outer = repetition_, outerPass = pass_;
   if (isRepetition) {
     repetition_ = trace_.repetitions.size();
     trace_.repetitions.push_back({siteOf(stmt.exprs[0]), &stmt, outer});
@@ -73,6 +75,7 @@ Tracer::Flow Tracer::iterate(const ir::Stmt& stmt, int64_t passes, bool isRepeti
     if (goesOn == false || (!goesOn && !isRepetition && pass > 0)) break;
     const int repeats = isRepetition && pass > 0 ? 1 : 0;
     repeats_ += repeats;
+    if (isRepetition) pass_ = ++passCount_;
     flow = execute(stmt.body);
     repeats_ -= repeats;
     if (flow != Flow::Next && flow != Flow::Continue) break;
@@ -84,6 +87,7 @@ Tracer::Flow Tracer::iterate(const ir::Stmt& stmt, int64_t passes, bool isRepeti
   const Outline& outline = outlineOf(stmt.body);
   if (!outline.communicates && !outline.touchesReals && (isCutShort || isRepetition)) forgetAssigned(stmt, false);
   repetition_ = outer;
+  pass_ = outerPass;
   return flow == Flow::Break ? Flow::Next : flow;
 }
 

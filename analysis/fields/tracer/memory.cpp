@@ -29,6 +29,7 @@ Event& Tracer::record(Event::Kind kind, const ir::Expr& expr, Section section) {
                                                   .section = std::move(section),
                                                   .call = frame_->call,
                                                   .repetition = repetition_,
+                                                  .pass = pass_,
                                                   .isRepeated = repeats_ > 0,
                                                   .isForced = isForced_});
   if (!event.isStore()) return event;
@@ -77,11 +78,14 @@ std::optional<Value> Tracer::storedAt(const Object& object, int64_t offset) cons
 std::optional<Value> Tracer::lookUp(const Value& place) const {
   std::optional<Value> value = place.isVague ? std::nullopt : storedAt(*place.object, place.number);
   for (const ir::Poly::Term& term : value ? std::span(place.steps.terms()) : std::span<const ir::Poly::Term>()) {
-    const auto entry = [&](int64_t index) { return storedAt(*place.object, place.number + term.coefficient * index).value_or(Value()); };
+    const auto entry = [&](int64_t index) {
+      return storedAt(*place.object, place.number + term.coefficient * index).value_or(Value());
+    };
     const int64_t last = trace_.axes[term.factors[0]].count - 1;
     const Value second = entry(1), final = entry(last);
     const int64_t step = second.number - value->number;
-    const bool isAlike = second.kind == value->kind && final.kind == value->kind && second.object == value->object && final.object == value->object;
+    const bool isAlike = second.kind == value->kind && final.kind == value->kind && second.object == value->object &&
+                         final.object == value->object;
     if (!isAlike || !ir::Poly(step).isTame()) return Value::unknown();
     value->steps = value->steps + ir::Poly::of(term.factors[0]) * step;
     value->isVague |= final.number != value->number + step * last;
@@ -102,8 +106,8 @@ Value Tracer::load(const Value& place, ir::Type type, const ir::Expr& expr) {
   if (!value) value = isZero ? Value::integer(0) : Value::unknown();
   if (!place.isElement || type->kind == ir::TypeKind::Pointer || (value->isInteger() && place.isFixed())) return *value;
   value->isCopy = value->varies = true;
-  value->sources = std::make_shared<Sources>(
-      Sources{{Read{sectionAt(place, type->size), now(), siteOf(expr), !isUncertain_}}});
+  value->sources =
+      std::make_shared<Sources>(Sources{{Read{sectionAt(place, type->size), now(), siteOf(expr), !isUncertain_}}});
   return *value;
 }
 
@@ -140,7 +144,8 @@ void Tracer::store(const Value& place, ir::Type type, const Value& value, const 
   if (isAggregate(type)) return copy(place, value, type->size, expr);
   if (!place.isElement || !ir::isFloating(type)) {
     // Either arm of a test in a sweep may have set it last.
-    const bool isDoubtful = isUncertain_ && value.isInteger() && !place.isElement && lookUp(place).value_or(Value()).isInteger();
+    const bool isDoubtful =
+        isUncertain_ && value.isInteger() && !place.isElement && lookUp(place).value_or(Value()).isInteger();
     setCell(place, type->size, isDoubtful ? mixOf(value, Value::unknown()) : value);
   }
   if (!place.isElement || type->kind == ir::TypeKind::Pointer) return;
@@ -156,8 +161,9 @@ Value Tracer::duplicate(const Value& owner, const ir::Expr& expr) {
   Value start = owner;
   start.number = 0;
   start.steps = 0;
-  Value twin = allocate(owner.object->size, nullptr);
-  twin.object->lineage = owner.object->lineage;
+  Value twin = allocate(owner.object->size, &expr);
+  // Copies that each pass makes afresh are one field.
+  if (repetition_ != 0) twin.object->lineage = owner.object->lineage;
   twin.object->isZeroed = owner.object->isZeroed;
   twin.isElement = true;
   copy(twin, start, owner.object->size, expr);
@@ -176,8 +182,10 @@ void Tracer::copy(const Value& to, const Value& from, std::optional<int64_t> byt
   std::vector<Object::Table> tables;
   const auto isCopied = [&](int64_t offset) { return offset >= from.number && offset < from.number + target.width; };
   if (!from.isVague && from.isFixed()) {
-    std::ranges::copy_if(from.object->cells, std::back_inserter(cells), [&](auto& each) { return isCopied(each.first); });
-    std::ranges::copy_if(from.object->tables, std::back_inserter(tables), [&](auto& each) { return isCopied(each.section.start); });
+    std::ranges::copy_if(from.object->cells, std::back_inserter(cells),
+                         [&](auto& each) { return isCopied(each.first); });
+    std::ranges::copy_if(from.object->tables, std::back_inserter(tables),
+                         [&](auto& each) { return isCopied(each.section.start); });
   }
   const bool staysZeroed = !to.object->isBlurred && from.object->isZeroed && !from.object->isBlurred;
   blur(*to.object, target);

@@ -79,6 +79,7 @@ class Tracer {
   Value evaluateConditional(const ir::Expr& expr);
   Value assign(const ir::Expr& expr);
   void assignArray(const ir::Expr& target, Value place, const ir::Expr& source);
+  bool outlastsPass(const Value& place) const;
   void accumulate(const Value& place, ir::Op op, const Value& term, const ir::Expr& assignment);
   Value fold(ir::Op op, const Value& term, size_t firstAxis, const ir::Expr& expr);
   Value combine(ir::Op op, const Value& left, const Value& right);
@@ -170,6 +171,8 @@ class Tracer {
   bool isForced_ = false;
   int repeats_ = 0;  ///< How many running repetitions are past their first pass.
   uint32_t repetition_ = 0;
+  uint32_t pass_ = 0;
+  uint32_t passCount_ = 0;
   std::vector<Event> pending_;  ///< Receives that a wait may complete.
   bool hasWaited_ = false;
   std::vector<std::pair<Value, Event>> persistent_;  ///< By the address of their request.

@@ -65,7 +65,11 @@ bool mindsRemainder(const Context& context, Site quotient, const Expr& share, in
     // `if (rank == size - 1) last = total`.
     const flow::Cfg& cfg = facts.cfg(*site.function);
     const ir::Stmt* stmt =
-        op >= Op::Equal && facts.spreadOf(*site.function, *site.expr).differs() ? cfg.stmtOf(*site.expr) : nullptr;
+        (op == Op::Equal || op == Op::NotEqual ||
+         (op > Op::NotEqual && facts.spreadOf(*site.function, operands[0]).meaning == flow::Meaning::Rank)) &&
+                facts.spreadOf(*site.function, *site.expr).differs()
+            ? cfg.stmtOf(*site.expr)
+            : nullptr;
     if (!stmt || ir::isLoop(*stmt)) return;
     ir::forEachExpr(*stmt, [&](const Expr& part) {
       const bool chooses = part.kind == ir::ExprKind::Conditional;

@@ -72,6 +72,9 @@ std::string describe(const Context& context, const HaloFinding& finding) {
     case Kind::Swapped:
       return "The ghost cells of " + array + " are swapped: this fills those at the " +
              (fault.ghost->outward < 0 ? "lower" : "upper") + " end from the rank that borders on the other end";
+    case Kind::NotPacked:
+      return "The edge of " + array + " is left out of this buffer, though its ghost cells are unpacked from it for " +
+             stencil;
     case Kind::GhostsSent:
       return "This sends ghost cells of " + array + ", not the edge that the rank computes, so " + stencil +
              " never sees a neighbour's values";

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "analysis/flow/calls.h"
+#include "analysis/ir/buffers.h"
 #include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/local_shares.h"
@@ -193,6 +194,38 @@ void checkScaling(const Context& context, Site operation, std::vector<Detection>
                    std::move(partners)});
 }
 
+/// The work goes on with the share, while the total that was just made of it is never read.
+void checkUnreadTotal(const Context& context, Site call, std::vector<Detection>& found) {
+  const flow::Facts& facts = context.facts;
+  const Expr* input = ir::routineOf(*call.expr)->operation == Operation::Allreduce
+                          ? ir::argumentOf(*call.expr, Role::SendBuffer)
+                          : nullptr;
+  const Expr* share = input ? ir::placeAt(*input) : nullptr;
+  const Expr* total = share ? ir::placeAt(*flow::resultBufferOf(*call.expr)) : nullptr;
+  const auto isLocalNumber = [](const Expr* place) {
+    return place && place->kind == ir::ExprKind::Local && place->type->kind == ir::TypeKind::Real;
+  };
+  if (!isLocalNumber(share) || !isLocalNumber(total) || call.function->hasErrors) return;
+  const Spread spread = facts.spreadBefore(*call.function, *input);
+  if (spread.kind != flow::SpreadKind::Partial || !spread.since || spread.fromClock || isReported(found, spread) ||
+      !isResultUnread(facts, call))
+    return;
+  const flow::Cfg& cfg = facts.cfg(*call.function);
+  for (const Site& read :
+       facts.readsAfter(*call.function, cfg.nodeOf(*call.expr), facts.regionOf(*call.function, *share)).sites) {
+    const Site target = accumulatorOf(facts, read);
+    if (!target || read.function != call.function || ir::isSameExpr(*target.expr, *share) ||
+        flow::argumentUseOf(facts, read))
+      continue;
+    report(found, read, Severity::Warning,
+           "This goes on with one rank's share of the " + nounFor(spread.reduction) + ": the total from the " +
+               routineName(*call.expr) + " on " + lineOf(context, context.program.locate(call), read) +
+               " is never used")
+        .partners = {spread.since, call};
+    return;
+  }
+}
+
 void check(const Context& context, std::vector<Detection>& found) {
   if (context.facts.mpiCalls().empty()) return;
   for (const ir::Function* function : context.program.functions) {
@@ -203,6 +236,7 @@ void check(const Context& context, std::vector<Detection>& found) {
       for (const Expr& operand : expr.operands) checkValue(context, {function, &operand}, found);
     });
   }
+  for (const Site& call : context.facts.mpiCalls()) checkUnreadTotal(context, call, found);
   for (const auto& [fold, use, isMean] : findMisusedShares(context.facts)) {
     const Site accumulator = accumulatorOf(context.facts, fold->site);
     const auto isKnown = [&](const Detection& each) {

@@ -25,7 +25,8 @@ struct Overrun {
 bool rootHasMore(const Trace& root, ir::Site call) {
   return std::ranges::any_of(root.events, [&](const Event& send) {
     const fields::Cell next{send.section.array, send.section.bounds(root.axes).second};
-    return send.site == call && !send.section.isVague && fields::originOf(root, next, fields::timeOf(root, send)).isOwned();
+    return send.site == call && !send.section.isVague &&
+           fields::originOf(root, next, fields::timeOf(root, send)).isOwned();
   });
 }
 
@@ -40,7 +41,8 @@ class Finder {
     const bool gathers = std::ranges::any_of(facts_.mpiCalls(), [&](ir::Site call) {
       const Operation operation = ir::routineOf(*call.expr)->operation;
       const ir::Expr* count = ir::argumentOf(*call.expr, mpi::Role::Count);
-      return operation == Operation::Gather || operation == Operation::Gatherv || (operation == Operation::Reduce && count && ir::literalOf(*count) != 1);
+      return operation == Operation::Gather || operation == Operation::Gatherv ||
+             (operation == Operation::Reduce && count && ir::literalOf(*count) != 1);
     });
     if (gathers) scan(root());
     return std::move(found_);
@@ -57,7 +59,9 @@ class Finder {
       // A copy of the whole array only carries the unset part along.
       if (event.kind != Event::Kind::Compute && event.kind != Event::Kind::Fold) continue;
       for (const fields::Read& read : event.reads) {
-        if (read.isCertain && !read.section.isVague && !trace.arrays[read.section.array].isLost && read.section.steps.degree() > 0) judge(trace, read);
+        if (read.isCertain && !read.section.isVague && !trace.arrays[read.section.array].isLost &&
+            read.section.steps.degree() > 0)
+          judge(trace, read);
       }
     }
   }
@@ -66,21 +70,38 @@ class Finder {
     const fields::Section& section = read.section;
     const auto [low, high] = section.bounds(trace.axes);
     const Event* fill = fields::originOf(trace, {section.array, low}, read.time).arrival;
-    if (!fill || fill->kind != Event::Kind::Fill || fill->section.isVague || std::ranges::count(found_, fill->site, &Overrun::call) > 0) return;
+    if (!fill || fill->kind != Event::Kind::Fill || fill->section.isVague ||
+        std::ranges::count(found_, fill->site, &Overrun::call) > 0)
+      return;
     const Operation operation = ir::routineOf(*fill->site.expr)->operation;
     // Beside a rank's block lie its ghosts.
     if (operation == Operation::Scatter || operation == Operation::Scatterv) return;
-    const bool isGap = fields::originOf(trace, {section.array, high - section.width}, read.time).arrival &&
-                       fields::originOf(trace, {section.array, high - section.width}, read.time).arrival->site == fill->site;
-    const int64_t next = isGap ? fill->section.bounds(trace.axes).second : high - section.width;
+    const bool isGap =
+        fields::originOf(trace, {section.array, high - section.width}, read.time).arrival &&
+        fields::originOf(trace, {section.array, high - section.width}, read.time).arrival->site == fill->site;
+    int64_t next = isGap ? fill->section.bounds(trace.axes).second : high - section.width;
+    for (const Event* block = fill;
+         isGap && block != &trace.events.back() && block[1].site == fill->site && block[1].section.start == next;
+         ++block)
+      next = block[1].section.bounds(trace.axes).second;
     const Event* beyond = fields::originOf(trace, {section.array, next}, read.time).event;
     // A few items may be left over where the stand-in for their number doesn't divide evenly.
     const int64_t missing = (high - fill->section.bounds(trace.axes).second) / section.width;
-    if (!section.find(next, trace.axes) || (beyond && (beyond->kind != Event::Kind::Constant || beyond > fill))) return;
-    if (operation == Operation::Bcast ? !rootHasMore(root(), fill->site) : !isGap && (missing < trace.rankCount || beyond || trace.arrays[section.array].isZeroed)) return;
+    if (!section.find(next, trace.axes) ||
+        (beyond && ((beyond->kind != Event::Kind::Constant && !isGap) || beyond >= fill)))
+      return;
+    if (operation == Operation::Bcast
+            ? !rootHasMore(root(), fill->site)
+            : !isGap && (missing < trace.rankCount || beyond || trace.arrays[section.array].isZeroed))
+      return;
     if (isGap && (beyond || trace.arrays[section.array].isZeroed) && high >= trace.arrays[section.array].size) return;
-    const bool isPlain = section.steps.terms().size() == 1 && section.steps.terms().front().coefficient == section.width;
-    found_.push_back({fill->site, read.site, isPlain && low == fill->section.start && &trace == &fields::traceOf(facts_) ? &trace.axes[section.steps.atoms().front()] : nullptr, isGap});
+    const bool isPlain =
+        section.steps.terms().size() == 1 && section.steps.terms().front().coefficient == section.width;
+    found_.push_back({fill->site, read.site,
+                      isPlain && low == fill->section.start && &trace == &fields::traceOf(facts_)
+                          ? &trace.axes[section.steps.atoms().front()]
+                          : nullptr,
+                      isGap});
   }
 
   const flow::Facts& facts_;
@@ -93,8 +114,10 @@ void check(const Context& context, std::vector<Detection>& found) {
     const Location read = context.program.locate(overrun.read);
     const std::string array = "'" + nameOf(context.program, *overrun.read.function, *overrun.read.expr) + "'";
     report(found, overrun.call, Severity::Warning,
-           routineName(*overrun.call.expr) + (overrun.isGap ? " leaves gaps between the blocks of " : " fills only part of ") + array + ", but " +
-               lineOf(context, read, overrun.call) + (overrun.isGap ? " reads on through them" : " reads on beyond that part"))
+           routineName(*overrun.call.expr) +
+               (overrun.isGap ? " leaves gaps between the blocks of " : " fills only part of ") + array + ", but " +
+               lineOf(context, read, overrun.call) +
+               (overrun.isGap ? " reads on through them" : " reads on beyond that part"))
         .finding.related = {{read, "elements that the call leaves out are read here"}};
   }
 }
@@ -108,8 +131,11 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
     const std::optional<int64_t> first = axis && axis->first ? ir::literalOf(*axis->first) : std::nullopt;
     if (!first || !axis->limit || !ir::argumentOf(*overrun.call.expr, mpi::Role::Count)) continue;
     const ir::Expr& limit = ir::withoutCasts(*axis->limit);
-    if (axis->function != overrun.call.function && limit.kind != ir::ExprKind::Integer && limit.kind != ir::ExprKind::Global) continue;
-    const std::string count = edit::Editor(context.program, *axis->function).shifted(limit, axis->limitOffset + 1 - *first);
+    if (axis->function != overrun.call.function && limit.kind != ir::ExprKind::Integer &&
+        limit.kind != ir::ExprKind::Global)
+      continue;
+    const std::string count =
+        edit::Editor(context.program, *axis->function).shifted(limit, axis->limitOffset + 1 - *first);
     edit::Editor editor(context.program, *overrun.call.function);
     editor.replaceArgument(*overrun.call.expr, mpi::Role::Count, count);
     offer(fixes, editor, "Transfer all " + count + " elements", false);

@@ -32,7 +32,8 @@ Op extremeKeptBy(const flow::Facts& facts, Site value) {
   const Expr& assignment = stmt->exprs[0];
   const ir::Stmt* around = cfg.parentOf(*stmt);
   std::optional<ir::Accumulation> kept = ir::accumulationOf(assignment);
-  if (!kept && around->kind == ir::StmtKind::If) kept = ir::extremeChosenBy(around->exprs[0], assignment.operands[1], assignment.operands[0]);
+  if (!kept && around->kind == ir::StmtKind::If)
+    kept = ir::extremeChosenBy(around->exprs[0], assignment.operands[1], assignment.operands[0]);
   return kept ? kept->op : Op::None;
 }
 
@@ -41,17 +42,22 @@ const Expr* inputOf(const Expr& call) {
   return isConstant(input, mpi::Meaning::InPlace) ? flow::resultBufferOf(call) : input;
 }
 
-/// Of a local real number that is nothing but a running extreme.
+/// Of a real number that is nothing but a running extreme.
 std::optional<Extreme> extremeIn(const flow::Facts& facts, Site call) {
   const Expr* input = inputOf(*call.expr);
   const Expr* place = input ? ir::placeAt(*input) : nullptr;
-  if (!place || place->kind != ir::ExprKind::Local || place->type->kind != ir::TypeKind::Real) return std::nullopt;
+  const auto holder =
+      place && place->kind != ir::ExprKind::Index ? flow::holderOf(call.function, *place) : std::nullopt;
+  if (!holder || holder->isParameter() || place->type->kind != ir::TypeKind::Real) return std::nullopt;
   const flow::OriginIndex& index = flow::OriginIndex::of(facts);
   std::optional<Extreme> found;
-  for (const flow::Write* write : index.writesReaching(*flow::holderOf(call.function, *place), facts.cfg(*call.function).nodeOf(*call.expr))) {
+  for (const flow::Write* write : holder->function
+                                      ? index.writesReaching(*holder, facts.cfg(*call.function).nodeOf(*call.expr))
+                                      : index.writesTo(*holder)) {
     if (!write || write->cause == call) continue;
-    std::vector<Site> values{{call.function, write->value ? &ir::withoutCasts(*write->value) : write->cause.expr}};
-    if (extremeKeptBy(facts, values.front()) == Op::None) {
+    std::vector<Site> values{
+        {write->cause.function, write->value ? &ir::withoutCasts(*write->value) : write->cause.expr}};
+    if (!write->cause.function || extremeKeptBy(facts, values.front()) == Op::None) {
       values.clear();
       for (const flow::Origin& origin : index.originsOf(*write).known) values.push_back(origin.site);
     }
@@ -75,7 +81,8 @@ bool isStatistic(const flow::Facts& facts, Site call) {
   const EvidenceFinder evidence(facts);
   bool isFound = false;
   ir::forEachExpr(call.function->body, [&](const Expr& expr) {
-    isFound |= &expr != call.expr && ir::argumentOf(expr, Role::Op) && inputOf(expr) && mentions(*inputOf(expr), *input);
+    isFound |=
+        &expr != call.expr && ir::argumentOf(expr, Role::Op) && inputOf(expr) && mentions(*inputOf(expr), *input);
     if (expr.op != Op::Divide || !mentions(expr.operands[0], *result)) return;
     ir::forEachExpr(expr.operands[1], [&](const Expr& part) { isFound |= evidence.isSize({call.function, &part}); });
   });
@@ -85,14 +92,17 @@ bool isStatistic(const flow::Facts& facts, Site call) {
 void check(const Context& context, std::vector<Detection>& found) {
   for (const Site& call : context.facts.mpiCalls()) {
     const mpi::Operation operation = ir::routineOf(*call.expr)->operation;
-    const Expr* op = operation == mpi::Operation::Reduce || operation == mpi::Operation::Allreduce ? ir::argumentOf(*call.expr, Role::Op) : nullptr;
+    const Expr* op = operation == mpi::Operation::Reduce || operation == mpi::Operation::Allreduce
+                         ? ir::argumentOf(*call.expr, Role::Op)
+                         : nullptr;
     if (!op || !ir::constantOf(*op) || ir::constantOf(*op)->reduction != mpi::Reduction::Sum) continue;
     const std::optional<Extreme> extreme = extremeIn(context.facts, call);
     if (!extreme || isStatistic(context.facts, call)) continue;
     const std::string noun = extreme->op == Op::Max ? "maximum" : "minimum";
     const Location place = context.program.locate(extreme->site);
     report(found, call, Severity::Warning,
-           "This adds up each rank's " + noun + " from " + lineOf(context, place, call) + ", so the result grows with the number of ranks")
+           "This adds up each rank's " + noun + " from " + lineOf(context, place, call) +
+               ", so the result grows with the number of ranks")
         .finding.related = {{place, "each rank keeps its " + noun + " here"}};
   }
 }

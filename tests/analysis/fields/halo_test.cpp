@@ -229,6 +229,44 @@ TEST_CASE("ghosts that are stale on purpose are spared") {
   CHECK(dataFindings(Checked("a.c", cProgram(start + sweep + end))) != "");
 }
 
+TEST_CASE("a pipeline receives, computes and then sends") {
+  CHECK(dataFindings(Checked("a.c", cProgram(R"(
+  int n = 36 / size;
+  double flux[40] = {0}, dose[40] = {0};
+  for (int group = 0; group < 90; group++) {
+    if (rank > 0) MPI_Recv(flux, 1, MPI_DOUBLE, rank - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    for (int i = 1; i <= n; i++) flux[i] = 1 + 0.5 * flux[i - 1], dose[i] += flux[i] + flux[i - 1];
+    if (rank < size - 1) MPI_Send(flux + n, 1, MPI_DOUBLE, rank + 1, 0, MPI_COMM_WORLD);
+  }
+  printf("%f", dose[1]);
+)"))) == "");
+}
+
+TEST_CASE("a stencil may be a loop over offsets, and a member may be missing from the sender's buffer alone") {
+  const auto program = [](const std::string& packing) {
+    return cProgram(R"(
+  int n = 36 / size, a[40] = {0}, b[40] = {0}, next[40];
+  for (int i = 1; i <= n; i++) a[i] = b[i] = (rank * n + i) % 3;
+  for (int step = 0; step < 90; step++) {
+    int out[2] = {0, 0}, in[2];
+    out[0] = a[n];)" +
+                    packing + R"(
+    MPI_Sendrecv(out, 2, MPI_INT, (rank + 1) % size, 0, in, 2, MPI_INT, (rank + size - 1) % size, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    a[0] = in[0], b[0] = in[1];
+    for (int i = 1; i <= n; i++) {
+      int alive = 0;
+      for (int d = -1; d <= 0; d++) alive += a[i + d] + b[i + d];
+      next[i] = alive % 3;
+    }
+    for (int i = 1; i <= n; i++) a[i] = next[i], b[i] = 2 - next[i];
+  }
+  printf("%d", a[1]);
+)");
+  };
+  CHECK(dataFindings(Checked("a.c", program("out[1] = b[n];"))) == "");
+  CHECK(dataFindings(Checked("a.c", program(""))).starts_with("The edge of 'b' is left out of this buffer"));
+}
+
 TEST_CASE("a local time step is reduced before it moves the field") {
   const Checked checked("a.c", cProgram(R"(
   int n = 12 / size;

@@ -108,6 +108,17 @@ TEST_CASE("what only the root needs is spared") {
   }
 }
 
+TEST_CASE("a share is used where its total is never read") {
+  expectMarks("a.c", cProgram(R"(
+  double part = 0, all, mean;
+  for (int i = rank; i < 9; i += size) part += 0.5 * i;
+  MPI_Allreduce(&part, &all, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+  mean = part / 9;  // expect: missing-reduction
+  MPI_Allreduce(MPI_IN_PLACE, &mean, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+  printf("%f", mean);
+)"));
+}
+
 TEST_CASE("remainders that are minded, and sums of extremes that are statistics, are spared") {
   for (const char* body :
        {R"(int mine = 103 / size; if (rank == 0) mine += 103 % size; printf("%d", mine);)",

@@ -17,6 +17,9 @@ const Fork& Forks::at(const ir::Function& function, flow::NodeId branch) {
 
 bool Forks::isOpaque(ir::Site test) {
   bool isOpaque = false;
+  // An element is data, whatever its subscripts.
+  if (ir::withoutCasts(*test.expr).kind == ir::ExprKind::Index && ir::isInteger(ir::withoutCasts(*test.expr).type))
+    return false;
   ir::forEachExpr(*test.expr, [&](const ir::Expr& part) {
     if (isOpaque) return;
     const bool isComparison = part.op >= ir::Op::Equal && part.op <= ir::Op::GreaterEqual;

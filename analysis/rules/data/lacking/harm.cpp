@@ -76,7 +76,7 @@ void Propagation::judgeBuiltin(Walk& walk, const Expr& call) {
 void Propagation::judgeAssignment(Walk& walk, const Lack& lack, const Expr& place) {
   const auto isField = [](const Expr& expr) {
     return ir::isPlace(expr) && (expr.kind == ir::ExprKind::Index || expr.type->rank > 0) &&
-           ir::isFloating(ir::innermostElement(expr.type));
+           (ir::isFloating(ir::innermostElement(expr.type)) || ir::isInteger(ir::innermostElement(expr.type)));
   };
   if (!walk.reports || !isField(place) || (place.type->rank == 0 && !facts_.cfg(walk.function).isInCycle(walk.node)))
     return;
@@ -91,9 +91,7 @@ void Propagation::judgeAssignment(Walk& walk, const Lack& lack, const Expr& plac
     const bool isRead = &part != &place || facts_.cfg(walk.function).parentOf(place)->op != ir::Op::None;
     hasOwnCells |= isRead && isField(part) && !lackOf(walk, facts_.regionOf(walk.function, part), &part).isDirect;
   });
-  const flow::Region* target = facts_.regionOf(walk.function, place);
-  const bool outlivesCall = target && (target->isIndirect || flow::isGlobal(target));
-  if (isNumber && hasOwnCells && outlivesCall) add(walk, lack, place, how, Need::Nothing);
+  if (isNumber && hasOwnCells) add(walk, lack, place, how, Need::Nothing);
 }
 
 void Propagation::judgeBranch(Walk& walk, const Lack& condition) {
