@@ -17,7 +17,7 @@ class Finder {
       if (event.kind != Event::Kind::Compute && event.kind != Event::Kind::Fold) continue;
       for (const Read& read : event.reads) {
         if (read.section.isVague) continue;
-for (const ir::Poly::Term& term : read.section.steps.terms()) {
+        for (const ir::Poly::Term& term : read.section.steps.terms()) {
           const Axis*& known = directions_[lineageOf(read.section.array)][std::abs(term.coefficient)];
           if (!known) known = &trace.axes[term.factors[0]];
         }
@@ -38,7 +38,8 @@ for (const ir::Poly::Term& term : read.section.steps.terms()) {
       if (std::ranges::any_of(stencil, [&](const Read* read) { return read->section.start != first.start; })) {
         const Point middle = middleOf(trace_, first.steps);
         for (const Point& point : samplesOf(trace_, first.steps)) {
-          const auto ends = std::ranges::count_if(point, [&](auto& each) { return std::ranges::count(middle, each) == 0; });
+          const auto ends =
+              std::ranges::count_if(point, [&](auto& each) { return std::ranges::count(middle, each) == 0; });
           probe(sweep, stencil, point, ends <= 1, found);
         }
       }
@@ -55,7 +56,9 @@ for (const ir::Poly::Term& term : read.section.steps.terms()) {
 
   uint64_t lineageOf(ArrayId array) const { return trace_.arrays[array].lineage; }
 
-  bool isRepeated(const Event& event) const { return repeated_.contains({event.site.expr, lineageOf(event.section.array)}); }
+  bool isRepeated(const Event& event) const {
+    return repeated_.contains({event.site.expr, lineageOf(event.section.array)});
+  }
 
   /// Whether the rank keeps that cell up to date by itself, as it does the one that `owned` made.
   bool isKeptUp(const Origin& cell, const Origin& owned) const {
@@ -70,9 +73,11 @@ for (const ir::Poly::Term& term : read.section.steps.terms()) {
     if (distance == 0 || directions == directions_.end()) return std::nullopt;
     for (auto [stride, axis] : directions->second) {
       if (stride > std::abs(distance)) continue;
-      for (const ir::Poly::Term& term : steps.terms()) {
-        if (std::abs(term.coefficient) == stride) axis = &trace_.axes[term.factors[0]];
-      }
+      const auto own = std::ranges::find(steps.terms(), stride,
+                                         [](const ir::Poly::Term& term) { return std::abs(term.coefficient); });
+      if (own != steps.terms().end()) axis = &trace_.axes[own->factors[0]];
+      // Off the sweep's own axes, two cells may as well be two components of one.
+      if (own == steps.terms().end() && !axis->isShare) return std::nullopt;
       const int64_t count = std::abs(distance) / stride;
       if (distance % stride != 0 || count > std::min(widestStencil, axis->count)) return std::nullopt;
       return std::pair(distance < 0 ? -stride : stride, axis);
@@ -145,7 +150,7 @@ for (const ir::Poly::Term& term : read.section.steps.terms()) {
 
 bool Ghosts::isDivided(const Axis& axis, int64_t stride) const {
   return axis.isShare || std::ranges::any_of(all, [&](const Ghost& ghost) {
-           return ghost.origin.isMessage() && !ghost.isCorner && std::abs(ghost.outward) == std::abs(stride) &&
+           return ghost.isFresh() && !ghost.isCorner && std::abs(ghost.outward) == std::abs(stride) &&
                   std::abs(ghost.axis->count - axis.count) <= 2;
          });
 }

@@ -71,6 +71,7 @@ struct Event {
   uint32_t call = 0;
   uint32_t repetition = 0;
   uint32_t pass = 0;        ///< Tells all passes of all repetitions apart.
+  bool isInSweep = false;   ///< A Fold that starts afresh for each row or plane.
   bool isRepeated = false;  ///< In the second or a later pass of some repetition.
   bool isForced = false;    ///< Traced because it may run on another occasion.
 

@@ -153,6 +153,7 @@ Value Tracer::fold(Op op, const Value& term, size_t firstAxis, const Expr& expr)
   const Time time = now();
   Event& event = record(Event::Kind::Fold, expr);
   event.op = op;
+  event.isInSweep = !sweeps_.empty() && sweeps_.front() < firstAxis;
   event.reads = term.sources->reads;
   for (size_t axis = firstAxis; axis < trace_.axes.size(); ++axis) {
     if (trace_.axes[axis].isOpen) event.section.steps = event.section.steps + ir::Poly::of(axis);

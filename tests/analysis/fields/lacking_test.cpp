@@ -99,6 +99,30 @@ TEST_CASE("what only the root needs is spared") {
         R"(double x = rank, y = 0; if (argc > 1) MPI_Reduce(&x, &y, 1, MPI_DOUBLE, MPI_SUM, 0, MPI_COMM_WORLD);
               else MPI_Allreduce(&x, &y, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
               if (argc <= 1) printf("%f", y);)",
+        R"(double radii[9], sums[9] = {0}; if (rank == 0) for (int i = 0; i < 9; i++) scanf("%lf", &radii[i]);
+              for (int i = 0; i < 9; i++) { double one = radii[i]; MPI_Bcast(&one, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD); radii[i] = one; }
+              for (int i = 0; i < 9; i++) sums[0] += radii[i];
+              printf("%f", sums[0]);)",
+        R"(int mine[9], count = 0, copy[9];
+              for (int i = 0; i < 9; i++) { int owner = i % size; if (rank == owner) mine[count++] = i; }
+              for (int i = 0; i < count; i++) copy[i] = mine[i];
+              printf("%d", count ? copy[0] : 0);)",
+        R"(double x; if (rank == 0) scanf("%lf", &x);
+              if (rank == 0) MPI_Send(&x, 1, MPI_DOUBLE, 1, 0, MPI_COMM_WORLD);
+              else if (rank == 1) MPI_Recv(&x, 1, MPI_DOUBLE, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+              printf("%f", x);)",
+        R"(int peer; if (rank == 0) peer = 1; if (rank == 1) peer = 0; if (rank < 2) printf("%d", peer);
+              if (size == 2) MPI_Sendrecv_replace(&size, 1, MPI_INT, peer, 0, peer, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);)",
+        R"(int a, b, lengths[2] = {1, 1}; MPI_Aint at[2]; MPI_Datatype both;
+              MPI_Get_address(&a, &at[0]); MPI_Get_address(&b, &at[1]); at[1] -= at[0]; at[0] = 0;
+              MPI_Type_create_hindexed(2, lengths, at, MPI_INT, &both); MPI_Type_commit(&both);
+              if (rank == 0) scanf("%d %d", &a, &b);
+              MPI_Bcast(&a, 1, both, 0, MPI_COMM_WORLD); MPI_Type_free(&both); printf("%d %d", a, b);)",
+        R"(int all[64];
+              switch (rank) {
+                case 0: { MPI_Gather(&rank, 1, MPI_INT, all, 1, MPI_INT, 0, MPI_COMM_WORLD); printf("%d", all[1]); break; }
+                default: MPI_Gather(&rank, 1, MPI_INT, NULL, 1, MPI_INT, 0, MPI_COMM_WORLD);
+              })",
         R"(MPI_Comm row, column; double x = rank, y, z;
               MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &row); MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &column);
               MPI_Reduce(&x, &y, 1, MPI_DOUBLE, MPI_SUM, 0, row); MPI_Reduce(&y, &z, 1, MPI_DOUBLE, MPI_SUM, 0, column);

@@ -57,6 +57,19 @@ Fork Forks::judge(const ir::Function& function, flow::NodeId branch) {
   return fork;
 }
 
+bool Forks::picksFixedRank(ir::Site test) {
+  bool isFixed = true;
+  ir::forEachExpr(*test.expr, [&](const ir::Expr& part) {
+    for (size_t side = 0; side < 2 && (part.op == ir::Op::Equal || part.op == ir::Op::NotEqual); ++side) {
+      if (!evidence_.isRank({test.function, &part.operands[side]})) continue;
+      const flow::Origins other = flow::OriginIndex::of(facts_).originsOf({test.function, &part.operands[1 - side]});
+      isFixed &=
+          std::ranges::all_of(other.known, [](const flow::Origin& origin) { return origin.constant().has_value(); });
+    }
+  });
+  return isFixed;
+}
+
 bool Forks::mentionsRank(ir::Site choice) {
   const auto operands = std::span(choice.expr->operands).first(choice.expr->kind == ir::ExprKind::Conditional ? 1 : 2);
   return std::ranges::any_of(operands, [&](const ir::Expr& operand) {
@@ -69,11 +82,17 @@ bool Forks::mayAllBeRoots(ir::Site collective) {
   // A call with a twin on the other side of a test is the root's half.
   const flow::Cfg& cfg = facts_.cfg(*collective.function);
   const ir::Stmt* own = cfg.stmtOf(*collective.expr);
-  const ir::Stmt* branch = cfg.parentOf(*own);
-  bool hasTwin = false;
-  if (branch && branch->kind == ir::StmtKind::If)
-    ir::forEachExpr(&cfg.siblingsOf(*own) == &branch->body ? branch->otherwise : branch->body,
-                    [&](const ir::Expr& other) { hasTwin |= ir::routineOf(other) == ir::routineOf(*collective.expr); });
+  const ir::Stmt* arm = cfg.parentOf(*own);
+  while (arm && arm->kind == ir::StmtKind::Block) arm = cfg.parentOf(*(own = arm));
+  const bool hasTwin = arm && std::ranges::any_of(collective.function->contents.mpiCalls, [&](const ir::Expr* other) {
+                         const ir::Stmt& stmt = *cfg.stmtOf(*other);
+                         if (ir::routineOf(*other) != ir::routineOf(*collective.expr)) return false;
+                         if (arm->kind == ir::StmtKind::Case)
+                           return !cfg.encloses(*arm, stmt) && cfg.encloses(*cfg.parentOf(*arm), stmt);
+                         const auto isIn = [&](const ir::Stmt& sibling) { return cfg.encloses(sibling, stmt); };
+                         return arm->kind == ir::StmtKind::If && cfg.encloses(*arm, stmt) &&
+                                std::ranges::none_of(cfg.siblingsOf(*own), isIn);
+                       });
   const ir::Expr* root = ir::argumentOf(*collective.expr, mpi::Role::Root);
   if (!root || hasTwin) return true;
   const flow::Origins origins = flow::OriginIndex::of(facts_).originsOf({collective.function, root});

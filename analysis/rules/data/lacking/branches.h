@@ -20,6 +20,8 @@ class Forks {
   /// Whether ranks other than the root may come to the node, by some chain of calls. Without `needsProof`, the node
   /// itself shows that several ranks of this function do, unless a test of the rank says otherwise.
   bool isRunByOthers(const ir::Function& function, flow::NodeId node, bool needsProof = false);
+  /// As opposed to the owner of some item, who may be any rank.
+  bool picksFixedRank(ir::Site test);
   /// As in `rank == 0 && total > 0`.
   bool mentionsRank(ir::Site choice);
   /// Whether each rank that makes the call may be its root: in its turn, of its own group, or alone.

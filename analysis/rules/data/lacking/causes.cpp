@@ -60,6 +60,16 @@ bool leavesResultOnRoot(const ir::Expr& call) {
          routine.form != mpi::Form::Persistent;
 }
 
+std::vector<const flow::Region*> addressedRegions(const flow::Facts& facts) {
+  std::vector<const flow::Region*> regions;
+  for (const ir::Site& call : facts.mpiCalls()) {
+    if (ir::routineOf(*call.expr)->operation != mpi::Operation::GetAddress || call.expr->operands.empty()) continue;
+    if (const flow::Region* region = facts.targetOf(*call.function, call.expr->operands.front()))
+      regions.push_back(region);
+  }
+  return regions;
+}
+
 std::vector<Cause> causesIn(const flow::Facts& facts, const ir::Function& function, flow::NodeId branch,
                             size_t rootSide) {
   const flow::Cfg& cfg = facts.cfg(function);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/flow/summary.h"
+#include "analysis/ir/compare.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/lacking/causes.h"
 #include "analysis/rules/support/report.h"
@@ -13,6 +14,7 @@ using flow::NodeId;
 
 std::vector<LackingUse> Propagation::run() {
   if (facts_.mpiCalls().empty()) return {};
+  addressed_ = addressedRegions(facts_);
   for (const ir::Function* function : facts_.program().functions) summaryOf(*function);
   return harmfulUses();
 }
@@ -30,20 +32,40 @@ bool Propagation::mayCause(const ir::Function& function) {
     found |= callee && !summaryOf(*callee).empty();
   }
   for (const ir::Expr* call : function.contents.mpiCalls) found |= leavesResultOnRoot(*call);
-  const flow::Cfg& cfg = facts_.cfg(function);
   // Lost code may hold the broadcast.
-  if (function.hasErrors) return found;
-  const bool mayRead =
-      facts_.summaryOf(function).does.input || facts_.summaryOf(function).does.unknown || function.isMain;
-  for (const NodeId id :
-       mayRead || facts_.spreadsIn(function).anyDiffers ? std::span(cfg.order()) : std::span<const NodeId>()) {
+  return (!function.hasErrors && findRootBlocks(function)) || found;
+}
+
+bool Propagation::findRootBlocks(const ir::Function& function) {
+  const flow::Cfg& cfg = facts_.cfg(function);
+  const flow::Behaviour& does = facts_.summaryOf(function).does;
+  const bool mayRead = does.input || does.unknown || function.isMain;
+  if (!mayRead && !facts_.spreadsIn(function).anyDiffers) return false;
+  std::vector<std::pair<NodeId, Cause>> causes;
+  std::vector<const ir::Stmt*> blocks;
+  for (const NodeId id : cfg.order()) {
     if (cfg[id].kind != flow::NodeKind::Branch || cfg[id].stmt->kind != ir::StmtKind::If) continue;
-    // Evidence costs more than spread, so it is asked only where input is read.
-    const bool isKnown = facts_.spreadOf(function, cfg[id].stmt->exprs.front()).meaning != flow::Meaning::None;
+    const ir::Site test{&function, &cfg[id].stmt->exprs.front()};
+    // Evidence costs more than spread, so it is asked only where input may be read.
+    const bool isKnown = facts_.spreadOf(function, *test.expr).meaning != flow::Meaning::None;
     const std::optional<size_t> side = isKnown || mayRead ? forks_.at(function, id).rootSide : std::nullopt;
-    const std::vector<Cause> causes = side ? causesIn(facts_, function, id, *side) : std::vector<Cause>();
-    if (causes.empty() || !forks_.isRunByOthers(function, id)) continue;
-    for (const Cause& cause : causes) blocks_[{&function, id}].push_back(intern(cause));
+    if (side) blocks.push_back(cfg[id].stmt);
+    const std::vector<Cause> own = side ? causesIn(facts_, function, id, *side) : std::vector<Cause>();
+    if (own.empty() || !forks_.picksFixedRank(test) || !forks_.isRunByOthers(function, id)) continue;
+    for (const Cause& cause : own) causes.emplace_back(id, cause);
+  }
+  bool found = false;
+  for (const auto& [id, cause] : causes) {
+    // Each of a few ranks may set its own.
+    const auto isRival = [&](const ir::Stmt* other) {
+      const std::vector<flow::Access>& writes = facts_.effectsOf(function, *other).writes;
+      return !ir::isSameExpr(other->exprs.front(), *cause.test.expr) && !cfg.encloses(*other, *cfg[id].stmt) &&
+             std::ranges::count(writes, cause.region, &flow::Access::region) > 0 &&
+             forks_.at(function, cfg.nodeOf(*other)).rootSide == 0;
+    };
+    const auto covers = [&](const flow::Region* addressed) { return facts_.mayOverlap(addressed, cause.region); };
+    if (std::ranges::any_of(blocks, isRival) || std::ranges::any_of(addressed_, covers)) continue;
+    blocks_[{&function, id}].push_back(intern(cause));
     found = true;
   }
   return found;
@@ -94,7 +116,8 @@ Propagation::State Propagation::follow(const ir::Function& function, State entry
   std::map<NodeId, State> fromBehind;
   State exit;
   // Passes find what may be lacking and carry it round the loops. The last one reports.
-  constexpr int mostPasses = 8;
+  constexpr int mostPasses = 10;
+  size_t mostCures = 0;
   for (int passes = mostPasses; passes > 0; --passes) {
     const size_t known = walk.everLacking.size();
     isReporting_ = walk.reports = wasReporting && passes == 1;
@@ -115,6 +138,13 @@ Propagation::State Propagation::follow(const ir::Function& function, State entry
                            (blocks_.contains({&function, id}) ||
                             std::ranges::any_of(walk.state, [](auto& each) { return bool(each.second); }));
       const Fork fork = matters ? forks_.at(function, id) : Fork();
+      // The one rank that takes that side may be the only other one, and receive it there.
+      for (const NodeId inside :
+           fork.rootSide && !walk.state.empty() ? cfg.controlledBy(id, *fork.rootSide) : std::vector<NodeId>()) {
+        const flow::Effects& effects = facts_.effectsOf(function, inside);
+        if (effects.does.pointToPoint && !cfg[inside].exprs.empty())
+          clearWrites(walk, effects, cfg[inside].exprs.front());
+      }
       for (size_t side = 0; side < cfg[id].successors.size(); ++side) {
         const NodeId next = cfg[id].successors[side];
         if (fork.rootSide == side || fork.aloneSide == side) continue;
@@ -124,7 +154,16 @@ Propagation::State Propagation::follow(const ir::Function& function, State entry
           join(other->second, state, false);
       }
     }
-    const bool isSettled = behind.empty() || (behind == fromBehind && known == walk.everLacking.size());
+    // What was computed from a value before a loop was seen to share it must not live on in other loops.
+    const auto isCure = [](const auto& entry) { return !entry.second; };
+    size_t cures = 0;
+    for (const auto& [head, state] : behind) cures += std::ranges::count_if(state, isCure);
+    if (cures > mostCures) {
+      for (auto& [head, state] : behind) erase_if(state, std::not_fn(isCure));
+    }
+    const bool isSettled =
+        behind.empty() || (behind == fromBehind && known == walk.everLacking.size() && cures <= mostCures);
+    mostCures = std::max(mostCures, cures);
     if (isSettled) passes = std::min(passes, 2);
     fromBehind = std::move(behind);
     if (walk.everLacking.empty()) break;

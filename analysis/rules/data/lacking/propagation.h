@@ -56,6 +56,7 @@ class Propagation {
   // propagation.cpp
   const State& summaryOf(const ir::Function& function);
   bool mayCause(const ir::Function& function);
+  bool findRootBlocks(const ir::Function& function);
   State follow(const ir::Function& function, State entry, bool findsCauses);
   State leave(Walk& walk, size_t side, const Lack& condition);
   static void join(State& into, const State& other, bool otherWins);
@@ -93,6 +94,7 @@ class Propagation {
 
   const flow::Facts& facts_;
   Forks forks_;
+  std::vector<const flow::Region*> addressed_;
   std::vector<Cause> causes_;
   std::map<std::pair<const ir::Expr*, const flow::Region*>, uint32_t> causeIds_;
   std::map<std::pair<const ir::Function*, flow::NodeId>, std::vector<uint32_t>> blocks_;

@@ -228,13 +228,7 @@ void Propagation::callMpi(Walk& walk, const Expr& call) {
   const Expr* result = flow::resultBufferOf(call);
   if (!walk.state.empty()) judgeMpiCall(walk, call);
   const State before = ir::routineOf(call)->operation == mpi::Operation::Bcast ? walk.state : State();
-  if (!walk.everLacking.empty()) {
-    flow::Effects effects = facts_.effectsOf(walk.function, call);
-    // A datatype of addresses may cover any of them.
-    if (ir::routineOf(call)->operation == mpi::Operation::GetAddress)
-      effects.writes.push_back({.region = facts_.targetOf(walk.function, call.operands[0])});
-    clearWrites(walk, effects, call);
-  }
+  if (!walk.everLacking.empty()) clearWrites(walk, facts_.effectsOf(walk.function, call), call);
   for (const auto& [region, lack] : before) noteSibling(walk, lack, region, call);
   if (!walk.findsCauses || !result || !leavesResultOnRoot(call)) return;
   const Region* region = facts_.targetOf(walk.function, *result);
