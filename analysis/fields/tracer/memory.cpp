@@ -99,6 +99,7 @@ Value Tracer::load(const Value& place, ir::Type type, const ir::Expr& expr) {
   if (isFortranArray(type)) return load(elementAt(place), type->element, expr);
   if (isAggregate(type)) return place;
   const bool isReal = ir::isFloating(type);
+  step(place.object->tables.size() / 8);
   std::optional<Value> value = isReal && place.isElement ? std::nullopt : lookUp(place);
   const Object& object = *place.object;
   const bool isZero = object.isZeroed && !isReal && !object.isBlurred && !place.isVague &&
@@ -112,6 +113,7 @@ Value Tracer::load(const Value& place, ir::Type type, const ir::Expr& expr) {
 }
 
 void Tracer::blur(Object& object, const Section& section) {
+  step(object.cells.size() / 8 + object.tables.size());
   object.isBlurred = true;
   if (section.isVague) object.tables.clear();
   if (!section.isVague && !object.tables.empty()) object.tables.push_back({section, Value::unknown()});
@@ -187,6 +189,7 @@ void Tracer::copy(const Value& to, const Value& from, std::optional<int64_t> byt
     std::ranges::copy_if(from.object->tables, std::back_inserter(tables),
                          [&](auto& each) { return isCopied(each.section.start); });
   }
+  step(cells.size() + tables.size());
   const bool staysZeroed = !to.object->isBlurred && from.object->isZeroed && !from.object->isBlurred;
   blur(*to.object, target);
   to.object->isBlurred = !staysZeroed;
@@ -213,6 +216,7 @@ void Tracer::overwrite(const Value& place, const ir::Expr& expr, int depth) {
   Values further;
   for (const auto& [offset, cell] : object.cells) further.push_back(cell.value);
   for (const Object::Table& table : object.tables) further.push_back(table.value);
+  step(further.size());
   for (const Value& each : depth > 0 ? further : Values()) overwrite(each, expr, depth - 1);
   if (!place.isElement) {
     const auto cell = object.cells.find(place.number);

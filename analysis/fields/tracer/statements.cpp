@@ -26,9 +26,10 @@ Tracer::Ending Tracer::run() {
   return ending;
 }
 
-void Tracer::step() {
-  constexpr int64_t mostSteps = 60'000;
-  if (++steps_ > mostSteps) throw Ending::GaveUp;
+void Tracer::step(size_t count) {
+  constexpr size_t mostSteps = 60'000, mostEvents = 3'000;
+  steps_ += count;
+  if (steps_ > mostSteps || trace_.events.size() > mostEvents) throw Ending::GaveUp;
 }
 
 void Tracer::noteEdge() const {
@@ -152,7 +153,8 @@ Tracer::Flow Tracer::executeSwitch(const Stmt& stmt) {
   auto chosen = std::ranges::find_if(stmt.body, [&](const Stmt& each) {
     return value && !each.exprs.empty() && evaluate(each.exprs[0]).constant() == value;
   });
-  if (chosen == stmt.body.end() && value) chosen = std::ranges::find_if(stmt.body, [](auto& each) { return each.exprs.empty(); });
+  if (chosen == stmt.body.end() && value)
+    chosen = std::ranges::find_if(stmt.body, [](auto& each) { return each.exprs.empty(); });
   if (chosen == stmt.body.end() || outlineOf(chosen->body).ends) {
     for (const Stmt& each : stmt.body) {
       if (!outlineOf(each.body).ends) force(each.body);

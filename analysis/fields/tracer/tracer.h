@@ -152,7 +152,7 @@ class Tracer {
   const Outline& outlineOf(const std::vector<ir::Stmt>& body) { return outlines_.of(body); }
   ir::Site siteOf(const ir::Expr& expr) const { return {frame_->function, &expr}; }
   Time now() const { return trace_.events.size(); }
-  void step();
+  void step(size_t count = 1);
   /// The root is traced wherever it lies.
   void noteEdge() const;
 
@@ -179,7 +179,7 @@ class Tracer {
   std::vector<Layout> datatypes_;
   std::vector<int64_t> grid_;
   boost::container::flat_set<int64_t> blockLengths_;  ///< The `n` of each `rank * n + i`.
-  int64_t steps_ = 0;
+  size_t steps_ = 0;
 };
 
 inline bool isFortranArray(ir::Type type) { return type->kind == ir::TypeKind::Array && type->rank > 0; }

@@ -3,6 +3,7 @@
 #include <format>
 #include <random>
 
+#include "analysis/fields/trace.h"
 #include "analysis/ide/hover/hover.h"
 #include "tests/support/checked.h"
 #include "tests/support/run.h"
@@ -227,6 +228,17 @@ TEST_CASE("ghosts that are stale on purpose are spared") {
     CHECK(dataFindings(Checked("a.c", cProgram(start + body + end, "void mystery(double *);"))) == "");
   }
   CHECK(dataFindings(Checked("a.c", cProgram(start + sweep + end))) != "");
+}
+
+TEST_CASE("the trace gives up on tables that multiply") {
+  const Checked checked("a.c", cProgram(R"(
+  struct Row { int cells[90]; } rows[2];
+  for (int i = 0; i < 90; i++) rows[0].cells[i] = rows[1].cells[i] = i;
+  int turn = 0;
+  while (turn++ < 60) rows[0] = rows[1], rows[1] = rows[0];
+  printf("%d", rows[0].cells[rank]);
+)"));
+  CHECK_FALSE(fields::traceOf(checked.analysis().context().facts).isWhole);
 }
 
 TEST_CASE("a pipeline receives, computes and then sends") {
