@@ -22,13 +22,13 @@
   RULE(ConsecutiveReductions, "consecutive-reductions")            \
   RULE(DatatypeLayoutMismatch, "datatype-layout-mismatch")         \
   RULE(Deadlock, "deadlock")                                       \
-  RULE(DroppedRemainder, "dropped-remainder") \
+  RULE(DroppedRemainder, "dropped-remainder")                      \
   RULE(EarlyReadySend, "early-ready-send")                         \
   RULE(EmptyWait, "empty-wait")                                    \
   RULE(EpochConflict, "epoch-conflict")                            \
   RULE(ForeignDatatype, "foreign-datatype")                        \
   RULE(FreedHandle, "freed-handle")                                \
-  RULE(GhostsInSum, "ghosts-in-sum") \
+  RULE(GhostsInSum, "ghosts-in-sum")                               \
   RULE(HandWrittenCollective, "hand-written-collective")           \
   RULE(InvalidArgument, "invalid-argument")                        \
   RULE(InvalidBuffer, "invalid-buffer")                            \
@@ -49,14 +49,14 @@
   RULE(MissingReduction, "missing-reduction")                      \
   RULE(MissingSend, "missing-send")                                \
   RULE(MissingWait, "missing-wait")                                \
-  RULE(MixedCommunicators, "mixed-communicators") \
+  RULE(MixedCommunicators, "mixed-communicators")                  \
   RULE(NeighborhoodCollective, "neighborhood-collective")          \
   RULE(NonblockingOverlap, "nonblocking-overlap")                  \
   RULE(NoncontiguousBuffer, "noncontiguous-buffer")                \
   RULE(OperatorMismatch, "operator-mismatch")                      \
-  RULE(OverlappingBlocks, "overlapping-blocks") \
+  RULE(OverlappingBlocks, "overlapping-blocks")                    \
   RULE(OverwrittenRequest, "overwritten-request")                  \
-  RULE(PartialTransfer, "partial-transfer") \
+  RULE(PartialTransfer, "partial-transfer")                        \
   RULE(PeerMismatch, "peer-mismatch")                              \
   RULE(PendingBufferAccess, "pending-buffer-access")               \
   RULE(PendingBufferReleased, "pending-buffer-released")           \
@@ -90,8 +90,8 @@
   RULE(WildcardRace, "wildcard-race")                              \
   RULE(WindowBounds, "window-bounds")                              \
   RULE(WindowMemoryReleased, "window-memory-released")             \
-  RULE(WindowRace, "window-race") \
-  RULE(WrongHaloExchange, "wrong-halo-exchange") \
+  RULE(WindowRace, "window-race")                                  \
+  RULE(WrongHaloExchange, "wrong-halo-exchange")                   \
   RULE(WrongReduction, "wrong-reduction")
 
 namespace mpils {

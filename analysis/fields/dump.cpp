@@ -28,16 +28,19 @@ std::string dump(const flow::Facts& facts) {
   };
   std::string text = std::format("rank {} of {}{}\n", trace.rank, trace.rankCount, trace.isWhole ? "" : ", cut short");
   for (const Event& event : trace.events) {
-    text += std::format("{} {}: {}", timeOf(trace, event), lineOf(event.site), kinds.at(static_cast<size_t>(event.kind)));
+    text +=
+        std::format("{} {}: {}", timeOf(trace, event), lineOf(event.site), kinds.at(static_cast<size_t>(event.kind)));
     if (event.kind <= Event::Kind::Send) text += " " + describe(trace, event.section);
     if (event.peer) text += std::format(", rank {}", *event.peer);
-    for (const Read& read : event.reads) text += (&read == event.reads.data() ? " from " : ", ") + describe(trace, read.section);
+    for (const Read& read : event.reads)
+      text += (&read == event.reads.data() ? " from " : ", ") + describe(trace, read.section);
     text += event.isRepeated ? ", repeated\n" : "\n";
   }
   for (const Ghost& ghost : ghostsOf(facts).all) {
     if (!ghost.isCentral && !ghost.isCorner) continue;
-    text += std::format("{} reads the {} ghost #{}[{}], {} x {} out\n", timeOf(trace, *ghost.sweep), ghost.isFresh() ? "fresh" : "stale",
-                        ghost.cell.array, ghost.cell.offset, ghost.depth, ghost.outward);
+    text += std::format("{} reads the {} ghost #{}[{}], {} x {} out\n", timeOf(trace, *ghost.sweep),
+                        ghost.isFresh() ? "fresh" : "stale", ghost.cell.array, ghost.cell.offset, ghost.depth,
+                        ghost.outward);
   }
   return text;
 }

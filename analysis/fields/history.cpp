@@ -92,7 +92,8 @@ std::vector<Point> samplesOf(const Trace& trace, const ir::Poly& steps) {
 
 ir::Site siteBeside(const Trace& trace, const Event& event, const Event& other) {
   std::set<const ir::Function*> shared{other.site.function};
-  for (uint32_t call = other.call; call != 0; call = trace.calls[call].caller) shared.insert(trace.calls[call].site.function);
+  for (uint32_t call = other.call; call != 0; call = trace.calls[call].caller)
+    shared.insert(trace.calls[call].site.function);
   ir::Site site = event.site;
   for (uint32_t call = event.call; call != 0 && !shared.contains(site.function); call = trace.calls[call].caller)
     site = trace.calls[call].site;

@@ -6,7 +6,8 @@
 
 namespace mpils::ide {
 
-constexpr std::array<std::string_view, 7> dumpedLayers{"ir", "summaries", "spread", "slices", "runs", "fields", "detections"};
+constexpr std::array<std::string_view, 7> dumpedLayers{"ir",   "summaries", "spread",    "slices",
+                                                       "runs", "fields",    "detections"};
 
 /// `layer` is one of those.
 std::string dump(const Snapshot& snapshot, std::string_view layer);

@@ -20,7 +20,9 @@ const mpi::Constant* constantIn(const Value& value) {
   return value.constant() ? mpi::constantWithValue(value.number) : nullptr;
 }
 
-bool means(const Value& value, mpi::Meaning meaning) { return constantIn(value) && constantIn(value)->meaning == meaning; }
+bool means(const Value& value, mpi::Meaning meaning) {
+  return constantIn(value) && constantIn(value)->meaning == meaning;
+}
 
 ir::Op operatorIn(const Value& op) {
   switch (constantIn(op) ? constantIn(op)->reduction : mpi::Reduction::None) {
@@ -92,7 +94,8 @@ void Tracer::transfer(const ir::Expr& call, const Values& arguments) {
     blur(*place.object, section);
     if (!place.isElement) {
       const Read read{sectionAt(place, section.width), now(), siteOf(call)};
-      setCell(place, section.width, {.varies = true, .isCopy = true, .sources = std::make_shared<Sources>(Sources{{read}})});
+      setCell(place, section.width,
+              {.varies = true, .isCopy = true, .sources = std::make_shared<Sources>(Sources{{read}})});
     }
   }
 }
@@ -131,11 +134,12 @@ void Tracer::start(const ir::Expr& call, const Values& arguments) {
   }
 }
 
-void Tracer::shareIntegers(const ir::Expr& call, const Values& arguments, const Value& from, const Value& to, int64_t count) {
+void Tracer::shareIntegers(const ir::Expr& call, const Values& arguments, const Value& from, const Value& to,
+                           int64_t count) {
   const Operation operation = ir::routineOf(call)->operation;
   const bool isSum = operatorIn(argumentFor(call, arguments, {Role::Op})) == ir::Op::Add;
   const bool gathers = operation == Operation::Allgather || operation == Operation::Gather;
-  const int64_t factor = !isSum                            ? 1
+  const int64_t factor = !isSum                           ? 1
                          : operation == Operation::Scan   ? trace_.rank + 1
                          : operation == Operation::Exscan ? trace_.rank
                                                           : trace_.rankCount;
@@ -161,9 +165,11 @@ void Tracer::collective(const ir::Expr& call, const Values& arguments) {
     event.ingredients = value->sources->ingredients;
   }
   const bool isRoot = argumentFor(call, arguments, {Role::Root}).constant() == trace_.rank;
-  const bool isForRoot = operation == Operation::Reduce || operation == Operation::Gather || operation == Operation::Gatherv;
+  const bool isForRoot =
+      operation == Operation::Reduce || operation == Operation::Gather || operation == Operation::Gatherv;
   if (isRoot && operation == Operation::Bcast && to.isPointer() && to.isElement)
-    record(Event::Kind::Send, call, bufferAt(to, argumentFor(call, arguments, {Role::Count}), argumentFor(call, arguments, {Role::Datatype})));
+    record(Event::Kind::Send, call,
+           bufferAt(to, argumentFor(call, arguments, {Role::Count}), argumentFor(call, arguments, {Role::Datatype})));
   if (!to.isPointer() || (isForRoot && !isRoot) || (isRoot && operation == Operation::Bcast)) return;
 
   Value count = argumentFor(call, arguments, {Role::RecvCount, Role::Count});
@@ -182,7 +188,8 @@ void Tracer::collective(const ir::Expr& call, const Values& arguments) {
   }
   const Value counts = argumentFor(call, arguments, {Role::RecvCounts});
   const Value displacements = argumentFor(call, arguments, {Role::RecvDisplacements});
-  const bool isFromEach = operation == Operation::Gather || operation == Operation::Allgather || operation == Operation::Alltoall;
+  const bool isFromEach =
+      operation == Operation::Gather || operation == Operation::Allgather || operation == Operation::Alltoall;
   if (isFromEach) count = combine(ir::Op::Multiply, count, Value::integer(trace_.rankCount));
   const bool hasBlocks = displacements.isPointer() && operation < Operation::NeighborAllgather;
   for (int64_t rank = 0; rank < (hasBlocks ? trace_.rankCount : 1); ++rank) {
@@ -190,7 +197,8 @@ void Tracer::collective(const ir::Expr& call, const Values& arguments) {
       const std::optional<int64_t> number = integerAt(table, rank);
       return number ? Value::integer(*number) : Value();
     };
-    const Value place = hasBlocks ? offsetBy(to, entry(displacements), layout ? std::optional(layout->extent) : std::nullopt) : to;
+    const Value place =
+        hasBlocks ? offsetBy(to, entry(displacements), layout ? std::optional(layout->extent) : std::nullopt) : to;
     Section section = bufferAt(place, hasBlocks ? entry(counts) : count, datatype);
     section.isVague |= operation >= Operation::NeighborAllgather;
     blur(*to.object, section);
@@ -234,7 +242,8 @@ void Tracer::callMpi(const ir::Expr& call) {
   if (operation >= Operation::Wait && operation <= Operation::TestSome) complete();
   if (operation == Operation::Start) return start(call, arguments);
   if (operation == Operation::Pack || operation == Operation::Unpack) return pack(call, arguments);
-  if (routine.category == mpi::Category::Collective && routine.form != mpi::Form::Persistent) return collective(call, arguments);
+  if (routine.category == mpi::Category::Collective && routine.form != mpi::Form::Persistent)
+    return collective(call, arguments);
   if (askTopology(call, arguments) || makeDatatype(call, arguments)) return;
   for (size_t index = 0; index < routine.parameters.size(); ++index) {
     const mpi::Parameter& parameter = routine.parameters[index];

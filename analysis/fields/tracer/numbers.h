@@ -20,7 +20,8 @@ inline void setNumber(Value& value, const ranks::Value& number) {
 
 inline Value converted(Value value, ir::Type type) {
   type = ir::innermostElement(type);
-  const bool changes = value.isInteger() ? ir::isFloating(type) : value.kind == Value::Kind::Real && ir::isInteger(type);
+  const bool changes =
+      value.isInteger() ? ir::isFloating(type) : value.kind == Value::Kind::Real && ir::isInteger(type);
   if (!changes) return value;
   setNumber(value, ranks::convert(numberOf(value), type));
   value.varies |= !value.isFixed();

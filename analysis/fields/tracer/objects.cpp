@@ -45,7 +45,9 @@ bool Tracer::askTopology(const ir::Expr& call, const Values& arguments) {
       setInteger(named("coords"), index, coordinate);
     }
   };
-  const auto extentOf = [](int64_t extent) { return Value{.kind = Value::Kind::Integer, .fromSize = extent > 1, .number = extent}; };
+  const auto extentOf = [](int64_t extent) {
+    return Value{.kind = Value::Kind::Integer, .fromSize = extent > 1, .number = extent};
+  };
   switch (routine.operation) {
     case CommRank: setInteger(named("rank"), 0, ofRank(trace_.rank)); return true;
     case CommSize: {

@@ -98,7 +98,8 @@ Value Tracer::subscript(const ir::Expr& expr) {
                                         : Value();
       const int64_t step = isGiven(2) ? evaluate(operand.operands[2]).constant().value_or(0) : 1;
       Axis axis = whole.axis;
-      if (isGiven(1)) axis = {0, first.isShare() || last.isShare(), true, frame_->function, nullptr, &operand.operands[1]};
+      if (isGiven(1))
+        axis = {0, first.isShare() || last.isShare(), true, frame_->function, nullptr, &operand.operands[1]};
       if (isGiven(0)) axis.first = axis.function == frame_->function ? operand.operands.data() : nullptr;
       part.push_back({1, extentOf(first, last, step), ranks::product(whole.stride, step), axis});
     } else if (isFortranArray(operand.type)) {
@@ -213,12 +214,14 @@ void Tracer::initialise(const Value& place, ir::Type type, const ir::Expr& initi
   if (initialiser.kind != ExprKind::List) {
     if (isFortranArray(type)) {
       // Only the type of the target counts here.
-      return isFortranArray(initialiser.type) ? assignArray(initialiser, place, initialiser) : blur(*place.object, {.isVague = true});
+      return isFortranArray(initialiser.type) ? assignArray(initialiser, place, initialiser)
+                                              : blur(*place.object, {.isVague = true});
     }
     return store(place, type, converted(evaluate(initialiser), type), initialiser);
   }
   const std::vector<ir::Expr>& parts = initialiser.operands;
-  if (!isAggregate(type)) return parts.empty() ? setCell(place, type->size, Value::integer(0)) : initialise(place, type, parts[0]);
+  if (!isAggregate(type))
+    return parts.empty() ? setCell(place, type->size, Value::integer(0)) : initialise(place, type, parts[0]);
   const ir::Record* record = type->kind == ir::TypeKind::Record ? program_.record(type->name) : nullptr;
   if (place.object->size == type->size) place.object->isZeroed = true;
   Value elements = place;

@@ -26,7 +26,8 @@ const fields::Ghost* ghostIn(const fields::Trace& trace, const fields::Ghosts& g
       return false;
     const int64_t farEdge = ghost.edgeCell().offset - ghost.outward * (ghost.axis->count - 1);
     return first.section.find(farEdge, trace.axes) && std::ranges::all_of(fold.reads, [&](const fields::Read& read) {
-             return read.isCertain && fields::originOf(trace, {read.section.array, read.section.at(*point)}, read.time).isMessage();
+             return read.isCertain &&
+                    fields::originOf(trace, {read.section.array, read.section.at(*point)}, read.time).isMessage();
            });
   };
   const auto found = std::ranges::find_if(ghosts.all, isSummed);
@@ -40,8 +41,10 @@ std::vector<GhostsInSum> findAll(const flow::Facts& facts) {
     if (reduction.kind != Event::Kind::Reduce || reduction.op != ir::Op::Add) continue;
     for (const fields::Ingredient& ingredient : reduction.ingredients) {
       const Event& fold = trace.events[ingredient.fold];
-      const bool isKnown = std::ranges::any_of(found, [&](const GhostsInSum& each) { return each.fold->site == fold.site; });
-      const fields::Ghost* ghost = fold.op == ir::Op::Add && !isKnown ? ghostIn(trace, fields::ghostsOf(facts), fold) : nullptr;
+      const bool isKnown =
+          std::ranges::any_of(found, [&](const GhostsInSum& each) { return each.fold->site == fold.site; });
+      const fields::Ghost* ghost =
+          fold.op == ir::Op::Add && !isKnown ? ghostIn(trace, fields::ghostsOf(facts), fold) : nullptr;
       if (ghost) found.push_back({&fold, &reduction, ghost});
     }
   }
@@ -51,12 +54,14 @@ std::vector<GhostsInSum> findAll(const flow::Facts& facts) {
 void check(const Context& context, std::vector<Detection>& found) {
   for (const auto& [fold, reduction, ghost] : findAll(context.facts)) {
     const ir::Site read = fold->reads.front().site;
-    Detection& detection = report(found, read, Severity::Warning,
-                                  "This sum takes in the ghost cells of '" + nameOf(context.program, *read.function, *read.expr) +
-                                      "', so the " + routineName(*reduction->site.expr) + " on " +
-                                      lineOf(context, context.program.locate(reduction->site), read) +
-                                      " counts the cells at each border between ranks twice");
-    detection.finding.related.push_back({context.program.locate(ghost->origin.event->site), "the ghost cells are filled here"});
+    Detection& detection =
+        report(found, read, Severity::Warning,
+               "This sum takes in the ghost cells of '" + nameOf(context.program, *read.function, *read.expr) +
+                   "', so the " + routineName(*reduction->site.expr) + " on " +
+                   lineOf(context, context.program.locate(reduction->site), read) +
+                   " counts the cells at each border between ranks twice");
+    detection.finding.related.push_back(
+        {context.program.locate(ghost->origin.event->site), "the ghost cells are filled here"});
   }
 }
 
@@ -90,7 +95,8 @@ std::vector<Fix> propose(const Context& context, const Detection& detection) {
       if (below > 0) editor.replaceExpr(*axis.first, editor.shifted(*axis.first, below));
       if (above > 0) editor.replaceExpr(*axis.limit, editor.shifted(*axis.limit, -above));
     }
-    if (!subscripts.empty() && (fold->reads.size() > 1 || read.site.expr->type->rank != subscripts.size())) return fixes;
+    if (!subscripts.empty() && (fold->reads.size() > 1 || read.site.expr->type->rank != subscripts.size()))
+      return fixes;
     std::string section;
     for (const std::string& subscript : subscripts) section += (section.empty() ? "(" : ", ") + subscript;
     if (!section.empty()) editor.replaceExpr(*read.site.expr, editor.text(*read.site.expr) + section + ")");

@@ -22,7 +22,8 @@ void check(const Context& context, std::vector<Detection>& found) {
       continue;
     }
     blocks.push_back(cause.test);
-    std::string message = "Only " + flow::describeRank(context.facts.guardOf(cause.site).rank) + " sets '" + flow::describe(cause.region) + "'";
+    std::string message = "Only " + flow::describeRank(context.facts.guardOf(cause.site).rank) + " sets '" +
+                          flow::describe(cause.region) + "'";
     if (use.siblings.empty()) {
       message += " and no broadcast follows, but ";
     } else {
@@ -30,7 +31,8 @@ void check(const Context& context, std::vector<Detection>& found) {
       message += ". It is not broadcast as '" + flow::describe(last.region) + "' is on " +
                  lineOf(context, context.program.locate(last.call), cause.site) + ", but ";
     }
-    Detection& detection = report(found, cause.site, Severity::Warning, message + describeUse(context, use, cause.site));
+    Detection& detection =
+        report(found, cause.site, Severity::Warning, message + describeUse(context, use, cause.site));
     detection.partners = {use.use};
     detection.finding.related = {{context.program.locate(use.use), "used here by ranks that don't have it"}};
   }
@@ -43,7 +45,8 @@ const Registration rule{Rule{
     .why = "The other ranks work with an unset variable or a stale default. Values that merely differ on the root, "
            "such as a boundary condition or a remainder, are spared.",
     .example = "int n;\nif (rank == 0) scanf(\"%d\", &n);\nfor (int i = rank; i < n; i += size) sum += f(i);",
-    .remedy = "Broadcast it after the root's block, as its siblings are. The fix changes results, so it is not marked safe.",
+    .remedy =
+        "Broadcast it after the root's block, as its siblings are. The fix changes results, so it is not marked safe.",
     .check = check,
     .fixes = {broadcastLikeSiblings, insertBroadcast},
 }};

@@ -3,13 +3,13 @@
 #include "analysis/flow/calls.h"
 #include "analysis/ir/walk.h"
 #include "analysis/rules/data/fixes.h"
-#include "analysis/rules/data/hidden_cause.h"
 #include "analysis/rules/data/fixes/allocations.h"
+#include "analysis/rules/data/hidden_cause.h"
 #include "analysis/rules/data/lacking/uses.h"
-#include "analysis/rules/support/report.h"
-#include "analysis/rules/support/shapes.h"
 #include "analysis/rules/data/names_in_scope.h"
 #include "analysis/rules/support/offer.h"
+#include "analysis/rules/support/report.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
@@ -26,10 +26,14 @@ void check(const Context& context, std::vector<Detection>& found) {
     const bool blamesCaller = use.wrapperCall && std::ranges::count_if(uses, isSameCause) == 1 &&
                               context.facts.callersOf(*call.function).size() > 1;
     const ir::Site site = blamesCaller ? use.wrapperCall : call;
-    const std::string subject = blamesCaller ? "The " + routineName(*call.expr) + " on " + lineOf(context, context.program.locate(call), site) + " leaves this call's result"
-                                             : routineName(*call.expr) + " leaves '" + flow::describe(use.cause.region) + "'";
-    Detection& detection = report(found, site, Severity::Warning,
-        subject + " on " + flow::describeRank(flow::identityOf(context.facts, call, mpi::Role::Root)) + " only, but " + describeUse(context, use, site));
+    const std::string subject =
+        blamesCaller ? "The " + routineName(*call.expr) + " on " + lineOf(context, context.program.locate(call), site) +
+                           " leaves this call's result"
+                     : routineName(*call.expr) + " leaves '" + flow::describe(use.cause.region) + "'";
+    Detection& detection =
+        report(found, site, Severity::Warning,
+               subject + " on " + flow::describeRank(flow::identityOf(context.facts, call, mpi::Role::Root)) +
+                   " only, but " + describeUse(context, use, site));
     detection.partners = {use.use, call};
     detection.finding.related = {{context.program.locate(use.use), "used here by ranks that don't have it"}};
   }

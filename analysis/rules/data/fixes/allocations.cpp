@@ -17,7 +17,9 @@ const ir::Expr* allocationOnAllRanks(const Context& context, const ir::Function&
   const ir::Expr* found = nullptr;
   ir::forEachExpr(*cfg.stmtOf(*writes.sites.front().expr), [&](const ir::Expr& expr) {
     const ir::Builtin builtin = expr.builtin;
-    if (builtin != ir::Builtin::Allocate && builtin != ir::Builtin::AllocateZeroed && builtin != ir::Builtin::AllocateArray) return;
+    if (builtin != ir::Builtin::Allocate && builtin != ir::Builtin::AllocateZeroed &&
+        builtin != ir::Builtin::AllocateArray)
+      return;
     const bool isAlike = std::ranges::all_of(
         std::span(expr.operands).subspan(builtin == ir::Builtin::AllocateArray),
         [&](const ir::Expr& size) { return facts.spreadOf(function, size).kind == flow::SpreadKind::Same; });

@@ -19,7 +19,9 @@ bool areNeighbours(const flow::Region& one, const flow::Region& other) {
   return one.kind == flow::RegionKind::Field || one.kind == flow::RegionKind::Global || one.owner == other.owner;
 }
 
-bool isScalar(const flow::Region& region) { return region.type->kind != ir::TypeKind::Array && region.kind != flow::RegionKind::Target; }
+bool isScalar(const flow::Region& region) {
+  return region.type->kind != ir::TypeKind::Array && region.kind != flow::RegionKind::Target;
+}
 
 /// One with the same type is copied as it is. An MPI call can also be given another datatype.
 const Sibling* modelFor(const flow::Facts& facts, const LackingUse& use) {
@@ -28,9 +30,11 @@ const Sibling* modelFor(const flow::Facts& facts, const LackingUse& use) {
   for (const Sibling& sibling : std::views::reverse(use.siblings)) {
     const ir::Stmt* stmt = facts.cfg(*sibling.call.function).stmtOf(*sibling.call.expr);
     const bool isWhole = facts.targetOf(*sibling.call.function, *sibling.argument) == sibling.region;
-    if (!stmt || stmt->exprs.data() != sibling.call.expr || !isWhole || !areNeighbours(region, *sibling.region)) continue;
+    if (!stmt || stmt->exprs.data() != sibling.call.expr || !isWhole || !areNeighbours(region, *sibling.region))
+      continue;
     const ir::Expr* count = ir::argumentOf(*sibling.call.expr, mpi::Role::Count);
-    if (sibling.region->type == region.type && (!count || !isScalar(region) || ir::literalOf(*count) == 1)) return &sibling;
+    if (sibling.region->type == region.type && (!count || !isScalar(region) || ir::literalOf(*count) == 1))
+      return &sibling;
     if (!best && count && isScalar(region)) best = &sibling;
   }
   return best;
@@ -56,7 +60,8 @@ std::vector<Fix> broadcastLikeSiblings(const Context& context, const Detection& 
     std::string buffer = editor.text(*model->argument);
     const size_t at = lowerCase(buffer).rfind(lowerCase(model->region->name.str()));
     if (at == std::string::npos) return {};
-    buffer.replace(at, model->region->name.str().size(), editor.isFortran() ? editor.keyword(use.cause.region->name.str()) : use.cause.region->name.str());
+    buffer.replace(at, model->region->name.str().size(),
+                   editor.isFortran() ? editor.keyword(use.cause.region->name.str()) : use.cause.region->name.str());
     edit::Snippet copy;
     if (const mpi::Routine* routine = ir::routineOf(call)) {
       edit::Arguments arguments = editor.argumentsOf(call);
@@ -72,7 +77,8 @@ std::vector<Fix> broadcastLikeSiblings(const Context& context, const Detection& 
       const std::string original = editor.text(*model->argument);
       const size_t position = text.find(original, std::min<size_t>(text.find('('), text.size()));
       if (position == std::string::npos) return {};
-      copy = edit::statement((editor.isFortran() ? editor.keyword("call") + " " : "") + text.replace(position, original.size(), buffer));
+      copy = edit::statement((editor.isFortran() ? editor.keyword("call") + " " : "") +
+                             text.replace(position, original.size(), buffer));
     }
     editor.insertAfter(*context.facts.cfg(function).stmtOf(call), {copy});
     names += (names.empty() ? "'" : ", '") + flow::describe(use.cause.region) + "'";

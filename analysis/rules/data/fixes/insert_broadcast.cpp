@@ -69,9 +69,12 @@ class Broadcasts {
  private:
   /// A mention of the region in this function, if ranks that lack it read it.
   const Expr* lackingRead(const flow::Region* region) const {
-    const bool isNeeded = std::ranges::any_of(lackingUsesOf(facts_), [&](const LackingUse& use) {
-      return use.cause.region == region && use.cause.test.function == &function_;
-    }) || isReadByOthers(region);
+    const bool isNeeded =
+        std::ranges::any_of(lackingUsesOf(facts_),
+                            [&](const LackingUse& use) {
+                              return use.cause.region == region && use.cause.test.function == &function_;
+                            }) ||
+        isReadByOthers(region);
     const Expr* mention = nullptr;
     ir::forEachExpr(function_.body, [&](const Expr& expr) {
       if (mention || !isNeeded || !ir::isPlace(expr) || expr.kind == ExprKind::Index || expr.fromMacro) return;

@@ -14,7 +14,8 @@ std::vector<Fix> packDisplacements(const Context& context, const Detection& dete
   // The one assignment `starts[p] = ...` in a loop over the ranks.
   std::vector<const ir::Expr*> assignments;
   ir::forEachExpr(function.body, [&](const ir::Expr& expr) {
-    const ir::Expr* base = ir::isAssignment(expr) && expr.operands[0].kind == ir::ExprKind::Index ? baseOf(expr.operands[0]) : nullptr;
+    const ir::Expr* base =
+        ir::isAssignment(expr) && expr.operands[0].kind == ir::ExprKind::Index ? baseOf(expr.operands[0]) : nullptr;
     if (base && ir::isSameExpr(*base, *baseOf(*starts))) assignments.push_back(&expr);
   });
   const flow::Cfg& cfg = context.facts.cfg(function);
@@ -30,7 +31,9 @@ std::vector<Fix> packDisplacements(const Context& context, const Detection& dete
   const std::string isLater = editor.compare(editor.text(*loop->variable), ir::Op::Greater, editor.text(*loop->first));
   editor.replaceExpr(assignments[0]->operands[1], editor.isFortran() ? "0" : isLater + " ? " + sum + " : 0");
   if (editor.isFortran())
-    editor.insertAfter(*cfg.stmtOf(*assignments[0]), {edit::guarded(isLater, {edit::statement(editor.text(assignments[0]->operands[0]) + " = " + sum)})});
+    editor.insertAfter(
+        *cfg.stmtOf(*assignments[0]),
+        {edit::guarded(isLater, {edit::statement(editor.text(assignments[0]->operands[0]) + " = " + sum)})});
   offer(fixes, editor, "Start each block where the one before it ends", false);
   return fixes;
 }
