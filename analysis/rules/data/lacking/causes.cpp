@@ -7,13 +7,15 @@
 #include "analysis/ir/accumulation.h"
 #include "analysis/ir/fold.h"
 #include "analysis/ir/walk.h"
+#include "analysis/rules/support/shapes.h"
 
 namespace mpils::rules {
 namespace {
 
 bool holdsData(const flow::Region* region) {
   using enum ir::TypeKind;
-  const ir::TypeKind kind = ir::innermostElement(region->type)->kind;
+  const ir::TypeKind kind =
+      ir::innermostElement(region->type->kind == Vector ? region->type->element : region->type)->kind;
   return !region->root->isVolatile && (kind == Bool || kind == Signed || kind == Unsigned || kind == Real ||
                                        kind == Complex || (kind == Unknown && region->isIndirect));
 }
@@ -39,7 +41,8 @@ bool isConstant(const ir::Expr& writer) { return ir::isAssignment(writer) && ir:
 /// The read or assignment that an access belongs to. Null for one that only adjusts the value, or takes the time.
 const ir::Expr* writerOf(const flow::Cfg& cfg, const ir::Expr& access) {
   for (const ir::Expr* expr = &access; expr; expr = cfg.parentOf(*expr)) {
-    if (ir::isCall(*expr) || expr->builtin == ir::Builtin::Input) return expr;
+    if (ir::isCall(*expr) || expr->builtin == ir::Builtin::Input || expr->builtin == ir::Builtin::VectorAppend)
+      return expr;
     if (expr->kind == ir::ExprKind::MpiCall || expr->builtin == ir::Builtin::FileControl ||
         expr->builtin == ir::Builtin::Varying)
       return nullptr;
@@ -105,6 +108,15 @@ std::vector<Cause> causesIn(const flow::Facts& facts, const ir::Function& functi
   });
   std::erase_if(causes, [&](const Cause& cause) {
     const flow::Region& region = *cause.region;
+    // What the root sends by itself lacks a receive, if anything.
+    const auto sendsIt = [&](const ir::Expr* call) {
+      const ir::Expr* buffer = sendsMessage(*call) ? ir::argumentOf(*call, mpi::Role::SendBuffer) : nullptr;
+      return buffer && facts.targetOf(function, *buffer) == &region &&
+             std::ranges::count(block, cfg.nodeOf(*call)) > 0 && std::ranges::any_of(others, [&](flow::NodeId id) {
+               return facts.effectsOf(function, id).does.pointToPoint;
+             });
+    };
+    if (std::ranges::any_of(function.contents.mpiCalls, sendsIt)) return true;
     const bool isPartOfHeap = region.isIndirect && region.kind == flow::RegionKind::Field;
     const bool mayBeSibling = isBroadcastAfter && !isConstant(*cause.site.expr);
     return !cause.isInput && (isPartOfHeap || !(mayBeSibling || leavesOthersUndefined(facts, cause)));
@@ -136,8 +148,10 @@ bool leavesOthersUndefined(const flow::Facts& facts, const Cause& cause) {
   const flow::Trace writes = facts.writesBefore(*start.function, cfg.nodeOf(*start.expr), cause.region);
   return writes.isComplete && std::ranges::all_of(writes.sites, [&](ir::Site write) {
            const ir::Stmt* stmt = facts.cfg(*write.function).stmtOf(*write.expr);
-           const bool isBare = stmt && stmt->kind == ir::StmtKind::Declare &&
-                               (stmt->exprs.size() < 2 || stmt->exprs[1].kind == ir::ExprKind::Absent);
+           const bool isBare =
+               stmt && stmt->kind == ir::StmtKind::Declare &&
+               (stmt->exprs.size() < 2 || stmt->exprs[1].kind == ir::ExprKind::Absent ||
+                (stmt->exprs[1].builtin == ir::Builtin::VectorCreate && stmt->exprs[1].operands.empty()));
            const bool allocates =
                stmt && stmt->kind == ir::StmtKind::Expression && stmt->exprs[0].builtin == ir::Builtin::AllocateArray;
            return isBare || allocates ||

@@ -146,6 +146,8 @@ Propagation::Lack Propagation::assign(Walk& walk, const Expr& place, const Expr&
   if (value.kind == ExprKind::Construct) return {};
   const Lack old = walk.everLacking.empty() ? Lack() : evaluate(walk, place);
   if (keepsOld && old && !lack) lack = old;
+  // Whoever comes this way makes nothing better by computing it from itself.
+  if (lack.mutedUntil && old.cause == lack.cause) return lack;
   if (const auto decided = walk.control.find(walk.node); decided != walk.control.end() && !lack) lack = decided->second;
   if (!lack && walk.everLacking.empty()) return {};
   const Region* region = facts_.regionOf(walk.function, place);
@@ -179,6 +181,8 @@ Propagation::Lack Propagation::evaluate(Walk& walk, const Expr& expr) {
     return {};
   }
   if (flow::isInquiry(expr)) return {};
+  if (expr.builtin == ir::Builtin::VectorSize)
+    return lackOf(walk, facts_.targetOf(walk.function, expr.operands.front()));
   const bool isChoice = expr.kind == ExprKind::Conditional || expr.op == ir::Op::And || expr.op == ir::Op::Or;
   Lack result, picked;
   for (const Expr& operand : expr.operands) {
