@@ -182,8 +182,7 @@ Value Tracer::evaluateVectorBuiltin(const ir::Expr& expr, const Values& argument
   const Value& vector = arguments[0];
   if (!vector.isPointer()) return Value::unknown();
   const ir::Type element = expr.operands[0].type->element->element;
-  const Value size =
-      lookUp(offsetBy(vector, vectorSizeOffset)).value_or(vector.isFixed() ? Value::integer(0) : Value());
+  Value size = lookUp(offsetBy(vector, vectorSizeOffset)).value_or(vector.isFixed() ? Value::integer(0) : Value());
   switch (expr.builtin) {
     case ir::Builtin::VectorData: return offsetBy(lookUp(vector).value_or(Value()), 0);
     case ir::Builtin::VectorResize: resizeVector(vector, element, argument(1), argument(2), expr); return {};

@@ -127,6 +127,15 @@ std::string describeWrites(const rules::Context& context, const Subject& subject
   return isOnly || isPacked ? describe(nearest) : "";
 }
 
+/// Whether the variable is the buffer, or the record or container that holds it, and no subscript or offset.
+bool leadsToBuffer(const flow::Facts& facts, Site place, Site call) {
+  const flow::Cfg& cfg = facts.cfg(*place.function);
+  for (const Expr* inner = place.expr; cfg.parentOf(*inner) != call.expr; inner = cfg.parentOf(*inner)) {
+    if (inner != cfg.parentOf(*inner)->operands.data()) return false;
+  }
+  return true;
+}
+
 /// Of a buffer argument: what it holds, and what the call makes of that.
 std::string describeBuffer(const rules::Context& context, const flow::ArgumentUse& use, std::string before,
                            Site place) {
@@ -162,13 +171,11 @@ std::string describeVariable(const rules::Context& context, Site place) {
   const bool touchesMpi = !sources.empty() || !sinks.empty();
   if (state.empty() && touchesMpi) state = describeWrites(context, subject);
 
-  const bool isBuffer =
-      use && use.parameter->type == mpi::ValueType::Choice &&
-      rules::baseOf(use.call.expr->operands[use.parameter - ir::routineOf(*use.call.expr)->parameters.data()]) ==
-          place.expr;
+  const bool isBuffer = use && use.parameter->type == mpi::ValueType::Choice && leadsToBuffer(facts, place, use.call);
   // Other calls have other parts of the buffer, or have it at other times.
   if (isBuffer && use.parameter->direction != mpi::Direction::InOut)
     (use.parameter->direction == mpi::Direction::In ? sinks : sources) = {use.call};
+  if (isBuffer && use.parameter->direction == mpi::Direction::In) std::erase(sources, use.call);
   const std::string buffer = isBuffer ? describeBuffer(context, use, field.empty() ? state : "", place) : "";
   const std::string after =
       subject.address ? describeSpread(context, facts.spreadAfter(*place.function, *subject.address), place) : "";

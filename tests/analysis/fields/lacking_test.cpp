@@ -123,6 +123,8 @@ TEST_CASE("what only the root needs is spared") {
                 case 0: { MPI_Gather(&rank, 1, MPI_INT, all, 1, MPI_INT, 0, MPI_COMM_WORLD); printf("%d", all[1]); break; }
                 default: MPI_Gather(&rank, 1, MPI_INT, NULL, 1, MPI_INT, 0, MPI_COMM_WORLD);
               })",
+        R"(int length; if (rank == 1) length = 8; else if (rank == 0) length = 9;
+              if (rank != 2) for (int i = 0; i < length; i++) printf("%d", i);)",
         R"(MPI_Comm row, column; double x = rank, y, z;
               MPI_Comm_split(MPI_COMM_WORLD, rank / 2, rank, &row); MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &column);
               MPI_Reduce(&x, &y, 1, MPI_DOUBLE, MPI_SUM, 0, row); MPI_Reduce(&y, &z, 1, MPI_DOUBLE, MPI_SUM, 0, column);

@@ -57,11 +57,13 @@ bool Propagation::findRootBlocks(const ir::Function& function) {
   bool found = false;
   for (const auto& [id, cause] : causes) {
     // Each of a few ranks may set its own.
+    const auto setsIt = [&](const ir::Stmt& stmt) {
+      return !cfg.encloses(stmt, *cfg[id].stmt) &&
+             std::ranges::count(facts_.effectsOf(function, stmt).writes, cause.region, &flow::Access::region) > 0;
+    };
     const auto isRival = [&](const ir::Stmt* other) {
-      const std::vector<flow::Access>& writes = facts_.effectsOf(function, *other).writes;
-      return !ir::isSameExpr(other->exprs.front(), *cause.test.expr) && !cfg.encloses(*other, *cfg[id].stmt) &&
-             std::ranges::count(writes, cause.region, &flow::Access::region) > 0 &&
-             forks_.at(function, cfg.nodeOf(*other)).rootSide == 0;
+      return !ir::isSameExpr(other->exprs.front(), *cause.test.expr) &&
+             forks_.at(function, cfg.nodeOf(*other)).rootSide == 0 && std::ranges::any_of(other->body, setsIt);
     };
     const auto covers = [&](const flow::Region* addressed) { return facts_.mayOverlap(addressed, cause.region); };
     if (std::ranges::any_of(blocks, isRival) || std::ranges::any_of(addressed_, covers)) continue;
