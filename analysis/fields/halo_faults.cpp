@@ -49,11 +49,12 @@ class Judge {
 
   /// The other one of two buffers that change places is the one that is started afresh.
   bool isRestartedInTwin(const Ghost& ghost, const Repetition& loop) const {
-    return std::ranges::any_of(trace_.arrays[ghost.edge.event->section.array].writes,
-                               [&](Time time) { return trace_.events[time].repetition == loop.outer; }) ||
-           (ghost.sweep->isStore() &&
-            std::ranges::any_of(trace_.arrays[ghost.sweep->section.array].writes,
-                                [&](Time time) { return trace_.events[time].repetition == loop.outer; }));
+    const auto isRestarted = [&](ArrayId array) {
+      return std::ranges::any_of(trace_.arrays[array].writes,
+                                 [&](Time time) { return trace_.events[time].repetition == loop.outer; });
+    };
+    return isRestarted(ghost.edge.event->section.array) ||
+           (ghost.sweep->isStore() && isRestarted(ghost.sweep->section.array));
   }
 
   /// As in a triangular solve, it reads only cells that it has just written.

@@ -2,6 +2,11 @@
 
 namespace mpils::rules {
 
+bool shareBytes(const Buffer& left, const Buffer& right) {
+  const auto first = left.ranges(), second = right.ranges();
+  return first && second && left.bytes() != 0 && right.bytes() != 0 && ranks::overlap(*first, *second);
+}
+
 std::string envelopeOf(const ranks::Operation& operation) {
   std::string text = operation.kind == ranks::Operation::Kind::Send ? "to " : "from ";
   text += operation.peer == ranks::anyRank ? "any rank" : rankName(operation.peer);

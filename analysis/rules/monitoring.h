@@ -26,6 +26,9 @@ inline bool isDefinite(const Value& value) {
   return value.isInteger() && (value.taints & (ranks::taint::assumed | ranks::taint::guessed)) == 0;
 }
 
+/// Of two buffers in one object. False where their bytes are not known.
+bool shareBytes(const Buffer& left, const Buffer& right);
+
 /// "from rank 2 with tag 7", "to rank 0 with any tag".
 std::string envelopeOf(const ranks::Operation& operation);
 /// "`u`", or "the buffer" for memory without a name.

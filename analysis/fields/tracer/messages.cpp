@@ -81,9 +81,7 @@ void Tracer::transfer(const ir::Expr& call, const Values& arguments) {
       const Value value = lookUp(place).value_or(Value());
       if (value.sources) record(Event::Kind::Compute, call, section).reads = value.sources->reads;
     }
-    Event event = record(Event::Kind::Send, call, section);
-    trace_.events.pop_back();
-    event.kind = sends ? Event::Kind::Send : Event::Kind::Receive;
+    Event event{.kind = sends ? Event::Kind::Send : Event::Kind::Receive, .site = siteOf(call), .section = section};
     if (!constantIn(peer)) event.peer = peer.constant();
     if (routine.form == mpi::Form::Persistent) {
       persistent_.emplace_back(argumentFor(call, arguments, {Role::Request}), event);

@@ -57,7 +57,7 @@ Tracer::Flow Tracer::execute(const Stmt& stmt) {
       if (!stmt.exprs.empty())
         frame_->result = isFortranArray(stmt.exprs[0].type) ? address(stmt.exprs[0]) : evaluate(stmt.exprs[0]);
       return Flow::Return;
-    case StmtKind::Goto: return executeGoto(stmt);
+    case StmtKind::Goto: frame_->target = stmt.label; return Flow::Goto;
     case StmtKind::Label: ++frame_->passes[stmt.label.stableHash()]; return Flow::Next;
     default: throw Ending::GaveUp;
   }
@@ -80,11 +80,6 @@ Tracer::Flow Tracer::execute(const std::vector<Stmt>& body) {
     next = label;
   }
   return Flow::Next;
-}
-
-Tracer::Flow Tracer::executeGoto(const Stmt& stmt) {
-  frame_->target = stmt.label;
-  return Flow::Goto;
 }
 
 /// `if (x > m) m = x`.

@@ -60,7 +60,6 @@ class Tracer {
   Flow executeIf(const ir::Stmt& stmt);
   Flow executeBoth(const ir::Stmt& stmt, const Outline& body, const Outline& otherwise);
   Flow executeSwitch(const ir::Stmt& stmt);
-  Flow executeGoto(const ir::Stmt& stmt);
   bool foldsExtreme(const ir::Stmt& branch);
   void force(const std::vector<ir::Stmt>& body);
 

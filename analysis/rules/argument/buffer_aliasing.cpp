@@ -13,9 +13,7 @@ bool overlap(const Buffer& left, const Buffer& right) {
       ranks::sameValue(left.address, right.address) &&
       ((left.address.taints | right.address.taints) & (ranks::taint::assumed | ranks::taint::guessed)) == 0;
   if (!startTogether && (!left.isDefinite() || !right.isDefinite())) return false;
-  const auto first = left.ranges();
-  const auto second = right.ranges();
-  return first && second && left.bytes() != 0 && right.bytes() != 0 && ranks::overlap(*first, *second);
+  return shareBytes(left, right);
 }
 
 class BufferAliasing : public ranks::Monitor {

@@ -28,8 +28,7 @@ class OverlappingBlocks : public ranks::Monitor {
     const ranks::Taints taints = left.address.taints | right.address.taints | left.count.taints | right.count.taints;
     if (!ranks::isLive(left.address) || left.address.object != right.address.object || (taints & ranks::taint::guessed))
       return false;
-    const auto first = left.ranges(), second = right.ranges();
-    return first && second && left.bytes() != 0 && right.bytes() != 0 && ranks::overlap(*first, *second);
+    return shareBytes(left, right);
   }
 };
 

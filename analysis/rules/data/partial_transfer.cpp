@@ -76,9 +76,8 @@ class Finder {
     const Operation operation = ir::routineOf(*fill->site.expr)->operation;
     // Beside a rank's block lie its ghosts.
     if (operation == Operation::Scatter || operation == Operation::Scatterv) return;
-    const bool isGap =
-        fields::originOf(trace, {section.array, high - section.width}, read.time).arrival &&
-        fields::originOf(trace, {section.array, high - section.width}, read.time).arrival->site == fill->site;
+    const Event* last = fields::originOf(trace, {section.array, high - section.width}, read.time).arrival;
+    const bool isGap = last && last->site == fill->site;
     int64_t next = isGap ? fill->section.bounds(trace.axes).second : high - section.width;
     for (const Event* block = fill;
          isGap && block != &trace.events.back() && block[1].site == fill->site && block[1].section.start == next;

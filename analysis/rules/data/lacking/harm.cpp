@@ -13,7 +13,7 @@ using ir::Builtin;
 using ir::Expr;
 
 void Propagation::add(const Walk& walk, const Lack& lack, const Expr& use, std::string how, Need need) {
-  if (!lack || lack.mutedUntil || !walk.reports || !facts_.cfg(walk.function).reachesExit(walk.node)) return;
+  if (!lack || lack.mutedUntil || !isReporting_ || !facts_.cfg(walk.function).reachesExit(walk.node)) return;
   candidates_.push_back({lack, {&walk.function, &use}, std::move(how), need});
 }
 
@@ -56,7 +56,7 @@ void Propagation::judgeBuiltin(Walk& walk, const Expr& call) {
       call.builtin == Builtin::Output && !call.operands.empty() && call.operands[0].kind == ir::ExprKind::Absent;
   for (const Expr& operand : allocates || prints ? std::span(call.operands) : std::span<const Expr>()) {
     const Lack lack = allocates ? evaluate(walk, operand) : contentOf(walk, operand);
-    if (!lack || !walk.reports) continue;
+    if (!lack || !isReporting_) continue;
     if (allocates) {
       add(walk, lack, operand, "to size an allocation", Need::UndefinedOrSiblings);
       continue;
@@ -78,7 +78,7 @@ void Propagation::judgeAssignment(Walk& walk, const Lack& lack, const Expr& plac
     return ir::isPlace(expr) && (expr.kind == ir::ExprKind::Index || expr.type->rank > 0) &&
            (ir::isFloating(ir::innermostElement(expr.type)) || ir::isInteger(ir::innermostElement(expr.type)));
   };
-  if (!walk.reports || !isField(place) || (place.type->rank == 0 && !facts_.cfg(walk.function).isInCycle(walk.node)))
+  if (!isReporting_ || !isField(place) || (place.type->rank == 0 && !facts_.cfg(walk.function).isInCycle(walk.node)))
     return;
   const std::string how = "to compute " + ir::quote(facts_.program(), {&walk.function, &place});
   if (causes_[lack.cause].test) return add(walk, lack, place, how, Need::NeverShared);
@@ -131,7 +131,12 @@ void Propagation::judgeBranch(Walk& walk, const Lack& condition) {
 
 std::vector<LackingUse> Propagation::harmfulUses() {
   std::vector<LackingUse> uses;
-  std::map<uint32_t, bool> undefined;
+  std::map<uint32_t, bool> undefined, sentEarlier;
+  const auto recall = [&](std::map<uint32_t, bool>& answers, uint32_t cause, auto question) {
+    const auto [known, isNew] = answers.try_emplace(cause);
+    if (isNew) known->second = question(facts_, causes_[cause]);
+    return known->second;
+  };
   std::set<std::pair<uint32_t, const Expr*>> reported;
   for (Candidate& candidate : candidates_) {
     const Lack& lack = candidate.lack;
@@ -142,12 +147,9 @@ std::vector<LackingUse> Propagation::harmfulUses() {
     const Need need =
         cause.test && !cause.isInput && candidate.need == Need::Nothing ? Need::UndefinedOrSiblings : candidate.need;
     if (need == Need::NeverShared && shared_.contains(lack.cause)) continue;
-    if (need == Need::Undefined || (need != Need::Nothing && siblings.empty()) ||
-        (cause.test && isSentEarlier(facts_, cause))) {
-      const auto [known, isNew] = undefined.try_emplace(lack.cause);
-      if (isNew) known->second = leavesOthersUndefined(facts_, cause);
-      if (!known->second) continue;
-    }
+    const bool needsUndefined = need == Need::Undefined || (need != Need::Nothing && siblings.empty()) ||
+                                (cause.test && recall(sentEarlier, lack.cause, isSentEarlier));
+    if (needsUndefined && !recall(undefined, lack.cause, leavesOthersUndefined)) continue;
     reported.emplace(lack.cause, lack.wrapperCall);
     uses.push_back({cause,
                     candidate.use,

@@ -122,7 +122,7 @@ Propagation::State Propagation::follow(const ir::Function& function, State entry
   size_t mostCures = 0;
   for (int passes = mostPasses; passes > 0; --passes) {
     const size_t known = walk.everLacking.size();
-    isReporting_ = walk.reports = wasReporting && passes == 1;
+    isReporting_ = wasReporting && passes == 1;
     std::map<NodeId, State> ahead{{flow::Cfg::entry, entry}}, behind;
     for (const NodeId id : cfg.order()) {
       auto waiting = ahead.extract(id);

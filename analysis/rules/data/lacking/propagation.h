@@ -46,7 +46,6 @@ class Propagation {
   struct Walk {
     const ir::Function& function;
     bool findsCauses = false;
-    bool reports = false;
     State state;
     flow::NodeId node = 0;
     std::map<const flow::Region*, bool, ById> everLacking;  ///< True for what the root itself has set there.

@@ -289,7 +289,7 @@ Propagation::Lack Propagation::call(Walk& walk, const Expr& call) {
     --depth_;
     exit = known->second;
   }
-  const State before = walk.state;
+  const State before = callee && facts_.summaryOf(*callee).does.collective ? walk.state : State();
   if (!walk.everLacking.empty()) clearWrites(walk, facts_.effectsOf(walk.function, call), call);
   for (auto [region, lack] : own == summaries_.end() ? State() : own->second) {
     if (!lack.wrapperCall) std::tie(lack.wrapperCall, lack.wrapperCaller) = std::pair(&call, &walk.function);
@@ -300,9 +300,7 @@ Propagation::Lack Propagation::call(Walk& walk, const Expr& call) {
     if (!lack.element) lack.element = elementFor(region);
     region->root->kind == flow::RegionKind::Result ? void(result = lack) : set(walk, outer(region), lack);
   }
-  if (callee && facts_.summaryOf(*callee).does.collective) {
-    for (const auto& [region, lack] : before) noteSibling(walk, lack, region, call);
-  }
+  for (const auto& [region, lack] : before) noteSibling(walk, lack, region, call);
   return result;
 }
 
